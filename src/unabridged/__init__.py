@@ -1,0 +1,1 @@
+"""Machine translation that leaves nothing out, and says so when it might have."""

@@ -1,0 +1,1 @@
+"""Measuring a model's preference for empty and short outputs."""

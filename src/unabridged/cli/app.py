@@ -1,0 +1,50 @@
+"""The `unabridged` command: its subcommands, and the one place where errors become exits."""
+
+import logging
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from unabridged.cli.console import note
+from unabridged.errors import UnabridgedError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"unabridged {version('unabridged')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Machine translation that leaves nothing out, and says so when it might have."""
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+    log = logging.getLogger("unabridged")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # Leaving by an exception lets temporary files be removed.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        app(prog_name="unabridged")
+    except UnabridgedError as error:
+        note(f"error: {error}")
+        sys.exit(error.exit_code)
+    except OSError as error:
+        note(f"error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        note("error: out of memory; use a narrower beam, fewer threads or a smaller model")
+        sys.exit(1)

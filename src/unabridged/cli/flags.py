@@ -1,0 +1,71 @@
+"""Flags that commands share, and the expansion of an Options class into flags."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from unabridged.options import Options
+
+Model = Annotated[
+    str | None,
+    typer.Option(
+        "--model", "-m", help="A hub name or a folder. Default: Opus-MT for the language pair."
+    ),
+]
+From = Annotated[str | None, typer.Option("--from", help="Source language, such as en.")]
+To = Annotated[str | None, typer.Option("--to", help="Target language, such as de.")]
+Source = Annotated[Path, typer.Option("--source", help="Source text, one segment a line.")]
+Target = Annotated[Path, typer.Option("--target", help="Its translation, line for line.")]
+Encoding = Annotated[str, typer.Option("--encoding", help="Encoding of the input files.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Html = Annotated[Path | None, typer.Option("--html", help="Write a self-contained report here.")]
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn each parameter that is an `Options` class into one flag for each of its fields.
+
+    The command receives the filled object. Only flags that the user gave count as set in it.
+    """
+    parameters = []
+    groups: dict[str, type[Options]] = {}
+    for parameter in inspect.signature(command).parameters.values():
+        kind = parameter.annotation
+        if inspect.isclass(kind) and issubclass(kind, Options):
+            groups[parameter.name] = kind
+            parameters += [_flag(kind, name) for name in kind.model_fields]
+        else:
+            parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        for name, kind in groups.items():
+            given = {field: values.pop(field) for field in kind.model_fields}
+            values[name] = kind(**{key: value for key, value in given.items() if value is not None})
+        command(**values)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _flag(group: type[Options], name: str) -> inspect.Parameter:
+    field = group.model_fields[name]
+    flag = name.replace("_", "-")
+    quiet = field.default is None or isinstance(field.default, bool)
+    option = typer.Option(
+        f"--{flag}/--no-{flag}" if field.default is True else f"--{flag}",
+        help=field.description,
+        show_default=False if quiet else str(field.default),
+        rich_help_panel=group.model_config.get("title"),
+    )
+    kind: Any = field.annotation
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, option],
+    )

@@ -1,0 +1,1 @@
+"""Parallel text: checks, subwords, length statistics and batches."""

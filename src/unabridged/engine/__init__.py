@@ -1,0 +1,1 @@
+"""Scorers that run a network, and the workers that drive them."""

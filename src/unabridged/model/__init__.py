@@ -1,0 +1,1 @@
+"""The one Transformer, its vocabularies and endings, and the files that hold them."""

@@ -1,0 +1,1 @@
+"""Jobs that put several packages to work."""

@@ -1,0 +1,1 @@
+"""Judging a translation without a reference."""

@@ -1,0 +1,1 @@
+"""Search algorithms. They see a Scorer and never a network."""

@@ -1,0 +1,1 @@
+"""Lines, tables, sentences, protected spans and languages."""

@@ -1,0 +1,90 @@
+"""Reading text a line at a time. Only LF ends a line, and a CR before it belongs to the end."""
+
+import codecs
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, cast
+
+from unabridged.errors import ConfigError, InputError
+
+MAX_LINE_CHARACTERS = 1_000_000
+
+# Bytes that did not decode arrive as lone surrogates. NUL means UTF-16 or a binary file.
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+
+
+def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
+    """Yield the lines of a plain or `.gz` file, or of standard input, without their ends.
+
+    The file is opened at once, so a missing one fails before any other work starts.
+    """
+    name = "standard input" if path is None else str(path)
+    try:
+        codecs.lookup(encoding)
+        stream = io.TextIOWrapper(_open(path), encoding, "surrogateescape", newline="\n")
+    except LookupError:
+        raise ConfigError(
+            f"{encoding!r} is not a text encoding; try utf-8, utf-16 or cp1252"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}; check the path") from None
+    return _lines(stream, name, encoding)
+
+
+def count_lines(path: Path, encoding: str = "utf-8") -> int:
+    """Read a file through, which also checks every line of it."""
+    return sum(1 for _ in read_lines(path, encoding))
+
+
+def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tuple[str, ...]]:
+    """Yield the files' lines side by side. Unequal files fail before the first line."""
+    # A pipe can be read only once, so its lines are held.
+    held = {path: list(read_lines(path, encoding)) for path in paths if not path.is_file()}
+    counts = [len(held[path]) if path in held else count_lines(path, encoding) for path in paths]
+    for path, count in zip(paths, counts, strict=True):
+        if count != counts[0]:
+            raise InputError(
+                f"{paths[0]} has {counts[0]} lines but {path} has {count}; "
+                "the files must match line for line"
+            )
+    columns = [held[path] if path in held else read_lines(path, encoding) for path in paths]
+    return zip(*columns, strict=True)
+
+
+def _open(path: Path | None) -> IO[bytes]:
+    if path is None:
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
+    wrong_encoding = (
+        f"this is not {encoding} text; save it as UTF-8, or name its encoding with --encoding "
+        "(such as cp1252 or utf-16)"
+    )
+    number = 1
+    with stream:
+        try:
+            while line := stream.readline(MAX_LINE_CHARACTERS + 2):
+                if line.endswith("\n"):
+                    line = line[:-1].removesuffix("\r")
+                if _NOT_TEXT.search(line):
+                    raise InputError(f"{name}, line {number}: {wrong_encoding}")
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{name}, line {number}: over {MAX_LINE_CHARACTERS:,} characters; "
+                        "break it into shorter lines"
+                    )
+                yield line.removeprefix("\ufeff") if number == 1 else line
+                number += 1
+        except UnicodeError:
+            raise InputError(f"{name}, line {number}: {wrong_encoding}") from None
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(
+                f"{name}, line {number}: {error}; check that the file is whole"
+            ) from None
