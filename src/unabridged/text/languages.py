@@ -10,6 +10,8 @@ from babel.core import get_global
 from unabridged.errors import ConfigError
 
 _UNSPACED = {"zh", "yue", "ja", "th", "lo", "km", "my", "bo"}
+# Models use these codes interchangeably.
+_COVERED_BY = {"nb": "no"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Language:
         """Whether the language puts spaces between words."""
         return self.code not in _UNSPACED
 
+    def is_like(self, other: "Language") -> bool:
+        """Whether the two are one language, script and region aside."""
+        return _COVERED_BY.get(self.code, self.code) == _COVERED_BY.get(other.code, other.code)
+
     def best_of(self, spellings: Iterable[str]) -> str | None:
         """Among a model's own spellings of languages, the one that means this language."""
         likely = _likely().get(f"{self.code}_{self.region}") or _likely().get(self.code, "")
@@ -58,7 +64,7 @@ class Language:
         closeness = {
             spelling: (other.script == script, other.script is None, other.region == self.region)
             for spelling in sorted(spellings, key=len)
-            if (other := Language.find(spelling)) and other.code == self.code
+            if (other := Language.find(spelling)) and self.is_like(other)
         }
         return max(closeness, key=lambda spelling: closeness[spelling], default=None)
 

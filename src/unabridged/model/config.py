@@ -1,0 +1,59 @@
+"""What makes one Transformer differ from another."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from unabridged.options import Options
+
+Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
+
+
+class StackConfig(Options):
+    """The size of the encoder or of the decoder."""
+
+    layers: int = Field(ge=1)
+    heads: int = Field(ge=1)
+    head_width: int = Field(ge=1)
+    feed_forward: int = Field(ge=1)
+
+
+class EndingConfig(Options):
+    """How the model decides to stop. See `endings.py`."""
+
+    kind: Literal["single", "multi"] = "single"
+    types: int = Field(default=512, ge=2, description="MultiEoS: one type for each length.")
+    renormalise: bool = Field(
+        default=False, description="MultiEoS: mask wrong-length types before the softmax."
+    )
+
+
+class NetworkConfig(Options):
+    source_vocabulary: int = Field(ge=2)
+    target_vocabulary: int = Field(ge=2)
+    eos: int = Field(ge=0)
+    width: int = Field(ge=2)
+    encoder: StackConfig
+    decoder: StackConfig
+    ending: EndingConfig = EndingConfig()
+
+    pre_norm: bool = Field(default=False, description="Norm before each part and after the last.")
+    norm: Literal["layer", "rms"] = "layer"
+    norm_epsilon: float = 1e-5
+    bias: bool = True
+    activation: Activation = "relu"
+    gated: bool = False
+    scale_attention: bool = True
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+
+    positions: Literal["marian", "fairseq", "learned", "relative"] = "marian"
+    max_positions: int = Field(default=512, ge=4)
+    relative_buckets: int = 32
+    relative_reach: int = 128
+
+    shared_embeddings: bool = Field(default=True, description="One table for both languages.")
+    embedding_scale: float = 1.0
+    embedding_norm: bool = False
+    tied_output: bool = True
+    output_scale: float = 1.0
+    output_bias: bool = False

@@ -1,0 +1,99 @@
+"""Finding a model's files, here or on the hub, and reading them without running any code."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from unabridged.errors import ModelError
+
+MANIFEST = "unabridged.json"
+TOKENIZER_FILES = (
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "spiece.model",
+    "sentencepiece.bpe.model",
+    "source.spm",
+    "target.spm",
+    "vocab.json",
+    "target_vocab.json",
+)
+# In order of preference. Repositories often hold the same weights in several formats.
+WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+def locate(name: str) -> Path:
+    """The folder called `name`, or the hub repository of that name, downloaded once."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return path
+    if path.exists():
+        raise ModelError("it is a file; name the folder that holds the model")
+    if not _HUB_NAME.fullmatch(name):
+        raise ModelError("there is no such folder; check the path")
+    return _cached(name) or _download(name)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        value = json.loads(path.read_bytes())
+    except OSError as error:
+        raise ModelError(f"cannot read its {path.name}: {error.strerror}") from None
+    except ValueError as error:
+        raise ModelError(f"its {path.name} is damaged ({error}); get it again") from None
+    if not isinstance(value, dict):
+        raise ModelError(f"its {path.name} does not hold a JSON object; get it again")
+    return value
+
+
+def _cached(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    try:
+        found = [try_to_load_from_cache(name, file) for file in ("config.json", MANIFEST)]
+    except HFValidationError:
+        raise ModelError("it is neither a folder nor a hub name; check the spelling") from None
+    folders = [Path(file).parent for file in found if isinstance(file, str)]
+    return next((folder for folder in folders if _is_whole(folder)), None)
+
+
+def _is_whole(folder: Path) -> bool:
+    """Whether a download finished: weights are fetched last, and every shard must be there."""
+    if (folder / MANIFEST).exists():
+        return (folder / "weights.safetensors").exists()
+    has_tokenizer = any(folder.glob("*.spm")) or any(folder.glob("*.model"))
+    if not has_tokenizer and not (folder / "tokenizer.json").exists():
+        return False
+    for pattern in WEIGHT_FILES:
+        if shards := list(folder.glob(pattern)):
+            total = re.search(r"-of-(\d+)\.", shards[0].name)
+            return total is None or len(shards) == int(total[1])
+    return False
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import errors, snapshot_download
+
+    try:
+        small = [*TOKENIZER_FILES, MANIFEST, "tokenizer/*"]
+        folder = Path(snapshot_download(name, allow_patterns=small))
+        for pattern in ("weights.safetensors", *WEIGHT_FILES):
+            snapshot_download(name, allow_patterns=pattern)
+            if any(folder.glob(pattern)):
+                break
+    except errors.HfHubHTTPError as error:
+        raise ModelError(
+            f"there is no such folder, and the hub refused it (HTTP {error.response.status_code}); "
+            "check the name, or give another --model"
+        ) from None
+    except (errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled):
+        raise ModelError(
+            "there is no such folder or cached model, and the hub cannot supply it; "
+            "check the name and the network, or give --model a folder"
+        ) from None
+    return folder

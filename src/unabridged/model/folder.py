@@ -1,0 +1,118 @@
+"""A loaded model, and the folder that we store one in.
+
+unabridged.json       format version, language pair, network settings, notes on its making
+weights.safetensors
+tokenizer/            the tokenizer's files as `transformers` lays them out, and config.json
+"""
+
+import json
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+
+from unabridged.errors import ConfigError, InputError, ModelError
+from unabridged.model.checkpoint import fill, read_checkpoint
+from unabridged.model.config import NetworkConfig
+from unabridged.model.files import MANIFEST, TOKENIZER_FILES, locate, read_json
+from unabridged.model.network import Network
+from unabridged.model.tokenizer_files import Pair, read_vocabulary
+from unabridged.model.vocabulary import Vocabulary
+from unabridged.text.languages import Language
+from unabridged.text.output import replacing
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    network: Network
+    vocabulary: Vocabulary
+    notes: dict[str, Any] = field(default_factory=dict)
+    """How the model was made, as plain JSON. Nothing depends on it."""
+
+    @property
+    def max_source_length(self) -> int:
+        """The most source subwords that the network can read."""
+        return self.network.config.max_positions - len(self.vocabulary.frame.around([]))
+
+    @property
+    def max_target_length(self) -> int:
+        """The most target subwords that it can write before it must stop."""
+        places = self.network.config.max_positions - len(self.vocabulary.frame.start)
+        return min(places, self.network.ending.max_length or places)
+
+
+def load_model(
+    name: str | Path | None, source: str | None = None, target: str | None = None
+) -> Model:
+    """Load a folder of ours or a `transformers` checkpoint, from disk or the hub.
+
+    With no name, load Opus-MT for the pair.
+    """
+    pair = (Language.parse(source) if source else None, Language.parse(target) if target else None)
+    if name is None:
+        if pair[0] is None or pair[1] is None:
+            raise ConfigError("give --from and --to, or a --model made for one language pair")
+        name = f"Helsinki-NLP/opus-mt-{pair[0].code}-{pair[1].code}"
+    try:
+        return _load(str(name), pair)
+    except (ModelError, ConfigError) as error:
+        raise ModelError(f"model {name}: {error}") from None
+    except Exception as error:
+        # The libraries that read these files raise plain Exception, among others, for damage.
+        reason = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
+        raise ModelError(f"model {name}: cannot be read ({reason}); get it again") from error
+
+
+def save_model(model: Model, folder: Path) -> None:
+    """Write the model so that `folder` holds either all of it or what it held before."""
+    check_replaceable(folder)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "source": str(model.vocabulary.source),
+        "target": str(model.vocabulary.target),
+        "network": model.network.config.model_dump(),
+        "notes": model.notes,
+    }
+    weights = {name: w.cpu().contiguous() for name, w in model.network.state_dict().items()}
+    with replacing(folder) as temporary:
+        (temporary / "tokenizer").mkdir(parents=True)
+        for name in TOKENIZER_FILES:
+            if (model.vocabulary.folder / name).exists():
+                shutil.copyfile(model.vocabulary.folder / name, temporary / "tokenizer" / name)
+        save_file(weights, temporary / "weights.safetensors")
+        (temporary / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse to write a model over anything but an empty folder or another model of ours."""
+    if folder.is_file() or (any(folder.glob("*")) and not (folder / MANIFEST).exists()):
+        raise InputError(f"{folder} exists and is not an Unabridged model; choose another name")
+
+
+def _load(name: str, pair: Pair) -> Model:
+    folder = locate(name)
+    if not (folder / MANIFEST).exists():
+        if not (folder / "config.json").exists():
+            raise ModelError(f"it holds neither {MANIFEST} nor config.json, so it is no model")
+        network = read_checkpoint(folder)
+        return Model(name, network, read_vocabulary(folder, network.config, pair))
+
+    manifest = read_json(folder / MANIFEST)
+    if manifest["format_version"] != FORMAT_VERSION:
+        raise ModelError(
+            f"its format is version {manifest['format_version']}, and this release reads "
+            f"version {FORMAT_VERSION}; upgrade Unabridged"
+        )
+    config = NetworkConfig(**manifest["network"])
+    pair = (
+        pair[0] or Language.parse(manifest["source"]),
+        pair[1] or Language.parse(manifest["target"]),
+    )
+    vocabulary = read_vocabulary(folder / "tokenizer", config, pair)
+    network = fill(Network(config), load_file(folder / "weights.safetensors"))
+    return Model(name, network, vocabulary, manifest["notes"])

@@ -1,0 +1,109 @@
+"""The parts of a Transformer layer. Weights start unset: load them, or initialise the network."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from unabridged.model.config import NetworkConfig, StackConfig
+
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": functional.relu,
+    "gelu": functional.gelu,
+    "gelu_tanh": partial(functional.gelu, approximate="tanh"),
+    "swish": functional.silu,
+}
+
+
+class Linear(nn.Linear):
+    def reset_parameters(self) -> None:
+        """Skip the random start, which would take longer than loading the weights."""
+
+
+class Norm(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.epsilon = config.norm_epsilon
+        self.weight = nn.Parameter(torch.ones(config.width))
+        self.bias = nn.Parameter(torch.zeros(config.width)) if config.norm == "layer" else None
+
+    def forward(self, states: Tensor) -> Tensor:
+        if self.bias is None:
+            return functional.rms_norm(states, self.weight.shape, self.weight, self.epsilon)
+        return functional.layer_norm(
+            states, self.weight.shape, self.weight, self.bias, self.epsilon
+        )
+
+
+class Attention(nn.Module):
+    def __init__(self, config: NetworkConfig, stack: StackConfig) -> None:
+        super().__init__()
+        inner = stack.heads * stack.head_width
+        self.heads = stack.heads
+        self.scale = stack.head_width**-0.5 if config.scale_attention else 1.0
+        self.norm = Norm(config)
+        self.query = Linear(config.width, inner, config.bias)
+        self.key = Linear(config.width, inner, config.bias)
+        self.value = Linear(config.width, inner, config.bias)
+        self.out = Linear(inner, config.width, config.bias)
+
+    def forward(self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+        """Let states [batch, n, width] read keys and values [batch, m, inner].
+
+        `bias` broadcasts to [batch, heads, n, m], and is minus infinity where a key is hidden.
+        """
+        queries = self._heads(self.query(states))
+        mixed = functional.scaled_dot_product_attention(
+            queries, self._heads(keys), self._heads(values), bias.to(queries), scale=self.scale
+        )
+        result: Tensor = self.out(mixed.transpose(1, 2).flatten(2))
+        return result
+
+    def weights(self, states: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
+        """Where `forward` looks, as the mean over heads: [batch, n, m]."""
+        scores = self._heads(self.query(states)) @ self._heads(keys).mT
+        return (scores.float() * self.scale + bias).softmax(-1).mean(1)
+
+    def _heads(self, states: Tensor) -> Tensor:
+        return states.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+
+class FeedForward(nn.Module):
+    def __init__(self, config: NetworkConfig, stack: StackConfig) -> None:
+        super().__init__()
+        self.activation = _ACTIVATIONS[config.activation]
+        self.norm = Norm(config)
+        self.up = Linear(config.width, stack.feed_forward, config.bias)
+        self.gate = Linear(config.width, stack.feed_forward, config.bias) if config.gated else None
+        self.down = Linear(stack.feed_forward, config.width, config.bias)
+
+    def forward(self, states: Tensor) -> Tensor:
+        hidden = self.activation(self.up(states))
+        result: Tensor = self.down(hidden if self.gate is None else hidden * self.gate(states))
+        return result
+
+
+Look = Callable[[Attention, Tensor], Tensor]
+"""Applies an attention to states. Its maker knows where keys come from: a batch, or a cache."""
+
+
+class Layer(nn.Module):
+    def __init__(self, config: NetworkConfig, stack: StackConfig, crossed: bool) -> None:
+        super().__init__()
+        self.pre_norm = config.pre_norm
+        self.attention = Attention(config, stack)
+        self.cross = Attention(config, stack) if crossed else None
+        self.feed_forward = FeedForward(config, stack)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, states: Tensor, look: Look, look_across: Look | None) -> Tensor:
+        states = self._add(states, self.attention.norm, partial(look, self.attention))
+        if self.cross is not None and look_across is not None:
+            states = self._add(states, self.cross.norm, partial(look_across, self.cross))
+        return self._add(states, self.feed_forward.norm, self.feed_forward)
+
+    def _add(self, states: Tensor, norm: Norm, part: Callable[[Tensor], Tensor]) -> Tensor:
+        result: Tensor = states + self.dropout(part(norm(states) if self.pre_norm else states))
+        return result if self.pre_norm else norm.forward(result)

@@ -1,0 +1,156 @@
+"""Reading each family's tokenizer files into a `Vocabulary` for one language pair.
+
+T5 and Marian files are read directly, as importing `transformers` would double the start-up time
+of these small models. The multilingual families get their language tags from `transformers`.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from unabridged.errors import ModelError
+from unabridged.model.config import NetworkConfig
+from unabridged.model.files import read_json
+from unabridged.model.subwords import MappedSubwords, Subwords, TokenizerSubwords
+from unabridged.model.vocabulary import Frame, Vocabulary, is_control
+from unabridged.text.languages import Language
+
+Pair = tuple[Language | None, Language | None]
+
+_NLLB_OR_MBART_TAG = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}")
+
+
+def read_vocabulary(folder: Path, network: NetworkConfig, pair: Pair) -> Vocabulary:
+    """The vocabulary for `pair`, which may be left open where the files name just one."""
+    config = read_json(folder / "config.json")
+    readers: dict[str, Callable[[Path, dict[str, Any], NetworkConfig, Pair], Vocabulary]] = {
+        "t5": _t5,
+        "mt5": _t5,
+        "marian": _marian,
+        "m2m_100": _multilingual,
+        "mbart": _multilingual,
+    }
+    return readers[config["model_type"]](folder, config, network, pair)
+
+
+def _t5(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair) -> Vocabulary:
+    source, target = _both(pair)
+    if (folder / "tokenizer.json").exists():
+        subwords = TokenizerSubwords(Tokenizer.from_file(str(folder / "tokenizer.json")))
+    else:
+        _need(folder, "spiece.model")
+        subwords = TokenizerSubwords(_transformers_tokenizer(folder).backend_tokenizer)
+    prefixes = {
+        task.removeprefix("translation_").replace("_to_", " to "): settings.get("prefix", "")
+        for task, settings in (config.get("task_specific_params") or {}).items()
+        if task.startswith("translation_")
+    }
+    wanted = f"{source.code} to {target.code}"
+    if prefixes and wanted not in prefixes:
+        raise _lacks(wanted, prefixes)
+    prefix = prefixes.get(wanted, f"translate {source.name} to {target.name}: ")
+    frame = Frame(
+        before=tuple(subwords.encode(prefix.strip())),
+        after=(network.eos,),
+        start=(config.get("decoder_start_token_id") or config.get("pad_token_id") or 0,),
+        banned=_banned(subwords, network),
+    )
+    return Vocabulary(source, target, subwords, subwords, frame, folder)
+
+
+def _marian(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair) -> Vocabulary:
+    _need(folder, "source.spm", "target.spm", "vocab.json")
+    path = folder / "tokenizer_config.json"
+    settings = read_json(path) if path.exists() else {}
+    tokens = read_json(folder / "vocab.json")
+    separate = settings.get("separate_vocabs")
+    target_tokens = read_json(folder / "target_vocab.json") if separate else tokens
+    tags = {piece[2:-2]: token for piece, token in tokens.items() if re.fullmatch(">>.+<<", piece)}
+
+    # A model for a group of languages names the group here, which is no language.
+    own = [Language.find(settings.get(side) or "") for side in ("source_lang", "target_lang")]
+    source, target = _both((pair[0] or own[0], pair[1] or own[1]))
+    tag = target.best_of(tags)
+    if (own[0] and not source.is_like(own[0])) or (own[1] and not (tag or target.is_like(own[1]))):
+        has = f"{settings.get('source_lang')} to {settings.get('target_lang')}"
+        raise _lacks(f"{source} to {target}", [has])
+    if tags and not tag and not own[1]:
+        raise _lacks(f"into {target}", tags)
+
+    target_subwords = MappedSubwords(folder / "target.spm", target_tokens)
+    tag_rows = () if separate else tags.values()
+    start = config.get("decoder_start_token_id")
+    frame = Frame(
+        before=(tags[tag],) if tag else (),
+        after=(tokens["</s>"],),
+        start=(config["pad_token_id"] if start is None else start,),
+        banned=_banned(target_subwords, network, tag_rows),
+    )
+    source_subwords = MappedSubwords(folder / "source.spm", tokens)
+    return Vocabulary(source, target, source_subwords, target_subwords, frame, folder)
+
+
+def _multilingual(
+    folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair
+) -> Vocabulary:
+    source, target = _both(pair)
+    tokenizer = _transformers_tokenizer(folder)
+    subwords: Subwords
+    if hasattr(tokenizer, "backend_tokenizer"):
+        subwords = TokenizerSubwords(Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()))
+        pieces = tokenizer.get_vocab().items()
+        tags = {piece: token for piece, token in pieces if _NLLB_OR_MBART_TAG.fullmatch(piece)}
+    else:
+        subwords = MappedSubwords(folder / "sentencepiece.bpe.model", tokenizer.encoder)
+        tags = tokenizer.lang_code_to_id
+    source_tag, target_tag = source.best_of(tags), target.best_of(tags)
+    if source_tag is None or target_tag is None:
+        raise _lacks(f"{source} to {target}", tags)
+
+    tokenizer.src_lang = source_tag
+    before, after = tuple(tokenizer.prefix_tokens), tuple(tokenizer.suffix_tokens)
+    # mBART-25 alone starts its decoder with the language tag.
+    tag_first = config["model_type"] == "mbart" and not before
+    frame = Frame(
+        before=before,
+        after=after,
+        start=(tags[target_tag],) if tag_first else (network.eos, tags[target_tag]),
+        banned=_banned(subwords, network, tags.values()),
+    )
+    return Vocabulary(source, target, subwords, subwords, frame, folder)
+
+
+def _transformers_tokenizer(folder: Path) -> Any:
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
+
+
+def _banned(
+    subwords: Subwords, network: NetworkConfig, tags: Iterable[int] = ()
+) -> tuple[int, ...]:
+    rows = range(network.target_vocabulary)
+    banned = {row for row in rows if (piece := subwords.piece(row)) is None or is_control(piece)}
+    return tuple(sorted(banned.union(tag for tag in tags if tag in rows) - {network.eos}))
+
+
+def _both(pair: Pair) -> tuple[Language, Language]:
+    source, target = pair
+    if source is None or target is None:
+        raise ModelError("it does not name one language pair; give both --from and --to")
+    return source, target
+
+
+def _need(folder: Path, *names: str) -> None:
+    for name in names:
+        if not (folder / name).exists():
+            raise ModelError(f"its tokenizer file {name} is missing; save the tokenizer beside it")
+
+
+def _lacks(wanted: str, known: Iterable[str]) -> ModelError:
+    names = sorted(known)
+    listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+    return ModelError(f"it does not translate {wanted}; it has {listed}. Choose another --model")
