@@ -1,7 +1,7 @@
 """The parts of a Transformer layer. Weights start unset: load them, or initialise the network."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import torch
 from torch import Tensor, nn
@@ -20,6 +20,24 @@ _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 class Linear(nn.Linear):
     def reset_parameters(self) -> None:
         """Skip the random start, which would take longer than loading the weights."""
+
+
+class Dropout(nn.Dropout):
+    """On a CPU, drawing a mask costs as much as a matrix product, so masks are cut from a pool."""
+
+    def forward(self, states: Tensor) -> Tensor:
+        if not (self.training and self.p and states.is_cpu):
+            return super().forward(states)
+        count = states.numel()
+        pool = _mask_pool(self.p, states.dtype, 2 << max(count.bit_length(), 20))
+        start = int(torch.randint(len(pool) - count, ()))
+        return states * pool[start : start + count].view(states.shape)
+
+
+@lru_cache(maxsize=8)
+def _mask_pool(rate: float, dtype: torch.dtype, size: int) -> Tensor:
+    kept = torch.rand(size, generator=torch.Generator().manual_seed(size)) >= rate
+    return kept.to(dtype) / (1 - rate)
 
 
 class Norm(nn.Module):
@@ -55,9 +73,14 @@ class Attention(nn.Module):
         `bias` broadcasts to [batch, heads, n, m], and is minus infinity where a key is hidden.
         """
         queries = self._heads(self.query(states))
-        mixed = functional.scaled_dot_product_attention(
-            queries, self._heads(keys), self._heads(values), bias.to(queries), scale=self.scale
-        )
+        keys, values, bias = self._heads(keys), self._heads(values), bias.to(queries)
+        if queries.requires_grad and queries.is_cpu and queries.dtype == torch.bfloat16:
+            # The fused kernel's backward pass is five times slower than this at sentence lengths.
+            mixed = torch.add(bias, queries @ keys.mT, alpha=self.scale).softmax(-1) @ values
+        else:
+            mixed = functional.scaled_dot_product_attention(
+                queries, keys, values, bias, scale=self.scale
+            )
         result: Tensor = self.out(mixed.transpose(1, 2).flatten(2))
         return result
 
@@ -96,7 +119,7 @@ class Layer(nn.Module):
         self.attention = Attention(config, stack)
         self.cross = Attention(config, stack) if crossed else None
         self.feed_forward = FeedForward(config, stack)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, states: Tensor, look: Look, look_across: Look | None) -> Tensor:
         states = self._add(states, self.attention.norm, partial(look, self.attention))

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from unabridged.model.config import NetworkConfig, StackConfig
 from unabridged.model.endings import build_ending
-from unabridged.model.layers import Attention, Layer, Look, Norm
+from unabridged.model.layers import Attention, Dropout, Layer, Look, Norm
 from unabridged.model.positions import relative_buckets, sinusoids
 
 
@@ -32,7 +32,7 @@ class Stack(nn.Module):
         self.first_norm = Norm(config) if config.embedding_norm else None
         self.layers = nn.ModuleList(Layer(config, size, causal) for _ in range(size.layers))
         self.last_norm = Norm(config) if config.pre_norm else None
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(
         self, words: Tensor, places: Tensor, look: Look, look_across: Look | None = None
@@ -43,10 +43,16 @@ class Stack(nn.Module):
             states = states + self.positions[places]
         if self.first_norm is not None:
             states = self.first_norm(states)
+        if states.is_cpu and torch.is_autocast_enabled("cpu") and not self.config.pre_norm:
+            # Each sum is normalised at once, so float32 would add only conversions.
+            states = states.to(torch.get_autocast_dtype("cpu"))
         states = self.dropout(states)
         for layer in self.layers:
             states = layer(states, look, look_across)
         return states if self.last_norm is None else self.last_norm.forward(states)
+
+    def each_layer(self) -> list[Layer]:
+        return [layer for layer in self.layers if isinstance(layer, Layer)]
 
     def bias(self, offsets: Tensor) -> Tensor:
         """Self-attention bias [..., heads or 1, n, m] for key minus query places [..., n, m]."""
@@ -87,7 +93,7 @@ class Network(nn.Module):
         places = torch.arange(tokens.shape[1], device=tokens.device)
         bias = self.encoder.bias(places - places[:, None]) + padding_bias(present)
         words = functional.embedding(tokens, self.source_table)
-        return self.encoder.forward(words, places, _look_at(None, bias))
+        return self.encoder.forward(words, places, look_at(None, bias))
 
     def decode(self, tokens: Tensor, encoded: Tensor, present: Tensor) -> Tensor:
         """Decoder input [batch, n], padded on the right, to states [batch, n, width]."""
@@ -95,8 +101,8 @@ class Network(nn.Module):
         return self.decoder.forward(
             functional.embedding(tokens, self.embedding),
             places,
-            _look_at(None, self.decoder.bias(places - places[:, None])[None]),
-            _look_at(encoded, padding_bias(present)),
+            look_at(None, self.decoder.bias(places - places[:, None])[None]),
+            look_at(encoded, padding_bias(present)),
         )
 
     def logits(self, states: Tensor) -> Tensor:
@@ -135,7 +141,9 @@ def padding_bias(present: Tensor) -> Tensor:
     return torch.where(present, 0.0, -torch.inf)[:, None, None, :]
 
 
-def _look_at(other: Tensor | None, bias: Tensor) -> Look:
+def look_at(other: Tensor | None, bias: Tensor) -> Look:
+    """Attention to `other`, or with None to the states themselves."""
+
     def look(attention: Attention, states: Tensor) -> Tensor:
         seen = states if other is None else other
         return attention.forward(states, attention.key(seen), attention.value(seen), bias)

@@ -1,0 +1,50 @@
+"""`unabridged export`: write a model for `transformers` or CTranslate2."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from unabridged.cli import flags
+from unabridged.cli.console import note
+from unabridged.errors import ConfigError
+
+Format = Annotated[
+    Literal["transformers", "ctranslate2"],
+    typer.Option("--format", case_sensitive=False, help="The library that will load it."),
+]
+Quantization = Annotated[
+    Literal["float32", "float16", "bfloat16", "int8"],
+    typer.Option("--quantization", help="How CTranslate2 stores the weights."),
+]
+
+
+def export(
+    *,
+    model: flags.Model = None,
+    format_: Format,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
+    from_: flags.From = None,
+    to: flags.To = None,
+    quantization: Quantization = "float32",
+) -> None:
+    """Write a model as a folder that transformers or CTranslate2 loads."""
+    if quantization != "float32" and format_ != "ctranslate2":
+        raise ConfigError("--quantization is for --format ctranslate2; remove it")
+
+    from unabridged.model.export import Export, check_destination
+    from unabridged.model.export_ctranslate2 import export_ctranslate2
+    from unabridged.model.export_transformers import export_transformers
+    from unabridged.model.folder import load_model
+
+    check_destination(output)
+    loaded = Export.of(load_model(model, from_, to))
+    if format_ == "ctranslate2":
+        export_ctranslate2(loaded, output, quantization)
+    else:
+        export_transformers(loaded, output)
+    note(f"wrote {output}")
+    if loaded.prefix:
+        note(f"put {loaded.prefix!r} before each source text")
+    if loaded.network.config.ending.kind != "single":
+        note("its ending is code in that folder, so load it with trust_remote_code=True")

@@ -1,0 +1,80 @@
+"""Going through parallel files: keeping some pairs, and accounting for the rest."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from unabridged.errors import ConfigError, InputError
+from unabridged.text.lines import read_parallel
+from unabridged.text.output import write_text
+
+_EXAMPLES = 5
+
+Verdict = tuple[str, str, str | None]
+"""A source, its target, and the reason to drop them, if any."""
+
+
+@dataclass(frozen=True)
+class ParallelFiles:
+    """A corpus that can be read more than once. Each pass yields (source, target)."""
+
+    source: Path
+    target: Path
+    encoding: str = "utf-8"
+
+    def __iter__(self) -> Iterator[tuple[str, ...]]:
+        for path in (self.source, self.target):
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path} is not a file, and must be read twice; name a file")
+        return read_parallel((self.source, self.target), self.encoding)
+
+
+@dataclass
+class Account:
+    pairs: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    lines: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """The first few line numbers for each reason."""
+
+    @property
+    def kept(self) -> int:
+        return self.pairs - self.dropped.total()
+
+
+def sift(
+    verdicts: Iterable[Verdict], outputs: Sequence[Path] = (), report: Path | None = None
+) -> Account:
+    """Write the kept pairs to the two `outputs`, and the dropped ones to a TSV `report`."""
+    account = Account()
+    with ExitStack() as stack:
+        streams = [stack.enter_context(write_text(path)) for path in outputs]
+        table = stack.enter_context(write_text(report)) if report else None
+        if table:
+            table.write("line\treason\tsource\ttarget\n")
+        for number, (source, target, reason) in enumerate(verdicts, 1):
+            account.pairs = number
+            if reason is None:
+                for stream, text in zip(streams, (source, target), strict=False):
+                    stream.write(f"{text}\n")
+                continue
+            account.dropped[reason] += 1
+            if account.dropped[reason] <= _EXAMPLES:
+                account.lines[reason].append(number)
+            if table:
+                cells = (" ".join(text.split()) for text in (source, target))
+                print(number, reason, *cells, sep="\t", file=table)
+        # Whatever can fail for lack of space must do so before the first file takes its name.
+        for stream in streams:
+            stream.flush()
+    return account
+
+
+def check_outputs(files: ParallelFiles, outputs: Iterable[Path | None]) -> None:
+    """Refuse to write over the corpus, or to write two things to one file."""
+    taken = {files.source.resolve(), files.target.resolve()}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise ConfigError(f"{path} is named twice, and would be overwritten; choose another")
+        taken.add(path.resolve())

@@ -1,0 +1,87 @@
+"""A parallel corpus as subword ids on disk, read through a memory map.
+
+corpus.json   format version and counts
+tokens.bin    each pair's source, then its target
+edges.bin     int64: where each of those sentences starts, and where the last one ends
+"""
+
+import json
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unabridged.errors import InputError
+
+FORMAT_VERSION = 1
+
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Counts:
+    pairs: int
+    target_tokens: int
+    """With one EoS for each pair."""
+    dropped: dict[str, int]
+    """How many pairs were left out, for each reason."""
+    token_type: str
+
+
+def write_store(
+    folder: Path,
+    pairs: Iterable[tuple[Sequence[int], Sequence[int]]],
+    vocabulary_size: int,
+    longest: tuple[int, int],
+) -> None:
+    """Store the pairs whose two sides each have from one to `longest` subwords."""
+    code = "H" if vocabulary_size <= 2**16 else "I"
+    dropped: Counter[str] = Counter()
+    kept = target_tokens = edge = 0
+    folder.mkdir()
+    with (folder / "tokens.bin").open("wb") as tokens, (folder / "edges.bin").open("wb") as edges:
+        edges.write(array("q", [0]))
+        for source, target in pairs:
+            if not source or not target:
+                dropped["an empty side"] += 1
+            elif len(source) > longest[0] or len(target) > longest[1]:
+                dropped[f"over {longest[0]} source or {longest[1]} target subwords"] += 1
+            else:
+                tokens.write(array(code, [*source, *target]))
+                edges.write(array("q", [edge + len(source), edge + len(source) + len(target)]))
+                edge += len(source) + len(target)
+                kept += 1
+                target_tokens += len(target) + 1
+    counts = Counts(kept, target_tokens, dict(dropped), code)
+    manifest = {"format_version": FORMAT_VERSION, **asdict(counts)}
+    (folder / "corpus.json").write_text(json.dumps(manifest), encoding="utf-8")
+
+
+def read_counts(folder: Path) -> Counts:
+    manifest = json.loads((folder / "corpus.json").read_text(encoding="utf-8"))
+    if manifest.pop("format_version") != FORMAT_VERSION:
+        raise InputError(f"{folder} was written by another release; delete it")
+    return Counts(**manifest)
+
+
+class Store:
+    """An open corpus. The pages that were read count as memory only until it is let go."""
+
+    def __init__(self, folder: Path) -> None:
+        self._tokens = np.memmap(folder / "tokens.bin", read_counts(folder).token_type, "r")
+        self._edges = np.memmap(folder / "edges.bin", np.int64, "r")
+
+    def lengths(self, pairs: Integers) -> tuple[Integers, Integers]:
+        """The source and target lengths of these pairs."""
+        start, middle, end = (self._edges[2 * pairs + offset] for offset in range(3))
+        return middle - start, end - middle
+
+    def side(self, pairs: Integers, side: int) -> list[list[int]]:
+        """The sources (side 0) or the targets (side 1) of these pairs."""
+        tokens = np.asarray(self._tokens)
+        starts, ends = self._edges[2 * pairs + side], self._edges[2 * pairs + side + 1]
+        return [tokens[start:end].tolist() for start, end in zip(starts, ends, strict=True)]

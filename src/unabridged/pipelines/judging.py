@@ -1,0 +1,89 @@
+"""The parts of training that need a search: validation, and the samples of minimum risk."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import torch
+from sacrebleu.metrics.bleu import BLEU
+
+from unabridged.engine.engine import Engine
+from unabridged.engine.options import EngineOptions
+from unabridged.errors import InputError
+from unabridged.metrics.corpus import bleu, tokeniser_for
+from unabridged.model.folder import Model
+from unabridged.model.network import Network
+from unabridged.search.options import SearchOptions
+from unabridged.train.data import Batch
+from unabridged.train.likelihood import sentence_log_probs
+from unabridged.train.loop import Scores
+from unabridged.train.machine import Machine
+from unabridged.train.options import ObjectiveOptions
+from unabridged.train.risk import MinimumRisk, Tokens
+
+_BATCH_TOKENS = 1500
+
+
+def validator(
+    model: Model, pairs: Sequence[tuple[str, ...]], machine: Machine
+) -> Callable[[Network], Scores]:
+    """Judges a network by its unsmoothed loss on these pairs, and by BLEU under greedy search."""
+    vocabulary = model.vocabulary
+    encoded = (
+        (vocabulary.encode_source(source), vocabulary.encode_target(reference), reference)
+        for source, reference in pairs
+    )
+    fitting = [
+        (source, target, reference)
+        for source, target, reference in encoded
+        if 0 < len(source) <= model.max_source_length and 0 < len(target) <= model.max_target_length
+    ]
+    if not fitting:
+        raise InputError("every --dev pair has an empty side or is too long; give other files")
+    sources, targets, references = zip(*fitting, strict=True)
+    batches = Batch(vocabulary.frame, sources, targets).split(_BATCH_TOKENS)
+    tokens = sum(len(target) + 1 for target in targets)
+
+    def validate(network: Network) -> Scores:
+        with machine.autocast():
+            loss = -sum(float(sentence_log_probs(network, batch).sum()) for batch in batches)
+        if not math.isfinite(loss):
+            return Scores(loss, 0.0)
+        found = _search(replace(model, network=network), sources, SearchOptions(beam=1), machine)
+        outputs = [vocabulary.decode(best) for best, *_ in found]
+        return Scores(loss / tokens, bleu(outputs, references, vocabulary.target))
+
+    return validate
+
+
+def minimum_risk(model: Model, options: ObjectiveOptions, machine: Machine) -> MinimumRisk:
+    """The rivals are samples, and an output costs its negative smoothed sentence BLEU."""
+    vocabulary = model.vocabulary
+    metric = BLEU(
+        tokenize=tokeniser_for(vocabulary.target), smooth_method="add-k", effective_order=True
+    )
+    sampling = SearchOptions(search="sample", rank="none", nbest=options.risk_samples)
+
+    def rivals(network: Network, batch: Batch) -> list[list[Tokens]]:
+        seeded = sampling.replace(seed=int(torch.randint(2**62, ())))
+        drawn = _search(replace(model, network=network), batch.sources, seeded, machine)
+        return [
+            [output[: len(reference) * 3 // 2 + 1] for output in outputs]
+            for outputs, reference in zip(drawn, batch.targets, strict=True)
+        ]
+
+    def cost(output: Tokens, reference: Tokens) -> float:
+        texts = vocabulary.decode(output), [vocabulary.decode(reference)]
+        return -float(metric.sentence_score(*texts).score) / 100
+
+    return MinimumRisk(options, rivals, cost)
+
+
+def _search(
+    model: Model, sources: Sequence[Tokens], options: SearchOptions, machine: Machine
+) -> list[list[Tokens]]:
+    engine = Engine(
+        model, EngineOptions(device=str(machine.device), threads=torch.get_num_threads())
+    )
+    jobs = [engine.planner.job(source, options, seed=[n]) for n, source in enumerate(sources)]
+    return [[hypothesis.tokens for hypothesis in found] for found in engine.run(jobs)]

@@ -1,0 +1,158 @@
+"""Maximum likelihood, with the label smoothing of Shi, Xiao & Knight (2020), for any ending.
+
+A row's loss needs just four things from the output layer: the gold logit, the EoS logit, the sum
+of the logits, and the log-sum-exp of the others. The first three are dot products. Only the last
+meets the whole vocabulary, so logits never exist in float32, nor for more than a few rows at once.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from unabridged.model.endings import MultiEos, Stop
+from unabridged.model.forced import Forced
+from unabridged.model.network import Network
+from unabridged.train.data import Batch
+from unabridged.train.loop import Loss
+from unabridged.train.options import ObjectiveOptions
+from unabridged.train.packing import force_packed, round_up_rows
+
+_CPU_ROWS = 256
+
+
+class Rows(NamedTuple):
+    """What the output layer says of each row of a `Forced`."""
+
+    gold: Tensor
+    """The gold token's logit."""
+    total: Tensor
+    """The log of the softmax's denominator."""
+    stop: Stop
+
+    @property
+    def log_probs(self) -> Tensor:
+        return self.gold - self.total
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The gold token keeps 1 - ε of the target, and the other tokens share ε evenly.
+
+    Control tokens, which are never output, get none. With `adversarial`, the gold word's vector
+    is moved against the state by that share of its length (Wang, Gong & Liu 2019).
+    """
+
+    options: ObjectiveOptions
+
+    def __call__(self, network: Network, batch: Batch) -> Loss:
+        forced = force_packed(network, batch)
+        losses = self.row_losses(network, round_up_rows(forced), batch.frame.banned)
+        return Loss(losses[: len(forced.gold)].sum(), len(forced.gold))
+
+    def row_losses(self, network: Network, forced: Forced, banned: tuple[int, ...]) -> Tensor:
+        options = self.options
+        rows = score_rows(network, forced, options.adversarial)
+        if not options.label_smoothing:
+            return -rows.log_probs
+        usual = "no" if isinstance(network.ending, MultiEos) else "yes"
+        at_eos = forced.gold == network.config.eos
+        others, count = _word_logits(network, forced, banned)
+        gold_counted = ~at_eos
+        if (options.smooth_onto_eos or usual) == "yes":
+            eos_logits, types = _eos_logits(network, forced, rows.stop)
+            others, count, gold_counted = others + eos_logits, count + types, at_eos | ~at_eos
+        mean = (others - rows.gold * gold_counted) / (count - gold_counted.float())
+        smoothed = at_eos | ~at_eos if (options.smooth_at_eos or usual) == "yes" else ~at_eos
+        return rows.total - torch.lerp(rows.gold, mean, options.label_smoothing * smoothed)
+
+
+def score_rows(network: Network, forced: Forced, adversarial: float = 0.0) -> Rows:
+    """The fast twin of `gold_log_probs`."""
+    eos, table, bias = network.config.eos, network.output_table, network.output_bias
+    states = forced.states.float() * network.config.output_scale
+    # One look-up for both, as each costs a gradient the size of the table.
+    chosen = torch.cat([forced.gold, forced.gold.new_tensor([eos])])
+    vectors = functional.embedding(chosen, table)
+    word, eos_logit = (states * vectors[:-1]).sum(1), (states * vectors[-1]).sum(1)
+    if bias is not None:
+        word, eos_logit = word + bias.index_select(0, forced.gold), eos_logit + bias[eos]
+    stop = network.ending(forced.states, eos_logit, forced.lengths, forced.source_lengths)
+
+    at_eos = forced.gold == eos
+    gold = torch.where(at_eos, stop.logit, word)
+    if adversarial:
+        push = (vectors[:-1].norm(dim=1) * states.norm(dim=1)).detach()
+        gold = gold - adversarial * push * ~at_eos
+    rest = _OtherWords.apply(states, table, bias, forced.gold, eos)
+    terms = [rest, gold, stop.logit.masked_fill(at_eos, -torch.inf), stop.withheld]
+    return Rows(gold, torch.stack(terms).logsumexp(0), stop)
+
+
+def sentence_log_probs(network: Network, batch: Batch) -> Tensor:
+    """[pairs]: each target's log-probability, EoS included, with gradients."""
+    forced = force_packed(network, batch)
+    rows = score_rows(network, round_up_rows(forced)).log_probs[: len(forced.gold)]
+    return rows.new_zeros(len(batch.targets)).index_add(0, forced.sentences, rows)
+
+
+def _word_logits(network: Network, forced: Forced, banned: tuple[int, ...]) -> tuple[Tensor, int]:
+    """The sum of each row's logits over the tokens that spell text, and their number."""
+    left_out = [*banned, network.config.eos]
+    words = network.output_table.new_ones(network.config.target_vocabulary)
+    words[left_out] = 0
+    with torch.autocast(words.device.type, enabled=False):
+        sums = forced.states.float() @ (words @ network.output_table) * network.config.output_scale
+        if network.output_bias is not None:
+            sums = sums + words @ network.output_bias
+    return sums, len(words) - len(left_out)
+
+
+def _eos_logits(network: Network, forced: Forced, stop: Stop) -> tuple[Tensor, int]:
+    """The same over the EoS types that are in the softmax."""
+    ending = network.ending
+    if isinstance(ending, MultiEos) and not ending.renormalise:
+        return ending.types(forced.states).float().sum(1), ending.types.out_features
+    return stop.logit, 1
+
+
+class _OtherWords(torch.autograd.Function):
+    """[rows]: the log-sum-exp of the logits, leaving out the gold token and the EoS column."""
+
+    @staticmethod
+    def forward(
+        context: Any, states: Tensor, table: Tensor, bias: Tensor | None, gold: Tensor, eos: int
+    ) -> Tensor:
+        device = states.device.type
+        if torch.is_autocast_enabled(device):
+            low = torch.get_autocast_dtype(device)
+            states, table = states.to(low), table.to(low)
+        bias = table.new_zeros(len(table)) if bias is None else bias.to(table.dtype, copy=True)
+        lowest = torch.finfo(table.dtype).min
+        bias[eos] = lowest
+        shares = states.new_empty(len(states), len(table))
+        totals = states.new_empty(len(states), dtype=torch.float32)
+        size = _CPU_ROWS if states.is_cpu else len(states)
+        for start in range(0, len(states), size):
+            part = slice(start, start + size)
+            logits = functional.linear(states[part], table, bias)
+            logits.scatter_(1, gold[part, None], lowest)
+            torch.softmax(logits, 1, out=shares[part])
+            totals[part] = logits.amax(1).float() - shares[part].amax(1).float().log()
+        context.save_for_backward(states, table, shares)
+        return totals
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        states, table, shares = context.saved_tensors
+        weights = gradients[0][:, None]
+        for_states, for_table, for_bias = context.needs_input_grad[:3]
+        return (
+            (shares @ table).float() * weights if for_states else None,
+            (shares.T @ (states * weights).to(shares.dtype)).float() if for_table else None,
+            (weights.T.to(shares.dtype) @ shares)[0].float() if for_bias else None,
+            None,
+            None,
+        )

@@ -1,0 +1,123 @@
+"""The network that a run starts from: a fresh one, or a trained one with something changed."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from unabridged.corpus.subwords import EOS
+from unabridged.errors import ConfigError
+from unabridged.model.config import EndingConfig, NetworkConfig, StackConfig
+from unabridged.model.endings import MultiEos
+from unabridged.model.layers import Layer, Norm
+from unabridged.model.network import Network, Stack
+from unabridged.train.options import ObjectiveOptions, TrainOptions
+
+_LEAST_POSITIONS = 512
+
+
+def fresh_config(options: TrainOptions, vocabulary: int) -> NetworkConfig:
+    """Vaswani et al.'s Transformer, as `transformers` and CTranslate2 know it from Marian."""
+
+    def stack(layers: int) -> StackConfig:
+        return StackConfig(
+            layers=layers,
+            heads=options.heads,
+            head_width=options.width // options.heads,
+            feed_forward=options.feed_forward,
+        )
+
+    return NetworkConfig(
+        source_vocabulary=vocabulary,
+        target_vocabulary=vocabulary,
+        eos=EOS,
+        width=options.width,
+        encoder=stack(options.encoder_layers),
+        decoder=stack(options.decoder_layers),
+        ending=ending_config(options, EndingConfig()),
+        dropout=options.dropout,
+        max_positions=max(_LEAST_POSITIONS, options.max_length + 1),
+        embedding_scale=options.width**0.5,
+        output_bias=True,
+    )
+
+
+def ending_config(options: ObjectiveOptions, present: EndingConfig) -> EndingConfig:
+    """The present ending, with the changes that the options ask for."""
+    changes: dict[str, Any] = {}
+    if "eos_types" in options.model_fields_set:
+        changes["types"] = options.eos_types
+    if "wrong_length_eos" in options.model_fields_set:
+        changes["renormalise"] = options.wrong_length_eos == "renormalise"
+    kind = options.eos or present.kind
+    if changes and kind != "multi":
+        raise ConfigError("--eos-types and --wrong-length-eos belong to MultiEoS; add --eos multi")
+    return (
+        present.replace(**changes) if kind == present.kind else EndingConfig(kind=kind, **changes)
+    )
+
+
+def adapt(network: Network, options: TrainOptions) -> Network:
+    """A trained network with the ending, dropout and depth asked for. It shares the weights."""
+    config = network.config.replace(ending=ending_config(options, network.config.ending))
+    if "dropout" in options.model_fields_set:
+        config = config.replace(dropout=options.dropout)
+    return (
+        grow(rebuild(network, config), options.grow) if options.grow else rebuild(network, config)
+    )
+
+
+@torch.no_grad()
+def rebuild(network: Network, config: NetworkConfig) -> Network:
+    """A network for `config` with every weight of the old one that fits. The rest are fresh."""
+    new = Network(config).initialise()
+    if isinstance(new.ending, MultiEos):
+        _spread_eos(network, new.ending)
+    weights = new.state_dict()
+    kept = {
+        name: weight
+        for name, weight in network.state_dict().items()
+        if name in weights and weight.shape == weights[name].shape
+    }
+    new.load_state_dict(weights | kept, assign=True)
+    return new
+
+
+@torch.no_grad()
+def grow(network: Network, layers: int) -> Network:
+    """Depth growing (Wu et al. 2019): freeze a network, and put new layers on each stack.
+
+    Unlike theirs, the old decoder layers read the grown encoder, so the result is an ordinary
+    Transformer. The new layers start by changing nothing.
+    """
+    old = network.config
+    encoder, decoder = (s.replace(layers=s.layers + layers) for s in (old.encoder, old.decoder))
+    new = rebuild(network, old.replace(encoder=encoder, decoder=decoder)).requires_grad_(False)
+    new.ending.requires_grad_(True)
+    for stack in (new.encoder, new.decoder):
+        for name, weight in stack.layers[-layers:].named_parameters():
+            weight.requires_grad_(True)
+            if ".out." in name or ".down." in name:
+                weight.zero_()
+        if not old.pre_norm:
+            # Normalising twice changes nothing, as long as the gain and bias come last.
+            below, top = _last_norm(stack, -layers - 1), _last_norm(stack, -1)
+            plain = {name: weight.clone() for name, weight in top.state_dict().items()}
+            top.load_state_dict(below.state_dict())
+            below.load_state_dict(plain)
+    return new
+
+
+def _last_norm(stack: Stack, number: int) -> Norm:
+    layer = stack.layers[number]
+    assert isinstance(layer, Layer)
+    return layer.feed_forward.norm
+
+
+def _spread_eos(network: Network, ending: MultiEos) -> None:
+    """Start every type as the old EoS, so that together they have the probability it had."""
+    config = network.config
+    bias: Tensor | float = 0.0 if network.output_bias is None else network.output_bias[config.eos]
+    ending.types.weight.copy_(network.output_table[config.eos] * config.output_scale)
+    ending.types.bias.fill_(bias - (0 if ending.renormalise else math.log(len(ending.types.bias))))

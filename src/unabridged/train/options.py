@@ -1,0 +1,151 @@
+"""Every option of training. They live apart from their readers so that `--help` needs no torch."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from unabridged.errors import ConfigError
+from unabridged.options import Options
+from unabridged.text.lines import read_lines
+
+PresetName = Literal["tiny", "small", "medium", "base"]
+
+
+class ShapeOptions(Options):
+    """The network. All but `dropout` and `grow` are for a model trained from scratch."""
+
+    model_config = ConfigDict(title="Network")
+
+    arch: Literal["transformer"] = Field(default="transformer", description="The kind of model.")
+    preset: PresetName | None = Field(
+        default=None, description="Sizes and rates. Default: what suits the corpus and machine."
+    )
+    vocabulary: int = Field(
+        default=4096, ge=16, le=500_000, description="Subwords, for both languages together."
+    )
+    width: int = Field(default=256, ge=8, le=8192, multiple_of=2, description="Size of a state.")
+    heads: int = Field(default=4, ge=1, description="Attention heads.")
+    feed_forward: int = Field(default=512, ge=1, le=65_536, description="Hidden size in a layer.")
+    encoder_layers: int = Field(default=3, ge=1, le=100, description="Depth of the encoder.")
+    decoder_layers: int = Field(default=3, ge=1, le=100, description="Depth of the decoder.")
+    dropout: float = Field(
+        default=0.1, ge=0, lt=1, description="Raised, if unset, when the corpus is read many times."
+    )
+    grow: int = Field(
+        default=0,
+        ge=0,
+        le=100,
+        description="Freeze the --init model and train this many new layers on each side.",
+    )
+
+
+class ObjectiveOptions(Options):
+    model_config = ConfigDict(title="Objective")
+
+    label_smoothing: float = Field(
+        default=0.1, ge=0, lt=1, description="Probability spread over the wrong tokens."
+    )
+    eos: Literal["single", "multi"] | None = Field(
+        default=None,
+        description="One EoS type, or one for each length. Default: single, or as --init has it.",
+    )
+    eos_types: int = Field(
+        default=512, ge=2, le=4096, description="MultiEoS types. Longer targets are dropped."
+    )
+    wrong_length_eos: Literal["forbid", "renormalise"] = Field(
+        default="forbid",
+        description="MultiEoS: wrong-length types keep their probability, or are masked first.",
+    )
+    smooth_onto_eos: Literal["yes", "no"] | None = Field(
+        default=None, description="Give EoS types a share of smoothing. Default: if single EoS."
+    )
+    smooth_at_eos: Literal["yes", "no"] | None = Field(
+        default=None, description="Smooth where the right token is EoS. Default: if single EoS."
+    )
+    adversarial: float = Field(
+        default=0.0, ge=0, le=1, description="Adversarial MLE's alpha; 0.005 is usual."
+    )
+    risk: float = Field(
+        default=0.0, ge=0, le=1, description="Share of minimum risk in the loss. Needs --init."
+    )
+    risk_samples: int = Field(default=8, ge=1, le=512, description="Samples for each source.")
+    risk_sharpness: float = Field(default=0.05, gt=0, description="Minimum risk's alpha.")
+
+
+class DataOptions(Options):
+    model_config = ConfigDict(title="Data")
+
+    batch_tokens: int = Field(
+        default=3000, ge=1, le=10**7, description="Tokens a side in a step, over all processes."
+    )
+    parts: int = Field(
+        default=2, ge=1, le=10_000, description="Passes that make a step. More use less memory."
+    )
+    max_length: int = Field(
+        default=256, ge=1, le=4096, description="Drop pairs with more subwords on a side."
+    )
+    dev_lines: int = Field(default=1000, ge=1, description="Validate on at most this many pairs.")
+
+
+class LoopOptions(Options):
+    model_config = ConfigDict(title="Schedule")
+
+    max_steps: int | None = Field(
+        default=None, ge=1, description="Fit the schedule to these steps."
+    )
+    max_minutes: float | None = Field(
+        default=None, gt=0, description="Fit the schedule to this time, start to finish."
+    )
+    seed: int = Field(default=1, ge=0, lt=2**63, description="For weights, batches and dropout.")
+    optimiser: Literal["muon", "adam"] = Field(
+        default="muon", description="For the layers' matrices. The rest always has AdamW."
+    )
+    learning_rate: float = Field(default=3e-3, gt=0, description="The peak rate.")
+    weight_decay: float = Field(default=0.1, ge=0, description="For matrices and tables.")
+    warmup: int = Field(default=80, ge=1, description="Steps until the peak rate.")
+    decay: float = Field(
+        default=0.6, ge=0, le=1, description="The last share of the run, where the rate falls to 0."
+    )
+    clip: float = Field(default=1.0, gt=0, description="The largest gradient norm.")
+    validate_every: int = Field(default=250, ge=1, description="Steps between validations.")
+    patience: int = Field(
+        default=8, ge=1, description="Stop after so many validations with no better BLEU or loss."
+    )
+    average: int = Field(default=4, ge=1, description="Also try the mean of so many checkpoints.")
+    save_seconds: float = Field(default=20, ge=0, description="Time between saves for resuming.")
+
+
+class MachineOptions(Options):
+    model_config = ConfigDict(title="Machine")
+
+    device: str = Field(default="auto", description="cpu, cuda or cuda:1; auto prefers a GPU.")
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        default="auto", description="auto mixes in bfloat16 where the hardware has it."
+    )
+    threads: int | None = Field(default=None, ge=1, le=1024, description="For each process.")
+
+
+class TrainOptions(MachineOptions, LoopOptions, DataOptions, ObjectiveOptions, ShapeOptions):
+    """All the groups as one, which is what a TOML file fills."""
+
+    def given(self) -> dict[str, Any]:
+        """The values that somebody chose, without the defaults."""
+        return self.model_dump(exclude_unset=True)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads("\n".join(read_lines(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path} is not TOML: {error}; correct that line") from None
+
+
+def read_options(path: Path) -> TrainOptions:
+    """Read a TOML file whose keys are the names of flags, with `_` or `-`."""
+    values = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
+    try:
+        return TrainOptions(**values)
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None

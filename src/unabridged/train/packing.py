@@ -1,0 +1,119 @@
+"""Teacher forcing with several sentences to a row: the fast twin of `force`.
+
+Rows have one length, so a batch can mix short and long sentences with little padding. It also
+keeps tensor shapes few, and on a CPU each new shape of a bfloat16 product is compiled afresh.
+"""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from unabridged.corpus.batches import ROW_LENGTH
+from unabridged.corpus.store import Integers
+from unabridged.model.forced import Forced
+from unabridged.model.network import Network, Stack, look_at
+from unabridged.train.data import Batch
+
+_ROW_MULTIPLE = 256
+
+
+class _Side(NamedTuple):
+    """[rows, length] each."""
+
+    tokens: Tensor
+    places: Tensor
+    sentences: Tensor
+    """-1 for padding."""
+
+
+def force_packed(network: Network, batch: Batch) -> Forced:
+    frame, device = batch.frame, network.embedding.device
+    sources = [frame.around(source) for source in batch.sources]
+    given = [[*frame.start, *target] for target in batch.targets]
+    sizes = np.array([[len(row) for row in side] for side in (sources, given)]).T
+    starts, shape = _arrange(sizes)
+    source, _ = _fill(sources, starts[:, 0], shape, device)
+    target, cells = _fill(given, starts[:, 1], shape, device)
+
+    encoded = network.encoder(
+        functional.embedding(source.tokens, network.source_table),
+        source.places,
+        look_at(None, _own_bias(network.encoder, source)),
+    )
+    states = network.decoder(
+        functional.embedding(target.tokens, network.embedding),
+        target.places,
+        look_at(None, _own_bias(network.decoder, target)),
+        look_at(encoded, _apart(target, source)),
+    )
+    lengths = target.places.flatten() - (len(frame.start) - 1)
+    cells = cells[lengths[cells] >= 0]
+    sentences = target.sentences.flatten()[cells]
+    gold = [token for row in batch.targets for token in (*row, network.config.eos)]
+    return Forced(
+        states.flatten(0, 1).index_select(0, cells),
+        torch.tensor(gold, device=device),
+        sentences,
+        lengths[cells],
+        torch.tensor([len(row) for row in batch.sources], device=device)[sentences],
+    )
+
+
+def round_up_rows(forced: Forced) -> Forced:
+    """The same rows and then filler, to keep the output layer's shapes few as well."""
+    extra = -len(forced.gold) % _ROW_MULTIPLE
+    columns = (getattr(forced, field.name) for field in fields(forced))
+    return Forced(*(torch.cat([c, c.new_zeros(extra, *c.shape[1:])]) for c in columns))
+
+
+def _arrange(sizes: Integers) -> tuple[Integers, tuple[int, int]]:
+    """For sizes [pairs, 2], where each side starts in a flattened grid, and the grid's shape.
+
+    Longest first, each pair goes in the row with room whose two sides it leaves most even.
+    """
+    length = -(-int(sizes.max()) // ROW_LENGTH) * ROW_LENGTH
+    used, starts, rows = np.zeros_like(sizes), np.empty_like(sizes), 0
+    for pair in np.argsort(-sizes.max(1), kind="stable"):
+        after = used[:rows] + sizes[pair]
+        roomy = np.flatnonzero(after.max(1) <= length)
+        row = roomy[np.ptp(after[roomy], axis=1).argmin()] if len(roomy) else rows
+        starts[pair] = row * length + used[row]
+        used[row] += sizes[pair]
+        rows = max(rows, int(row) + 1)
+    return starts, (rows, length)
+
+
+def _fill(
+    sentences: Sequence[Sequence[int]],
+    starts: Integers,
+    shape: tuple[int, int],
+    device: torch.device,
+) -> tuple[_Side, Tensor]:
+    """Lay the sentences out in the grid. Also gives the flat cell of each token in turn."""
+    sizes = np.array([len(sentence) for sentence in sentences])
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    places = np.arange(len(owners)) - (sizes.cumsum() - sizes)[owners]
+    cells = starts[owners] + places
+    grids = np.zeros((3, shape[0] * shape[1]), np.int64)
+    grids[2] = -1
+    grids[:, cells] = np.concatenate(sentences), places, owners
+    side = _Side(*torch.from_numpy(grids).to(device).unflatten(1, shape))
+    return side, torch.from_numpy(cells).to(device)
+
+
+def _own_bias(stack: Stack, side: _Side) -> Tensor:
+    # Within a sentence, offsets between cells are offsets between places.
+    cells = torch.arange(side.tokens.shape[1], device=side.tokens.device)
+    reach = stack.config.max_positions - 1
+    return stack.bias((cells - cells[:, None]).clamp(-reach, reach)) + _apart(side, side)
+
+
+def _apart(reader: _Side, read: _Side) -> Tensor:
+    """A bias [rows, 1, n, m] that hides other sentences. Padding may look anywhere."""
+    own = reader.sentences[:, None, :, None]
+    return torch.where((own == read.sentences[:, None, None, :]) | (own < 0), 0.0, -torch.inf)

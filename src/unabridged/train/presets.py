@@ -1,0 +1,132 @@
+"""Settings that go together, and the choice among them when the user makes none."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from unabridged.errors import ConfigError
+from unabridged.train.options import PresetName, ShapeOptions, TrainOptions
+
+PRESETS: dict[PresetName, dict[str, Any]] = {
+    "tiny": {
+        "vocabulary": 2048,
+        "width": 128,
+        "feed_forward": 256,
+        "encoder_layers": 2,
+        "decoder_layers": 2,
+        "dropout": 0.1,
+        "batch_tokens": 1200,
+        "warmup": 40,
+    },
+    "small": {},
+    "medium": {
+        "vocabulary": 16_384,
+        "width": 384,
+        "heads": 6,
+        "feed_forward": 1536,
+        "encoder_layers": 6,
+        "batch_tokens": 8192,
+        "learning_rate": 1.5e-3,
+        "warmup": 500,
+        "validate_every": 1000,
+    },
+    "base": {
+        "vocabulary": 32_000,
+        "width": 512,
+        "heads": 8,
+        "feed_forward": 2048,
+        "encoder_layers": 6,
+        "decoder_layers": 6,
+        "batch_tokens": 24_576,
+        "parts": 8,
+        "learning_rate": 7e-4,
+        "weight_decay": 0.05,
+        "warmup": 4000,
+        "validate_every": 2000,
+    },
+}
+# The fewest pairs, and the least arithmetic in FLOP, that repay a preset over the one below it.
+_NEEDS: dict[PresetName, tuple[int, float]] = {
+    "base": (1_000_000, 3e17),
+    "medium": (200_000, 1e16),
+    "small": (5_000, 3e13),
+}
+_FINE_TUNING = {
+    "optimiser": "adam",
+    "learning_rate": 2e-4,
+    "weight_decay": 0.0,
+    "warmup": 20,
+    "batch_tokens": 2048,
+    "validate_every": 100,
+}
+_GROWING = {"learning_rate": 5e-4}
+_RISK = {"learning_rate": 5e-5, "batch_tokens": 512, "validate_every": 50}
+_FROM_SCRATCH_ONLY = ShapeOptions.model_fields.keys() - {"arch", "dropout", "grow"}
+
+_USUAL_PASSES, _FINE_TUNING_PASSES = 30, 4
+_USUAL_MINUTES = 24 * 60
+_DEV_LINES_A_MINUTE = 100
+
+
+@dataclass(frozen=True)
+class Means:
+    """What a run has to work with."""
+
+    pairs: int
+    flops: float
+    """A rough rate for all its processes together. It steers choices, never the schedule."""
+    processes: int = 1
+    fine_tuning: bool = False
+
+
+def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
+    """Fill in what the user left open, as far as that can be done before the text is encoded."""
+    given = asked.given()
+    if means.fine_tuning:
+        if fixed := sorted(given.keys() & _FROM_SCRATCH_ONLY):
+            raise ConfigError(f"the --init model settles {fixed[0]}; remove one or the other")
+        chosen = _FINE_TUNING | (_GROWING if asked.grow else {}) | (_RISK if asked.risk else {})
+    else:
+        if asked.grow or asked.risk:
+            raise ConfigError("--grow and --risk build on a trained model; name it with --init")
+        name = asked.preset or _suitable(means, asked.max_minutes)
+        chosen = PRESETS[name] | {"preset": name}
+    if asked.max_minutes:
+        lines = min(asked.dev_lines, math.ceil(asked.max_minutes * _DEV_LINES_A_MINUTE))
+        chosen = chosen | {"dev_lines": lines}
+    options = TrainOptions(**chosen | given)
+    if options.width % options.heads:
+        raise ConfigError(
+            f"width {options.width} is no multiple of heads {options.heads}; change one"
+        )
+    return options.replace(parts=math.ceil(options.parts / means.processes) * means.processes)
+
+
+def fit_to_corpus(options: TrainOptions, means: Means, target_tokens: int) -> TrainOptions:
+    """Give a run without limits its length, and more dropout to one that could learn by heart."""
+    if options.max_steps is None and options.max_minutes is None:
+        passes = _FINE_TUNING_PASSES if means.fine_tuning else _USUAL_PASSES
+        steps = math.ceil(passes * target_tokens / options.batch_tokens)
+        options = options.replace(max_steps=max(steps, 5 * options.warmup))
+    if means.fine_tuning or "dropout" in options.model_fields_set:
+        return options
+    tokens = min(
+        (options.max_steps or math.inf) * options.batch_tokens,
+        (options.max_minutes or math.inf) * 60 * means.flops / (6 * _weights(options)),
+    )
+    seen = tokens / target_tokens
+    return options.replace(dropout=0.1 if seen < 12 else 0.2 if seen < 50 else 0.3)
+
+
+def _suitable(means: Means, minutes: float | None) -> PresetName:
+    work = means.flops * 60 * (minutes or _USUAL_MINUTES)
+    fitting = (n for n, (pairs, flop) in _NEEDS.items() if means.pairs >= pairs and work >= flop)
+    return next(fitting, "tiny")
+
+
+def _weights(options: TrainOptions) -> int:
+    width = options.width
+    layer = 4 * width * width + 2 * width * options.feed_forward
+    crossing = 4 * width * width * options.decoder_layers
+    layers = options.encoder_layers + options.decoder_layers
+    return layers * layer + crossing + options.vocabulary * width
