@@ -1,1 +1,28 @@
 """Machine translation that leaves nothing out, and says so when it might have."""
+
+from typing import TYPE_CHECKING
+
+from unabridged.errors import ConfigError, InputError, ModelError, RunError, UnabridgedError
+from unabridged.translate.result import Translation
+
+if TYPE_CHECKING:
+    from unabridged.translate.translator import Translator
+
+__all__ = [
+    "ConfigError",
+    "InputError",
+    "ModelError",
+    "RunError",
+    "Translation",
+    "Translator",
+    "UnabridgedError",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Importing torch takes seconds, which `unabridged --help` should not pay.
+    if name == "Translator":
+        from unabridged.translate.translator import Translator
+
+        return Translator
+    raise AttributeError(f"module 'unabridged' has no attribute {name!r}")

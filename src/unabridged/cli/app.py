@@ -8,10 +8,22 @@ from typing import Annotated
 
 import typer
 
+from unabridged.cli import audit, score, selfcheck, translate, tune
 from unabridged.cli.console import note
+from unabridged.cli.corpus import corpus
+from unabridged.cli.export import export
+from unabridged.cli.train import train
 from unabridged.errors import UnabridgedError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(corpus, name="corpus")
+app.command()(train)
+app.command()(export)
+app.command()(translate.translate)
+app.command()(score.score)
+app.command()(audit.audit)
+app.command()(tune.tune)
+app.command()(selfcheck.selfcheck)
 
 
 def _print_version(wanted: bool) -> None:

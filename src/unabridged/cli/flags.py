@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 import typer
 
@@ -56,16 +56,23 @@ def _flag(group: type[Options], name: str) -> inspect.Parameter:
     field = group.model_fields[name]
     flag = name.replace("_", "-")
     quiet = field.default is None or isinstance(field.default, bool)
+    listed = get_origin(field.annotation) is tuple
+    default = ",".join(map(str, field.default)) if listed else str(field.default)
     option = typer.Option(
         f"--{flag}/--no-{flag}" if field.default is True else f"--{flag}",
         help=field.description,
-        show_default=False if quiet else str(field.default),
+        show_default=False if quiet else default,
+        callback=_split_at_commas if listed else None,
         rich_help_panel=group.model_config.get("title"),
     )
-    kind: Any = field.annotation
+    kind: Any = str if listed else field.annotation
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,
         default=None,
         annotation=Annotated[kind | None, option],
     )
+
+
+def _split_at_commas(value: str | None) -> list[str] | None:
+    return None if value is None else value.replace(",", " ").split()

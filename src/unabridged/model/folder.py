@@ -5,6 +5,7 @@ weights.safetensors
 tokenizer/            the tokenizer's files as `transformers` lays them out, and config.json
 """
 
+import hashlib
 import json
 import shutil
 from dataclasses import dataclass, field
@@ -44,6 +45,13 @@ class Model:
         """The most target subwords that it can write before it must stop."""
         places = self.network.config.max_positions - len(self.vocabulary.frame.start)
         return min(places, self.network.ending.max_length or places)
+
+    def fingerprint(self) -> str:
+        """A digest that changes with the weights or the language pair."""
+        digest = hashlib.sha256(f"{self.vocabulary.source} {self.vocabulary.target}".encode())
+        for weight in self.network.parameters():
+            digest.update(weight.detach().cpu().contiguous().numpy().data)
+        return digest.hexdigest()
 
 
 def load_model(

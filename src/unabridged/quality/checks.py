@@ -15,6 +15,7 @@ FLAGS = {
     "number_changed": "a number was lost, changed or made up",
     "unknown_token": "the model lacks a character that it wanted to write",
     "pieced": "the sentence was translated in pieces, so it may read badly",
+    "unproven": "exact search ran out of budget, so a more probable output may exist",
 }
 
 SHORT_RATIO = 0.6

@@ -56,6 +56,10 @@ def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tu
     return zip(*columns, strict=True)
 
 
+def is_text(text: str) -> bool:
+    return _NOT_TEXT.search(text) is None
+
+
 def _open(path: Path | None) -> IO[bytes]:
     if path is None:
         return open(sys.stdin.fileno(), "rb", closefd=False)
@@ -73,7 +77,7 @@ def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
             while line := stream.readline(MAX_LINE_CHARACTERS + 2):
                 if line.endswith("\n"):
                     line = line[:-1].removesuffix("\r")
-                if _NOT_TEXT.search(line):
+                if not is_text(line):
                     raise InputError(f"{name}, line {number}: {wrong_encoding}")
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(

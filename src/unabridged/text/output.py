@@ -17,10 +17,7 @@ from unabridged.errors import InputError
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary path to fill with a file or a folder; on success it becomes `path`."""
     final = path.resolve()
-    if not final.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {final.parent}; create it")
-    if not os.access(final.parent, os.W_OK):
-        raise InputError(f"cannot write {path}: its folder is read-only; choose another")
+    _check_folder(path)
     temporary = final.with_name(f".{final.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         yield temporary
@@ -43,8 +40,7 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def write_text(path: Path) -> Iterator[IO[str]]:
     """Open `path` for UTF-8 text, compressed if its name ends in `.gz`."""
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder; name a file")
+    check_writable(path)
     if path.exists() and not path.is_file():  # a device or a pipe must not be renamed over
         with path.open("w", encoding="utf-8", newline="") as stream:
             yield stream
@@ -53,6 +49,22 @@ def write_text(path: Path) -> Iterator[IO[str]]:
         binary = gzip.GzipFile("", "wb", 6, raw, 0) if path.suffix.lower() == ".gz" else raw
         with io.TextIOWrapper(binary, encoding="utf-8", newline="") as stream:
             yield stream
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a name that cannot become a file, before any work is spent on it."""
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder; name a file")
+    if path.is_file() or not path.exists():
+        _check_folder(path)
+
+
+def _check_folder(path: Path) -> None:
+    final = path.resolve()
+    if not final.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {final.parent}; create it")
+    if not os.access(final.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is read-only; choose another")
 
 
 def _flush(path: Path) -> None:

@@ -1,0 +1,86 @@
+"""Taking the measurements of Shi, Xiao & Knight (2020) on any model: bare, and ranked raw."""
+
+import itertools
+from collections.abc import Iterable
+from statistics import fmean
+
+from unabridged.audit.options import AuditOptions
+from unabridged.audit.result import Audit, Output, Sentence
+from unabridged.errors import InputError
+from unabridged.quality.checks import is_copy
+from unabridged.search.driver import Job
+from unabridged.search.forced import first_position, force
+from unabridged.search.options import SearchOptions
+from unabridged.translate.spelling import Speller
+from unabridged.translate.translator import Progress, Translator
+
+
+def audit(
+    translator: Translator,
+    sources: Iterable[str],
+    references: Iterable[str] | None = None,
+    options: AuditOptions | None = None,
+    progress: Progress = lambda _: None,
+) -> Audit:
+    """Measure a model's preference for empty and short outputs on the first `limit` lines."""
+    options = options or AuditOptions()
+    model, engine, vocabulary = translator.model, translator.engine, translator.model.vocabulary
+    texts = list(itertools.islice(sources, options.limit))
+    wanted = None if references is None else list(itertools.islice(references, options.limit))
+    if wanted is not None and len(wanted) != len(texts):
+        raise InputError(f"there are {len(texts)} sources but {len(wanted)} references")
+    given = [vocabulary.encode_source(text) for text in texts]
+    targets = [vocabulary.encode_target(text) for text in wanted or []]
+    lines = [
+        line
+        for line in range(len(texts))
+        if 0 < len(given[line]) <= model.max_source_length
+        and (wanted is None or 0 < len(targets[line]) <= model.max_target_length)
+    ]
+    if not lines:
+        raise InputError("no line can be audited: all are blank, or too long for the model")
+
+    widths = sorted(set(options.beam))
+    searches = [SearchOptions(), *(SearchOptions(beam=width, rank="none") for width in widths)]
+    if options.exact:
+        searches.append(SearchOptions(search="exact", budget=options.budget))
+    costs = [512 if search.search == "exact" else search.beam for search in searches]
+    speller = Speller(vocabulary)
+
+    def run(search: SearchOptions, cost: int) -> list[Output]:
+        share = cost / sum(costs) * len(texts) / len(lines)
+        jobs = [engine.planner.job(given[line], search) for line in lines]
+        outputs = []
+        for line, (best,) in zip(lines, engine.run(jobs, lambda _: progress(share)), strict=True):
+            text, _ = speller.spell(best.tokens, recover=False)
+            copy = is_copy(texts[line], text)
+            outputs.append(Output(text, best.tokens, best.log_prob, copy, best.proven))
+        return outputs
+
+    found = list(map(run, searches, costs))
+    firsts = engine.run([Job(given[line], first_position()) for line in lines])
+    scores = engine.run([Job(given[line], force(targets[line])) for line in lines if wanted])
+    sentences = [
+        Sentence(
+            line=line + 1,
+            source=texts[line],
+            source_length=len(given[line]),
+            reference=wanted[line] if wanted else None,
+            full_length=len(targets[line] if wanted else found[0][number].tokens),
+            eos_log_prob=firsts[number][0],
+            min_log_prob=firsts[number][1],
+            reference_token_log_prob=fmean(scores[number].token_log_probs) if wanted else None,
+            default=found[0][number],
+            outputs=tuple(outputs[number] for outputs in found[1:]),
+        )
+        for number, line in enumerate(lines)
+    ]
+    return Audit(
+        model=model.name,
+        source=vocabulary.source,
+        target=vocabulary.target,
+        precision=engine.precision,
+        beams=(*widths, None) if options.exact else tuple(widths),
+        sentences=sentences,
+        skipped=len(texts) - len(lines),
+    )

@@ -1,0 +1,99 @@
+"""`unabridged audit`"""
+
+import dataclasses
+import itertools
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from unabridged.audit.options import AuditOptions
+from unabridged.cli import flags
+from unabridged.cli.console import as_json, print_table, progress
+from unabridged.engine.options import EngineOptions
+from unabridged.text.lines import read_parallel
+from unabridged.text.output import check_writable
+
+
+@flags.with_options
+def audit(
+    *,
+    source_file: flags.Source,
+    reference: Annotated[
+        Path | None, typer.Option(help="Its translation, if you have one.")
+    ] = None,
+    model: flags.Model = None,
+    source: flags.From = None,
+    target: flags.To = None,
+    json: flags.Json = False,
+    html: flags.Html = None,
+    strict: Annotated[
+        bool,
+        typer.Option("--strict", help="Exit with 1 if the model prefers empty or short outputs."),
+    ] = False,
+    encoding: flags.Encoding = "utf-8",
+    options: AuditOptions,
+    engine: EngineOptions,
+) -> None:
+    """Measure how much a model prefers empty and short outputs, and say what to do about it."""
+    files = [source_file, reference] if reference else [source_file]
+    rows = list(itertools.islice(read_parallel(files, encoding), options.limit))
+    if html:
+        check_writable(html)
+
+    from unabridged.audit import measure, page
+    from unabridged.audit.verdict import judge
+    from unabridged.translate.translator import Translator
+
+    translator = Translator.load(model, source, target, **engine.model_dump())
+    sources, references = [row[0] for row in rows], [row[1] for row in rows] if reference else None
+    with progress("auditing", len(rows)) as advance:
+        result = measure.audit(translator, sources, references, options, advance)
+    figures, verdict = result.as_dict(), judge(result)
+    if html:
+        page.write_report(result, translator, html)
+    if json:
+        print(as_json(figures | {"verdict": dataclasses.asdict(verdict)}))
+    else:
+        _print_figures(figures)
+        print("", verdict.headline, *verdict.findings, sep="\n")
+        print(*(f"- {advice}" for advice in verdict.advice), sep="\n")
+        if html:
+            print(f"\nThe report is in {html}")
+    if strict and not verdict.passed:
+        raise typer.Exit(1)
+
+
+def _print_figures(figures: dict[str, Any]) -> None:
+    print("{model}, {source} to {target}, {sentences} sentences, {precision}".format(**figures))
+    if figures["skipped"]:
+        print(f"Blank or overlong lines left out: {figures['skipped']}")
+    print(
+        "First position: log P(EoS) {eos_log_prob:.2f}, minimum {min_log_prob:.2f}".format(
+            **figures
+        )
+    )
+    if figures["reference_token_log_prob"] is not None:
+        print(f"Reference: {figures['reference_token_log_prob']:.2f} for each token")
+    rows = {
+        f"beam {search['beam']}" if search["beam"] else "exact": search
+        for search in figures["searches"]
+    } | {"(default search)": figures["default_search"]}
+    columns = {
+        "empty_ratio": ("Empty", ".1%"),
+        "short_ratio": ("Short", ".1%"),
+        "copy_ratio": ("Copies", ".1%"),
+        "length_ratio": ("Length ratio", ".2f"),
+        "bleu": ("BLEU", ".1f"),
+        "search_error_ratio": ("Search errors", ".1%"),
+        "proven_ratio": ("Proven", ".1%"),
+    }
+    keys = [key for key in columns if any(row.get(key) is not None for row in rows.values())]
+    print()
+    print_table(
+        ["Ranked raw", *(columns[key][0] for key in keys)],
+        [
+            [name, *(format(row[key], columns[key][1]) if key in row else "" for key in keys)]
+            for name, row in rows.items()
+        ],
+    )

@@ -1,0 +1,135 @@
+"""`unabridged translate`"""
+
+import itertools
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from unabridged.cli import flags
+from unabridged.cli.console import as_json, note, progress
+from unabridged.engine.options import EngineOptions
+from unabridged.errors import ConfigError
+from unabridged.quality.checks import FLAGS
+from unabridged.text.lines import count_lines, read_lines
+from unabridged.text.output import check_writable, write_text
+from unabridged.text.windows import windows, with_pauses
+from unabridged.translate.options import TranslateOptions
+from unabridged.translate.result import Translation
+
+_LINES_NAMED = 20
+
+
+@flags.with_options
+def translate(
+    *,
+    file: Annotated[
+        Path | None, typer.Argument(help="Text to translate. Default: standard input.")
+    ] = None,
+    model: flags.Model = None,
+    source: flags.From = None,
+    target: flags.To = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: standard output.")
+    ] = None,
+    json: flags.Json = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if any line is flagged.")
+    ] = False,
+    prefix: Annotated[str, typer.Option(help="Begin every translation with this text.")] = "",
+    resume: Annotated[
+        bool,
+        typer.Option("--resume", help="Keep finished parts, so that a killed run can go on."),
+    ] = False,
+    encoding: flags.Encoding = "utf-8",
+    options: TranslateOptions,
+    engine: EngineOptions,
+) -> None:
+    """Translate text, one line out for each line in, and name the lines that need checking."""
+    file = None if file == Path("-") else file
+    lines = read_lines(file, encoding)
+    total = count_lines(file, encoding) if file and file.is_file() else None
+    in_parts = resume or int(os.environ.get("WORLD_SIZE", 1)) > 1
+    if in_parts and (total is None or output is None):
+        raise ConfigError("--resume and torchrun need a FILE to read and an --output to write")
+    if output:
+        check_writable(output)
+
+    from unabridged.translate.shards import translate_in_parts
+    from unabridged.translate.translator import Translator
+
+    translator = Translator.load(model, source, target, **engine.model_dump())
+    with ExitStack() as stack:
+        typing = file is None and sys.stdin.isatty()
+        advance = (lambda _: None) if typing else stack.enter_context(progress("lines", total))
+
+        def run(window: list[str], first: int) -> list[Translation]:
+            prefixes = [prefix] * len(window)
+            return translator.translate_window(window, options, first, prefixes, advance)
+
+        def in_order() -> Iterator[list[Translation]]:
+            first = 0
+            for window in windows(with_pauses(lines) if total is None else lines):
+                yield run(window, first)
+                first += len(window)
+
+        results: Iterator[list[Translation]] | None = in_order()
+        if in_parts and output:
+            settings = repr(
+                (translator.model.fingerprint(), translator.engine.precision, options, prefix)
+            )
+            results = stack.enter_context(translate_in_parts(lines, output, settings, run, advance))
+        if results is None:
+            return
+        stream = stack.enter_context(write_text(output)) if output else sys.stdout
+        flagged = _write(results, stream, json, options.nbest > 1)
+    if strict and flagged:
+        raise typer.Exit(1)
+
+
+def _write(results: Iterable[list[Translation]], stream: IO[str], json: bool, nbest: bool) -> int:
+    """Write every result and report the flags. Returns how many lines have any."""
+    numbers = itertools.count(1)
+    counts: Counter[str] = Counter()
+    flagged = 0
+    for window in results:
+        warnings = []
+        for translation, number in zip(window, numbers, strict=False):
+            stream.write(_format(translation, number, json, nbest))
+            counts.update(translation.flags)
+            flagged += bool(translation.flags)
+            if translation.flags and flagged <= _LINES_NAMED:
+                reasons = "; ".join(f"{flag} ({FLAGS[flag]})" for flag in translation.flags)
+                warnings.append(f"line {number}: {reasons}")
+        stream.flush()
+        for warning in warnings:
+            note(warning)
+    if flagged:
+        kinds = ", ".join(f"{count} {flag}" for flag, count in counts.most_common())
+        more = " --json gives every line's flags." if flagged > _LINES_NAMED and not json else ""
+        note(f"Lines to check: {flagged} of {next(numbers) - 1} ({kinds}).{more}")
+    return flagged
+
+
+def _format(translation: Translation, number: int, json: bool, nbest: bool) -> str:
+    listed = (translation, *translation.alternatives)
+    if json:
+        records = [_record(each) for each in listed]
+        return as_json(records[0] | ({"nbest": records} if nbest else {})) + "\n"
+    if nbest:
+        return "".join(f"{number}\t{each.log_prob:.4f}\t{each.text}\n" for each in listed)
+    return translation.text + "\n"
+
+
+def _record(translation: Translation) -> dict[str, object]:
+    return {
+        "translation": translation.text,
+        "log_prob": translation.log_prob,
+        "score": translation.score,
+        "flags": list(translation.flags),
+    }

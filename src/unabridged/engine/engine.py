@@ -1,0 +1,106 @@
+"""A model made ready to run: the scorer and precision that suit the hardware, and its workers."""
+
+import copy
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import torch
+
+from unabridged.engine.fast import FastScorer
+from unabridged.engine.kernels import cpu
+from unabridged.engine.options import EngineOptions
+from unabridged.engine.packing import PackedNetwork
+from unabridged.engine.plain import PlainScorer
+from unabridged.engine.workers import run_tasks
+from unabridged.errors import ConfigError
+from unabridged.model.folder import Model
+from unabridged.search.driver import Job, Task
+from unabridged.search.plan import Planner
+from unabridged.search.scorer import Result, Scorer
+
+_CPU_ROWS = 256
+_GPU_ROWS = 2048
+
+Done = Callable[[int], None]
+"""Told the number of each job or task as it ends, on a worker's thread."""
+
+
+class Engine:
+    """Runs search jobs on a model's weights as they are now. After training, make a new one."""
+
+    def __init__(self, model: Model, options: EngineOptions | None = None) -> None:
+        options = options or EngineOptions()
+        self.device = _device(options.device)
+        kernels = self.device.type == "cpu" and cpu.USABLE
+        self.precision = _precision(options.precision, self.device, kernels)
+        self.planner = Planner(
+            eos=model.network.config.eos,
+            max_length=model.max_target_length,
+            decode=model.vocabulary.decode,
+        )
+        threads = options.threads or _cores()
+        frame = model.vocabulary.frame
+        self._make: Callable[[], list[Scorer]]
+        if kernels:
+            with _torch_threads(threads):
+                packed = PackedNetwork(model.network, self.precision)
+            self._make = lambda: [FastScorer(packed, frame) for _ in range(threads)]
+        else:
+            kind = getattr(torch, self.precision)
+            network = copy.deepcopy(model.network).to(self.device, kind).eval()
+            self._make = lambda: [PlainScorer(network, frame, self.device.type == "cuda")]
+        self._torch_threads = 1 if kernels else threads
+        self._scorers = self._make()
+        self._lock = threading.Lock()
+
+    def run(self, jobs: Sequence[Job[Result]], on_done: Done = lambda _: None) -> list[Result]:
+        """Run jobs side by side, and give their results in order. Any thread may call this."""
+        return self.run_tasks([job.alone() for job in jobs], on_done)
+
+    def run_tasks(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
+        rows = _GPU_ROWS if self.device.type == "cuda" else _CPU_ROWS
+        with self._lock, _torch_threads(self._torch_threads):
+            try:
+                return run_tasks(self._scorers, tasks, rows, on_done)
+            except BaseException:
+                self._scorers = self._make()  # the old ones still hold unfinished sentences
+                raise
+
+
+def _device(name: str) -> torch.device:
+    gpus = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
+    if name == "cpu" or (name == "auto" and not gpus):
+        return torch.device("cpu")
+    # Under torchrun, each process takes its own GPU.
+    index = int(name.partition(":")[2] or int(os.environ.get("LOCAL_RANK", 0)) % max(gpus, 1))
+    if index >= gpus:
+        raise ConfigError(f"device is {name!r}, but PyTorch sees {gpus} GPUs; use --device cpu")
+    return torch.device("cuda", index)
+
+
+def _precision(wanted: str, device: torch.device, kernels: bool) -> str:
+    if wanted == "int8" and not kernels:
+        raise ConfigError("int8 needs an x86-64 processor with AVX2; use --precision auto")
+    if wanted != "auto":
+        return wanted
+    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return "bfloat16"
+    return "int8" if kernels else "float32"
+
+
+def _cores() -> int:
+    """This process's share of the cores that it may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,127 @@
+"""Attention that follows lists of slots, so that a key is written once and never moved."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unabridged.engine.kernels.matmul import Array
+from unabridged.engine.kernels.simd import (
+    LANES,
+    exp,
+    fma,
+    inline,
+    kernel,
+    largest,
+    load,
+    maximum,
+    prefetch,
+    splat,
+    store,
+    total,
+)
+from unabridged.search.scorer import Ints
+
+Cache = NDArray[Any]
+"""[slots, layers, 2 * inner]: keys, then values. float32, or half precision held as uint16."""
+
+
+@kernel
+def remember(rows: Array, first_column: int, slots: Ints, cache: Cache, layer: int) -> None:
+    """Copy each row's keys and values, which start at `first_column`, into its slot."""
+    _, layers, size = cache.shape
+    for row in range(len(slots)):
+        start, to = row * rows.shape[1] + first_column, (slots[row] * layers + layer) * size
+        for at in range(0, size, LANES):
+            store(cache, to + at, load(rows, start + at))
+
+
+@kernel
+def attend(
+    queries: Array,
+    cache: Cache,
+    layer: int,
+    paths: Ints,
+    rows: Ints,
+    bias: Array,
+    head_width: int,
+    out: Array,
+    shares: Array,
+) -> None:
+    """Let each query read the slots of one path. The attention scale is already in the queries.
+
+    rows [3, n] gives each query's path, how many slots of it to read, and the column of
+    bias [heads, any] that belongs to the first of them. Unless `shares` is empty, each query's
+    attention is written there as the mean over heads.
+    """
+    _, layers, size = cache.shape
+    heads = bias.shape[0]
+    room = paths.shape[1] + LANES
+    scores = np.empty((heads, room), np.float32)
+    starts = np.empty(room, np.int64)
+    for row in range(rows.shape[1]):
+        path, count, first_bias = rows[0, row], rows[1, row], rows[2, row]
+        for key in range(count):
+            starts[key] = (paths[path, key] * layers + layer) * size
+        starts[count] = starts[count + 1] = starts[0]
+        query = row * queries.shape[1]
+        for key in range(count):
+            start, later = starts[key], starts[key + 2]
+            for head in range(heads):
+                sums = splat(0.0)
+                for at in range(head * head_width, (head + 1) * head_width, 2 * LANES):
+                    prefetch(cache, later + at)
+                    prefetch(cache, start + size // 2 + at)
+                    sums = fma(load(queries, query + at), load(cache, start + at), sums)
+                    after = at + LANES
+                    sums = fma(load(queries, query + after), load(cache, start + after), sums)
+                scores[head, key] = total(sums)
+        for head in range(heads):
+            _softmax(scores, head, count, bias, head * bias.shape[1] + first_bias)
+        _mix(scores, starts, count, cache, head_width, out, row * out.shape[1])
+        if len(shares):
+            for head in range(heads):
+                for key in range(count):
+                    shares[row, key] += scores[head, key] / heads
+
+
+@inline
+def _softmax(scores: Array, head: int, count: int, bias: Array, bias_start: int) -> None:
+    start = head * scores.shape[1]
+    store(scores, start + count, splat(-1e30))
+    high = splat(-1e30)
+    for at in range(0, count, LANES):
+        values = load(scores, start + at) + load(bias, bias_start + at)
+        store(scores, start + at, values)
+        high = maximum(high, values)
+    high, sums = splat(largest(high)), splat(0.0)
+    for at in range(start, start + count, LANES):
+        values = exp(load(scores, at) - high)
+        store(scores, at, values)
+        sums = sums + values
+    scale = splat(1 / total(sums))
+    for at in range(start, start + count, LANES):
+        store(scores, at, load(scores, at) * scale)
+
+
+@inline
+def _mix(
+    scores: Array, starts: Ints, count: int, cache: Cache, head_width: int, out: Array, to: int
+) -> None:
+    """Sum the values by their weights, four vectors at a time, which two heads may share."""
+    inner = cache.shape[2] // 2
+    last = scores.shape[0] - 1
+    for at in range(0, inner, 4 * LANES):
+        left = scores[min(at // head_width, last)]
+        right = scores[min((at + 2 * LANES) // head_width, last)]
+        a = b = c = d = splat(0.0)
+        for key in range(count):
+            start = starts[key] + inner + at
+            a = fma(splat(left[key]), load(cache, start), a)
+            b = fma(splat(left[key]), load(cache, start + LANES), b)
+            c = fma(splat(right[key]), load(cache, start + 2 * LANES), c)
+            d = fma(splat(right[key]), load(cache, start + 3 * LANES), d)
+        store(out, to + at, a)
+        store(out, to + at + LANES, b)
+        store(out, to + at + 2 * LANES, c)
+        store(out, to + at + 3 * LANES, d)

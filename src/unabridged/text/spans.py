@@ -1,0 +1,73 @@
+"""Finding the parts of a text that must reach the translation unchanged."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import regex
+
+# Every repeat is bounded or possessive, so the search takes time in proportion to the text.
+_WORDLIKE = r"""
+    (?<![\w.+-]) [\w.+-]{1,64}+ @ [\w-]{1,63}+ (?:\.[\w-]{1,63}+){1,8}     # help@example.org
+  | (?<![a-zA-Z]) (?:[a-zA-Z]{2,12}+://|www\.|mailto:)                    # addresses
+    (?: [^\s<>"“”„«»()\[\]\p{Han}\p{Hiragana}\p{Katakana}、。，！？.,;:!?'’]
+      | [.,;:!?'’]{1,8}+ (?=[^\s<>"“”„«»)\]]) | \([^\s()]{0,200}+\) | \[[^\s\[\]]{0,200}+\] )++
+  | [$%\#]? \{ (?: [^{}\n]{1,200}+                                         # {name} {{a.b}} ${x}
+      | \{ (?:[^{}\n]{1,200}+ | \{[^{}\n]{0,200}+\}){0,20}+ \} ){0,20}+ \}
+  | (?<!\d) %[A-Z_][A-Z_0-9]{1,40}+%                                       # %USER%
+  | (?<!\d) % (?:\d{1,2}\$|\(\w{1,60}\))? [-+\#0']{0,3} (?:\d{1,3}|\*)? (?:\.(?:\d{1,3}|\*))?
+    (?:hh|ll|[hlLqjzt])? [a-zA-Z@]                                        # %s %2$d %(name)s
+  | (?<!\d) %\d{1,2}+ | %%
+  | \$[A-Za-z_]\w{0,60}+ | \$\(\w{1,60}+\)                                 # $HOME
+  | `[^`\n]{1,200}+`
+  | &(?:[a-zA-Z]{2,10}+|\#x?[0-9a-fA-F]{1,6}+);
+  | (?<![\w@]) [@\#][A-Za-z_]\w{1,60}+                                     # @name #topic
+"""
+_ORNAMENT = r"""
+    </?[A-Za-z][\w:.-]{0,60}+ (?:\s[^<>\n]{0,500}+)? /?>
+  | \\[ntr]
+  | (?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d\#*]\uFE0F?\u20E3) \X
+"""
+_SPAN = regex.compile(f"(?:{_WORDLIKE})|(?P<ornament>{_ORNAMENT})", regex.VERBOSE)
+_CLUSTER = regex.compile(r"\X")
+_LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]++(?:-[\p{L}\p{M}\p{N}]++)*+")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    ornament: bool
+    """Markup, an emoji or a sign: no part of the grammar, unlike a placeholder or a name."""
+
+
+def find_spans(text: str) -> list[Span]:
+    """Placeholders, addresses, markup, code and emoji, in order."""
+    return [Span(*match.span(), match["ornament"] is not None) for match in _SPAN.finditer(text)]
+
+
+def find_foreign(text: str, known: Callable[[str], bool], whole_words: bool) -> list[Span]:
+    """The characters that are not `known`. With `whole_words`, a letter takes its word along."""
+    if all(known(character) for character in set(text)):
+        return []
+    word_at: dict[int, tuple[int, int]] = {}
+    if whole_words:
+        for word in _LETTERS.finditer(text):
+            word_at |= dict.fromkeys(range(*word.span()), word.span())
+    return [
+        Span(*word_at.get(cluster.start(), cluster.span()), not cluster[0][0].isalnum())
+        for cluster in _CLUSTER.finditer(text)
+        if not known(cluster[0])
+    ]
+
+
+def merge(spans: list[Span], text: str) -> list[Span]:
+    """Join spans that overlap or touch, and ornaments with only spaces between them."""
+    merged: list[Span] = []
+    for span in sorted(spans):
+        last = merged[-1] if merged else None
+        both = bool(last and last.ornament and span.ornament)
+        if last and (span.start <= last.end or (both and text[last.end : span.start].isspace())):
+            inside = span.end <= last.end
+            merged[-1] = last if inside else Span(last.start, span.end, both)
+        else:
+            merged.append(span)
+    return merged

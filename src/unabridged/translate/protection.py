@@ -1,0 +1,137 @@
+"""Keeping placeholders, addresses and foreign characters away from the model.
+
+Each is replaced by a short stand-in that models copy readily, and put back afterwards. Signs at
+the edges of a sentence never reach the model at all.
+"""
+
+import itertools
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+
+from unabridged.model.vocabulary import Vocabulary
+from unabridged.text.spans import Span, find_foreign, find_spans, merge
+
+STYLES = ("X{}", "Z{}Q")
+
+# Where a model lacks a typographic sign, it reads the typewriter's.
+_PLAINER = {
+    **dict.fromkeys("“”„«»", '"'),
+    **dict.fromkeys("‘’‚", "'"),
+    **dict.fromkeys("–—‐‑−", "-"),
+    **dict.fromkeys("\u00ad\u200b\u2060\ufeff", ""),
+}
+_BREAK = regex.compile(r"[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_BULLET = regex.compile(
+    r"\s*+(?:(?:[-*+•‣◦▪>#]{1,6}|\d{1,2}[.)](?=\s+\p{Lu}\p{Ll}*+\s+\p{Ll}))\s++)*+"
+)
+_LETTER = regex.compile(r"\p{L}")
+
+
+@dataclass(frozen=True)
+class Guarded:
+    """A sentence as `before + text + after`, with the spans of `text` that must not change."""
+
+    before: str
+    text: str
+    after: str
+    spans: list[Span]
+
+    def gaps(self) -> list[str]:
+        """The text before, between and after the spans."""
+        edges = [0, *(edge for span in self.spans for edge in span[:2]), len(self.text)]
+        return [self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+    def kept(self) -> list[str]:
+        return [self.text[span.start : span.end] for span in self.spans]
+
+    @property
+    def has_words(self) -> bool:
+        return any(_LETTER.search(gap) for gap in self.gaps())
+
+
+class Guard:
+    """Finds what one model must be spared."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._knows = lru_cache(maxsize=1 << 16)(self._survives)
+        self._plainer = str.maketrans(
+            {sign: plain for sign, plain in _PLAINER.items() if not vocabulary.reads(sign)}
+        )
+
+    def guard(self, sentence: str) -> Guarded:
+        found = find_spans(sentence)
+        found += find_foreign(sentence, self._knows, self._vocabulary.source.spaced)
+        spans = merge(found, sentence)
+        start, end = _BULLET.match(sentence).end(), len(sentence.rstrip())
+        if spans and spans[0].start < start:
+            start = len(sentence) - len(sentence.lstrip())
+        if spans and spans[0].ornament and spans[0].start == start:
+            start = len(sentence) - len(sentence[spans.pop(0).end :].lstrip())
+        if spans and spans[-1].ornament and spans[-1].end == end:
+            end = len(sentence[: spans.pop().start].rstrip())
+        end = max(start, end)
+        spans = [Span(span.start - start, span.end - start, span.ornament) for span in spans]
+        return Guarded(sentence[:start], sentence[start:end], sentence[end:], spans)
+
+    def for_model(self, text: str) -> str:
+        return str(_BREAK.sub(" ", text)).translate(self._plainer)
+
+    def _survives(self, cluster: str) -> bool:
+        if cluster.isspace() or cluster in _PLAINER:
+            return True
+        # Tokenizers normalise ² to 2 and ½ to 1⁄2, which changes the meaning.
+        if unicodedata.category(cluster[0]) in ("No", "So", "Co", "Cn"):
+            return unicodedata.is_normalized("NFKC", cluster) and self._vocabulary.reads(cluster)
+        return self._vocabulary.reads(cluster)
+
+
+class StandIns:
+    """One way of hiding a sentence's spans."""
+
+    def __init__(self, sentence: Guarded, style: str) -> None:
+        self._kept = sentence.kept()
+        self._names = list(itertools.islice(_names(style, sentence.text), len(self._kept)))
+        gaps = sentence.gaps()
+        # A stand-in that touches a word gets a space, which comes off again afterwards.
+        self._touches = [
+            (left[-1:].isalnum(), right[:1].isalnum()) for left, right in itertools.pairwise(gaps)
+        ]
+        self.text = gaps[0] + "".join(
+            " " * left + name + " " * right + gap
+            for name, (left, right), gap in zip(self._names, self._touches, gaps[1:], strict=True)
+        )
+        self._pattern = (
+            regex.compile(r"( ?)(\L<names>)(?!\d)( ?)", names=self._names) if gaps[1:] else None
+        )
+
+    def hide(self, text: str) -> str:
+        """Put the same stand-ins into other text, such as a forced prefix."""
+        for kept, name in zip(self._kept, self._names, strict=True):
+            text = text.replace(kept, name, 1)
+        return text
+
+    def without(self, text: str) -> str:
+        return text if self._pattern is None else str(self._pattern.sub(r"\1_\3", text))
+
+    def restore(self, translation: str) -> str | None:
+        """None unless each stand-in came through exactly once."""
+        if self._pattern is None:
+            return translation
+        if sorted(found[2] for found in self._pattern.finditer(translation)) != sorted(self._names):
+            return None
+
+        def put_back(found: regex.Match) -> str:
+            number = self._names.index(found[2])
+            left, right = self._touches[number]
+            return str(found[1] * (not left) + self._kept[number] + found[3] * (not right))
+
+        return str(self._pattern.sub(put_back, translation))
+
+
+def _names(style: str, text: str) -> Iterator[str]:
+    return (name for number in itertools.count(1) if (name := style.format(number)) not in text)

@@ -1,0 +1,52 @@
+"""A translation, and how the translations of a text's pieces join into one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from unabridged.quality.checks import FLAGS
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    log_prob: float = 0.0
+    """The model's own score, summed over sentences. Text that was copied counts as 0."""
+    score: float = 0.0
+    """What search ranked it by, summed likewise."""
+    flags: tuple[str, ...] = ()
+    """The faults that remain, as names from `FLAGS`."""
+    alternatives: tuple["Translation", ...] = ()
+    """The rest of the n-best list."""
+
+    def flagged(self, *flags: str) -> "Translation":
+        found = {*self.flags, *flags}
+        return replace(self, flags=tuple(flag for flag in FLAGS if flag in found))
+
+    def between(self, before: str, after: str) -> "Translation":
+        others = tuple(other.between(before, after) for other in self.alternatives)
+        return replace(self, text=before + self.text + after, alternatives=others)
+
+
+def join(pieces: Sequence[Translation], nbest: int = 1) -> Translation:
+    """The pieces as one text. Its alternatives are the best-scoring mixes of theirs."""
+    if len(pieces) == 1:
+        return pieces[0]
+    if nbest == 1 or not pieces:
+        return _concatenate(pieces)
+    left, right = join(pieces[: len(pieces) // 2], nbest), join(pieces[len(pieces) // 2 :], nbest)
+    # A pair with places i and j in its two lists comes after (i + 1)(j + 1) - 1 better ones.
+    best, *others = (
+        _concatenate([first, second])
+        for place, first in enumerate((left, *left.alternatives), 1)
+        for second in (right, *right.alternatives)[: nbest // place]
+    )
+    others.sort(key=lambda other: -other.score)
+    return replace(best, alternatives=tuple(others[: nbest - 1]))
+
+
+def _concatenate(pieces: Sequence[Translation]) -> Translation:
+    return Translation(
+        "".join(piece.text for piece in pieces),
+        sum((piece.log_prob for piece in pieces), 0.0),
+        sum((piece.score for piece in pieces), 0.0),
+    ).flagged(*(flag for piece in pieces for flag in piece.flags))

@@ -1,0 +1,76 @@
+"""Translating a large file in parts that survive a kill, shared among the processes of torchrun.
+
+Parts are kept in `OUTPUT.parts/`, which every machine must be able to reach.
+"""
+
+import dataclasses
+import datetime
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from torch import distributed
+
+from unabridged.text.output import write_text
+from unabridged.text.windows import windows
+from unabridged.translate.result import Translation
+
+PART_LINES = 1000
+_FORMAT_VERSION = 1
+_LONGEST_WAIT = datetime.timedelta(days=7)
+
+
+@contextmanager
+def translate_in_parts(
+    lines: Iterable[str],
+    output: Path,
+    settings: str,
+    translate: Callable[[list[str], int], list[Translation]],
+    skip: Callable[[int], None],
+) -> Iterator[Iterator[list[Translation]] | None]:
+    """Translate this process's parts. The first process then gets all of them, in order.
+
+    A part is named by a digest of its lines and of `settings`, so one left by another job is never
+    used. The parts are removed once the caller has used them without error.
+    """
+    rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    folder = output.with_name(output.name + ".parts")
+    folder.mkdir(exist_ok=True)
+    paths, first = [], 0
+    with _all_together(size):
+        for number, part in enumerate(windows(lines, PART_LINES)):
+            job = json.dumps([_FORMAT_VERSION, settings, part]).encode()
+            paths.append(folder / f"{number:07}-{hashlib.sha256(job).hexdigest()[:16]}.json")
+            if number % size == rank and not paths[-1].exists():
+                translations = translate(part, first)
+                with write_text(paths[-1]) as stream:
+                    json.dump([dataclasses.asdict(each) for each in translations], stream)
+            else:
+                skip(len(part))
+            first += len(part)
+    if rank:
+        yield None
+    else:
+        yield ([_translation(each) for each in json.loads(path.read_bytes())] for path in paths)
+        shutil.rmtree(folder)
+
+
+@contextmanager
+def _all_together(size: int) -> Iterator[None]:
+    """Leave only when every process has come this far."""
+    if size > 1:
+        distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
+    yield
+    if size > 1:
+        distributed.barrier()
+        distributed.destroy_process_group()
+
+
+def _translation(stored: dict[str, Any]) -> Translation:
+    others = tuple(_translation(other) for other in stored["alternatives"])
+    return Translation(**stored | {"flags": tuple(stored["flags"]), "alternatives": others})
