@@ -11,7 +11,10 @@ import typer
 from unabridged.cli import audit, score, selfcheck, translate, tune
 from unabridged.cli.console import note
 from unabridged.cli.corpus import corpus
+from unabridged.cli.estimate import estimate, fit_quality
+from unabridged.cli.evaluate import evaluate
 from unabridged.cli.export import export
+from unabridged.cli.recipe import recipe
 from unabridged.cli.train import train
 from unabridged.errors import UnabridgedError
 
@@ -19,9 +22,13 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.add_typer(corpus, name="corpus")
 app.command()(train)
 app.command()(export)
+app.command()(recipe)
 app.command()(translate.translate)
 app.command()(score.score)
 app.command()(audit.audit)
+app.command()(evaluate)
+app.command()(estimate)
+app.command()(fit_quality)
 app.command()(tune.tune)
 app.command()(selfcheck.selfcheck)
 

@@ -1,6 +1,8 @@
 """`unabridged train`: from raw parallel text to a model folder."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +30,20 @@ DevFiles = Annotated[
 Output = Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")]
 Config = Annotated[Path | None, typer.Option("--config", help="TOML whose keys are these flags.")]
 Init = Annotated[str | None, typer.Option("--init", help="Fine-tune this hub model or folder.")]
+
+
+@contextmanager
+def watching(label: str) -> Iterator[Callable[[Progress, float], None]]:
+    """A progress bar in percent, as a run under a time limit cannot know its steps."""
+    shown = 0.0
+
+    def watch(_progress: Progress, share: float) -> None:
+        nonlocal shown
+        advance(100 * (share - shown))
+        shown = share
+
+    with progress(f"{label}, percent", 100) as advance:
+        yield watch
 
 
 @flags.with_options
@@ -67,14 +83,7 @@ def train(
         init=init,
         encoding=encoding,
     )
-    shown = 0.0
-    with progress("training, %", 100) as advance:
-
-        def watch(_progress: Progress, share: float) -> None:
-            nonlocal shown
-            advance(100 * (share - shown))
-            shown = share
-
+    with watching("training") as watch:
         outcome = fit(job, options, watch, started)
     if outcome:
         note(

@@ -76,6 +76,9 @@ def _pieces(export: Export) -> tuple[list[str], list[str]]:
     """A distinct name for every row of the source table, and of the target table."""
     vocabulary, config = export.model.vocabulary, export.network.config
     added = {token: piece for piece, token in export.tokenizer.get_vocab().items()}
+    # M2M-100's language tags are in no table.
+    tags = [*export.frame.before, *export.frame.start]
+    added |= zip(tags, export.tokenizer.convert_ids_to_tokens(tags), strict=True)
     source, target = (
         [subwords.piece(row) or added.get(row, f"<unused_{row}>") for row in range(size)]
         for subwords, size in (

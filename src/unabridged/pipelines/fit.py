@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import logging
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from unabridged.corpus.sifting import ParallelFiles
 from unabridged.corpus.store import read_counts, write_store
 from unabridged.corpus.subwords import learn_subwords
 from unabridged.errors import ConfigError, InputError, RunError
+from unabridged.model.config import EndingConfig
 from unabridged.model.files import read_json
 from unabridged.model.folder import Model, check_replaceable, load_model, save_model
 from unabridged.model.network import Network
@@ -25,10 +26,11 @@ from unabridged.report.learning import learning_curve
 from unabridged.report.plots import save_figure
 from unabridged.text.languages import Language
 from unabridged.train.data import CorpusSource
+from unabridged.train.dropout import RisingDropout
 from unabridged.train.likelihood import Likelihood
 from unabridged.train.loop import Outcome, Task, Trainer, Watcher
 from unabridged.train.machine import Machine, open_machine
-from unabridged.train.networks import adapt, fresh_config
+from unabridged.train.networks import adapt, ending_config, fresh_config
 from unabridged.train.options import MachineOptions, TrainOptions
 from unabridged.train.presets import Means, apply_preset, fit_to_corpus
 from unabridged.train.schedule import Progress
@@ -75,8 +77,13 @@ def fit(
     _check(job)
     surveys = _survey(job, job.train), _survey(job, job.dev)
     base = load_model(job.init, job.source, job.target) if job.init else None
-    with open_machine(asked) as machine, workspace.claimed() if machine.leads else nullcontext():
-        settled = _prepare(job, asked, base, surveys, machine).given() if machine.leads else {}
+    ending_config(asked, base.network.config.ending if base else EndingConfig())
+    with open_machine(asked) as machine, ExitStack() as claim:
+        means = Means(surveys[0].pairs, machine.flops, machine.processes, base is not None)
+        options, settled = apply_preset(asked, means), {}
+        if machine.leads:
+            claim.enter_context(workspace.claimed())
+            settled = _prepare(job, asked, options, base, surveys, means).given()
         options = TrainOptions(**machine.agree(settled))
         if not workspace.corpus.exists():
             raise InputError(f"this machine cannot see {workspace.folder}; put -o on a shared disk")
@@ -86,6 +93,7 @@ def fit(
             CorpusSource(workspace.corpus, model.vocabulary.frame, options, options.seed),
             minimum_risk(model, options, machine) if options.risk else Likelihood(options),
             validator(model, list(itertools.islice(job.read(job.dev), 0, None, every)), machine),
+            None if base else _rising_dropout(model.network, options, workspace),
         )
         trainer = Trainer(model.network, task, options, workspace.saves, machine)
         if machine.leads:
@@ -127,9 +135,10 @@ def _survey(job: Job, files: tuple[Path, Path]) -> _Survey:
 def _prepare(
     job: Job,
     asked: TrainOptions,
+    options: TrainOptions,
     base: Model | None,
     surveys: tuple[_Survey, _Survey],
-    machine: Machine,
+    means: Means,
 ) -> TrainOptions:
     """Settle the options, learn subwords and encode the corpus, unless this run already has."""
     workspace, (train, dev) = Workspace(job.output), surveys
@@ -141,8 +150,6 @@ def _prepare(
         "languages": [str(language) for language in pair],
         "init": job.init,
     }
-    means = Means(train.pairs, machine.flops, machine.processes, fine_tuning=base is not None)
-    options = apply_preset(asked, means)
     if earlier := workspace.recall(identity):
         kept = {key: value for key, value in earlier.given().items() if key not in _FREE}
         options = TrainOptions(**given | kept)
@@ -185,16 +192,27 @@ def _starting_model(job: Job, options: TrainOptions, base: Model | None) -> Mode
     return Model(str(job.output), Network(config).initialise(), vocabulary)
 
 
+def _rising_dropout(
+    network: Network, options: TrainOptions, workspace: Workspace
+) -> RisingDropout | None:
+    """None if a rate was asked for, or if the corpus has more tokens than the network weights."""
+    tokens = read_counts(workspace.corpus).target_tokens
+    if "dropout" in options.model_fields_set or tokens > sum(
+        map(torch.numel, network.parameters())
+    ):
+        return None
+    return RisingDropout(options.dropout, tokens / options.batch_tokens)
+
+
 def _introduce(model: Model, options: TrainOptions, workspace: Workspace, machine: Machine) -> None:
     counts = read_counts(workspace.corpus)
     for reason, count in counts.dropped.items():
         log.warning("left out %s pairs with %s", f"{count:,}", reason)
     weights = sum(weight.numel() for weight in model.network.parameters() if weight.requires_grad)
     log.info(
-        "training %.1f million weights (%s, dropout %g) on %s pairs, in %s on %s",
+        "training %.1f million weights (%s) on %s pairs, in %s on %s",
         weights / 1e6,
         f"preset {options.preset}" if options.preset else "fine-tuning",
-        model.network.config.dropout,
         f"{counts.pairs:,}",
         str(machine.dtype).removeprefix("torch."),
         machine.device if machine.processes == 1 else f"{machine.processes} processes",
@@ -219,6 +237,7 @@ def _notes(job: Job, options: TrainOptions, outcome: Outcome) -> dict[str, Any]:
     return {
         "init": job.init,
         "options": chosen,
+        "pairs": read_counts(Workspace(job.output).corpus).pairs,
         "steps": outcome.progress.step,
         "target_tokens": round(outcome.progress.count),
         "weights": outcome.chosen,

@@ -52,6 +52,8 @@ class Task(Generic[Part]):
     """Given the steps already taken, yields the parts of each further step."""
     objective: Callable[[Network, Part], Loss]
     validate: Callable[[Network], Scores]
+    before_step: Callable[[Network, int], None] | None = None
+    """Changes settings that follow the steps already taken."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ class Trainer(Generic[Part]):
     def _step(self, parts: Sequence[Part], rate: float) -> None:
         machine, progress, gradient = self.machine, self.progress, self.optimiser.gradient
         self.network.train()
+        if self.task.before_step:
+            self.task.before_step(self.network, progress.step)
         sums = torch.zeros(2, device=machine.device)
         for number in range(machine.rank, len(parts), machine.processes):
             seeds = np.random.SeedSequence([self.options.seed, progress.step, number])

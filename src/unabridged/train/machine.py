@@ -35,7 +35,7 @@ class Machine:
     @property
     def flops(self) -> float:
         """A rough guess at the speed of all the processes together."""
-        each = 2e13 if self.device.type == "cuda" else 4e10 * torch.get_num_threads()
+        each = 2e13 if self.device.type == "cuda" else 2.5e10 * torch.get_num_threads()
         return each * self.processes * (2.5 if self.dtype == torch.bfloat16 else 1)
 
     def autocast(self) -> torch.autocast:

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from unabridged.errors import ConfigError
 from unabridged.options import Options
@@ -25,13 +25,13 @@ class ShapeOptions(Options):
     vocabulary: int = Field(
         default=4096, ge=16, le=500_000, description="Subwords, for both languages together."
     )
-    width: int = Field(default=256, ge=8, le=8192, multiple_of=2, description="Size of a state.")
-    heads: int = Field(default=4, ge=1, description="Attention heads.")
-    feed_forward: int = Field(default=512, ge=1, le=65_536, description="Hidden size in a layer.")
+    width: int = Field(default=192, ge=8, le=8192, multiple_of=2, description="Size of a state.")
+    heads: int = Field(default=3, ge=1, description="Attention heads.")
+    feed_forward: int = Field(default=384, ge=1, le=65_536, description="Hidden size in a layer.")
     encoder_layers: int = Field(default=3, ge=1, le=100, description="Depth of the encoder.")
     decoder_layers: int = Field(default=3, ge=1, le=100, description="Depth of the decoder.")
     dropout: float = Field(
-        default=0.1, ge=0, lt=1, description="Raised, if unset, when the corpus is read many times."
+        default=0.1, ge=0, lt=1, description="If unset, it rises as a small corpus is reread."
     )
     grow: int = Field(
         default=0,
@@ -73,12 +73,17 @@ class ObjectiveOptions(Options):
     risk_samples: int = Field(default=8, ge=1, le=512, description="Samples for each source.")
     risk_sharpness: float = Field(default=0.05, gt=0, description="Minimum risk's alpha.")
 
+    @field_validator("smooth_onto_eos", "smooth_at_eos", mode="before")
+    @classmethod
+    def _accept_booleans(cls, value: object) -> object:
+        return ("yes" if value else "no") if isinstance(value, bool) else value
+
 
 class DataOptions(Options):
     model_config = ConfigDict(title="Data")
 
     batch_tokens: int = Field(
-        default=3000, ge=1, le=10**7, description="Tokens a side in a step, over all processes."
+        default=2400, ge=1, le=10**7, description="Tokens a side in a step, over all processes."
     )
     parts: int = Field(
         default=2, ge=1, le=10_000, description="Passes that make a step. More use less memory."
@@ -102,14 +107,14 @@ class LoopOptions(Options):
     optimiser: Literal["muon", "adam"] = Field(
         default="muon", description="For the layers' matrices. The rest always has AdamW."
     )
-    learning_rate: float = Field(default=3e-3, gt=0, description="The peak rate.")
+    learning_rate: float = Field(default=8e-3, gt=0, description="The peak rate.")
     weight_decay: float = Field(default=0.1, ge=0, description="For matrices and tables.")
     warmup: int = Field(default=80, ge=1, description="Steps until the peak rate.")
     decay: float = Field(
         default=0.6, ge=0, le=1, description="The last share of the run, where the rate falls to 0."
     )
     clip: float = Field(default=1.0, gt=0, description="The largest gradient norm.")
-    validate_every: int = Field(default=250, ge=1, description="Steps between validations.")
+    validate_every: int = Field(default=300, ge=1, description="Steps between validations.")
     patience: int = Field(
         default=8, ge=1, description="Stop after so many validations with no better BLEU or loss."
     )

@@ -11,10 +11,10 @@ PRESETS: dict[PresetName, dict[str, Any]] = {
     "tiny": {
         "vocabulary": 2048,
         "width": 128,
+        "heads": 4,
         "feed_forward": 256,
         "encoder_layers": 2,
         "decoder_layers": 2,
-        "dropout": 0.1,
         "batch_tokens": 1200,
         "warmup": 40,
     },
@@ -26,7 +26,7 @@ PRESETS: dict[PresetName, dict[str, Any]] = {
         "feed_forward": 1536,
         "encoder_layers": 6,
         "batch_tokens": 8192,
-        "learning_rate": 1.5e-3,
+        "learning_rate": 2e-3,
         "warmup": 500,
         "validate_every": 1000,
     },
@@ -48,8 +48,8 @@ PRESETS: dict[PresetName, dict[str, Any]] = {
 # The fewest pairs, and the least arithmetic in FLOP, that repay a preset over the one below it.
 _NEEDS: dict[PresetName, tuple[int, float]] = {
     "base": (1_000_000, 3e17),
-    "medium": (200_000, 1e16),
-    "small": (5_000, 3e13),
+    "medium": (100_000, 3e15),
+    "small": (5_000, 2e13),
 }
 _FINE_TUNING = {
     "optimiser": "adam",
@@ -103,30 +103,15 @@ def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
 
 
 def fit_to_corpus(options: TrainOptions, means: Means, target_tokens: int) -> TrainOptions:
-    """Give a run without limits its length, and more dropout to one that could learn by heart."""
+    """Give a run without limits its length."""
     if options.max_steps is None and options.max_minutes is None:
         passes = _FINE_TUNING_PASSES if means.fine_tuning else _USUAL_PASSES
         steps = math.ceil(passes * target_tokens / options.batch_tokens)
         options = options.replace(max_steps=max(steps, 5 * options.warmup))
-    if means.fine_tuning or "dropout" in options.model_fields_set:
-        return options
-    tokens = min(
-        (options.max_steps or math.inf) * options.batch_tokens,
-        (options.max_minutes or math.inf) * 60 * means.flops / (6 * _weights(options)),
-    )
-    seen = tokens / target_tokens
-    return options.replace(dropout=0.1 if seen < 12 else 0.2 if seen < 50 else 0.3)
+    return options
 
 
 def _suitable(means: Means, minutes: float | None) -> PresetName:
     work = means.flops * 60 * (minutes or _USUAL_MINUTES)
     fitting = (n for n, (pairs, flop) in _NEEDS.items() if means.pairs >= pairs and work >= flop)
     return next(fitting, "tiny")
-
-
-def _weights(options: TrainOptions) -> int:
-    width = options.width
-    layer = 4 * width * width + 2 * width * options.feed_forward
-    crossing = 4 * width * width * options.decoder_layers
-    layers = options.encoder_layers + options.decoder_layers
-    return layers * layer + crossing + options.vocabulary * width

@@ -1,0 +1,72 @@
+"""A network, batches and a language pair small enough to train in a test."""
+
+import random
+
+import torch
+
+from unabridged.model.config import EndingConfig, NetworkConfig, StackConfig
+from unabridged.model.network import Network
+from unabridged.model.vocabulary import Frame
+from unabridged.pipelines.fit import Job
+from unabridged.train.data import Batch
+from unabridged.train.options import TrainOptions
+
+WORDS = 20
+FRAME = Frame(after=(0,), start=(WORDS - 1,), banned=(WORDS - 1,))
+SMALL = TrainOptions(
+    preset="tiny",
+    vocabulary=100,
+    width=32,
+    heads=2,
+    feed_forward=64,
+    encoder_layers=1,
+    decoder_layers=1,
+    batch_tokens=256,
+    learning_rate=0.01,
+    warmup=20,
+    precision="float32",
+    threads=1,
+)
+_GERMAN = ["eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun"]
+_ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+
+
+def make_network(ending=None, **changes):
+    stack = StackConfig(layers=1, heads=2, head_width=8, feed_forward=32)
+    config = NetworkConfig(
+        source_vocabulary=WORDS,
+        target_vocabulary=WORDS,
+        eos=0,
+        width=16,
+        encoder=stack,
+        decoder=stack,
+        ending=ending or EndingConfig(),
+        dropout=0,
+        output_bias=True,
+    )
+    torch.manual_seed(0)
+    network = Network(config.replace(**changes)).initialise()
+    network.output_bias.data.normal_()
+    return network.eval()
+
+
+def make_batch(seed=0, pairs=6, longest=9, frame=FRAME, words=WORDS):
+    draws = random.Random(seed)
+
+    def side():
+        lengths = [longest, *(draws.randint(1, longest) for _ in range(pairs - 1))]
+        return [draws.choices(range(4, words - 1), k=length) for length in lengths]
+
+    return Batch(frame, side(), side())
+
+
+def make_job(folder, output="model"):
+    """Write German number words and their English, and give the job of learning them."""
+    draws, files = random.Random(0), {}
+    for split, count in (("train", 600), ("dev", 20)):
+        rows = [draws.sample(range(9), draws.randint(2, 5)) for _ in range(count)]
+        files[split] = folder / f"{split}.de", folder / f"{split}.en"
+        for path, names in zip(files[split], (_GERMAN, _ENGLISH), strict=True):
+            lines = (" ".join(names[number] for number in row) + "\n" for row in rows)
+            path.write_text("".join(lines), encoding="utf-8")
+    return Job(**files, output=folder / output, source="de", target="en")
