@@ -1,0 +1,121 @@
+"""CSV and TSV files as spreadsheets save them, read by the names in their header."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from unabridged.errors import InputError
+from unabridged.text.lines import read_lines
+
+_SEPARATORS = "\t,;|"
+_HEADER_WITHIN = 30
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+# What we call a column -> the headings that mean it, the preferred one first.
+Columns = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Row:
+    """The wanted cells of one row, and where it stands, for messages."""
+
+    cells: dict[str, str]
+    place: str
+
+    def number(self, column: str) -> float:
+        """A cell as a number, with a decimal point or a decimal comma."""
+        written = self.cells[column].strip().replace("\N{MINUS SIGN}", "-")
+        value = float(written.replace(",", ".")) if _NUMBER.fullmatch(written) else math.nan
+        if not math.isfinite(value):
+            raise InputError(
+                f"{self.place}: the {column} is {written!r}; write a plain number such as 72.5"
+            )
+        return value
+
+
+def read_table(
+    path: Path, required: Columns, optional: Columns | None = None, encoding: str = "utf-8"
+) -> list[Row]:
+    """The rows under the first line that names every required column.
+
+    That line also settles the separator. Titles above it, empty rows and repeats of it are skipped.
+    """
+    lines = list(read_lines(path, encoding))
+    start, separator, header = _find_header(path, lines, required)
+    places = _locate({**required, **(optional or {})}, header)
+    for place in places.values():
+        if header.count(header[place]) > 1:
+            raise InputError(f"{path}: two columns are called {header[place]!r}; rename one")
+    rows = []
+    for number, cells in _split(path, lines, start + 1, separator, len(header)):
+        if not "".join(cells).strip() or [*map(heading, cells)] == header:
+            continue
+        if len(cells) <= max(places.values()) or "".join(cells[len(header) :]).strip():
+            raise InputError(
+                f"{path}, line {number}: {len(cells)} cells under {len(header)} headings; "
+                f"complete or remove the row, and put quotes around text that holds {separator!r}"
+            )
+        wanted = {name: cells[place].strip() for name, place in places.items()}
+        rows.append(Row(wanted, f"{path}, line {number}"))
+    return rows
+
+
+def _find_header(path: Path, lines: list[str], required: Columns) -> tuple[int, str, list[str]]:
+    for (index, line), separator in product(enumerate(lines[:_HEADER_WITHIN]), _SEPARATORS):
+        if "\r" in line:
+            raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF ends")
+        header = [heading(cell) for cell in re.split(_outside_quotes(separator), line[:10_000])]
+        if len(_locate(required, header)) == len(required):
+            return index, separator, header
+    wanted = " and ".join(f"{names[0]!r}" for names in required.values())
+    raise InputError(
+        f"{path}: no header row was found; add one that names the columns {wanted}, "
+        "separated by tabs, commas or semicolons"
+    )
+
+
+def _outside_quotes(separator: str) -> str:
+    return re.escape(separator) + r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
+
+
+def heading(cell: str) -> str:
+    """A column's name as it is compared: `Post-Edit` and `post edit` are `post_edit`."""
+    return re.sub(r"[\W_]+", "_", cell.casefold()).strip("_")
+
+
+def _locate(columns: Columns, header: list[str]) -> dict[str, int]:
+    found = {
+        name: [header.index(one) for one in map(heading, names) if one in header]
+        for name, names in columns.items()
+    }
+    return {name: places[0] for name, places in found.items() if places}
+
+
+def _split(
+    path: Path, lines: list[str], start: int, separator: str, width: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, after the number of the line where it starts."""
+    body = lines[start:]
+    # Corpora are tab-separated with no quoting, so there a lone quotation mark is only text.
+    if separator == "\t" and all(line.count("\t") >= width - 1 for line in body if line.strip()):
+        rows = [line.split("\t") for line in body]
+        if not all(_QUOTED.fullmatch(cell) for row in rows for cell in row if '"' in cell):
+            yield from enumerate(rows, start + 1)
+            return
+    ended = (f"{line}\n" for line in body)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    number = start + 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {number}: {error}; check the quotation marks, and that every row "
+            f"has {width} cells"
+        ) from None
