@@ -36,7 +36,7 @@ def ours(folder, options, machine):
     """Gives the time and the target tokens so far, after each step."""
     model, marks = load_model(folder), []
     source = CorpusSource(Workspace(folder).corpus, model.vocabulary.frame, options, options.seed)
-    task = Task(source, Likelihood(options), lambda _: Scores(0, 0))
+    task = Task(source, Likelihood(options), lambda _: Scores(0, 0), concurrent=True)
     with tempfile.TemporaryDirectory() as saves:
         trainer = Trainer(model.network, task, options, Path(saves), machine)
         trainer.run(watch=lambda progress, _: marks.append((time.perf_counter(), progress.count)))
@@ -97,6 +97,7 @@ def main():
     parser.add_argument("--steps", type=int, default=40)
     parser.add_argument("--preset", default="small")
     arguments = parser.parse_args()
+    hf.logging.disable_progress_bar()
     files = arguments.data / "train.de.gz", arguments.data / "train.en.gz"
     with tempfile.TemporaryDirectory() as scratch:
         folder, exported = Path(scratch, "ours"), Path(scratch, "theirs")

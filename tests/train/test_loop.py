@@ -2,6 +2,10 @@
 
 import itertools
 import math
+import tempfile
+import threading
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -10,9 +14,9 @@ from toy_training import make_batch, make_network
 from unabridged.errors import InputError, RunError
 from unabridged.train.likelihood import Likelihood
 from unabridged.train.loop import Loss, Scores, Task, Trainer
-from unabridged.train.machine import Machine
+from unabridged.train.machine import Machine, open_machine
 from unabridged.train.optimisers import Optimiser, orthogonalise
-from unabridged.train.options import LoopOptions, ObjectiveOptions
+from unabridged.train.options import LoopOptions, MachineOptions, ObjectiveOptions
 from unabridged.train.schedule import Progress, learning_rate
 
 LIKELIHOOD = Likelihood(ObjectiveOptions())
@@ -78,6 +82,28 @@ def test_a_finished_run_can_be_made_longer(tmp_path, unbroken):
     assert steps[0] > 1
 
 
+@pytest.mark.parametrize(("parts", "dtype"), [(2, torch.bfloat16), (5, torch.float32)])
+def test_parts_side_by_side_equal_parts_in_turn(tmp_path, parts, dtype):
+    def run(concurrent, threads):
+        used = set()
+
+        def objective(network, batch):
+            used.add(threading.get_ident())
+            return LIKELIHOOD(network, batch)
+
+        steps = [[make_batch(part) for part in range(parts)]] * 4
+        task = Task(lambda _: iter(steps), objective, by_loss, concurrent=concurrent)
+        network, options = make_network(dropout=0.2), LoopOptions(max_steps=4, warmup=1)
+        with open_machine(MachineOptions(device="cpu", threads=threads)) as machine:
+            folder = Path(tempfile.mkdtemp(dir=tmp_path))
+            Trainer(network, task, options, folder, replace(machine, dtype=dtype)).run()
+            assert torch.get_num_threads() == threads
+        assert (used != {threading.get_ident()}) == concurrent
+        return flat(network)
+
+    assert run(True, threads=2).equal(run(False, threads=1))
+
+
 def test_another_seed_gives_other_weights(tmp_path, unbroken):
     assert not train(tmp_path, seed=2)[0].equal(unbroken)
 
@@ -135,6 +161,11 @@ def test_the_rate_rises_holds_and_falls():
     options = LoopOptions(max_steps=10, warmup=2, decay=0.5, learning_rate=1)
     rates = [learning_rate(Progress(step=step), options) for step in range(11)]
     assert rates == pytest.approx([0.5, 1, 1, 1, 1, 1, 0.8, 0.6, 0.4, 0.2, 0])
+
+
+def test_a_rate_that_never_falls_still_ends_at_the_limit(tmp_path):
+    _, outcome = train(tmp_path, kill_at(6), max_steps=5, decay=0)
+    assert outcome.progress.step == 5
 
 
 def test_a_time_limit_leaves_room_for_setting_up_and_finishing():

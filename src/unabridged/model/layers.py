@@ -1,6 +1,8 @@
 """The parts of a Transformer layer. Weights start unset: load them, or initialise the network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache, partial
 
 import torch
@@ -15,6 +17,7 @@ _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu_tanh": partial(functional.gelu, approximate="tanh"),
     "swish": functional.silu,
 }
+_DRAWS: ContextVar[torch.Generator | None] = ContextVar("draws", default=None)
 
 
 class Linear(nn.Linear):
@@ -30,8 +33,18 @@ class Dropout(nn.Dropout):
             return super().forward(states)
         count = states.numel()
         pool = _mask_pool(self.p, states.dtype, 2 << max(count.bit_length(), 20))
-        start = int(torch.randint(len(pool) - count, ()))
+        start = int(torch.randint(len(pool) - count, (), generator=_DRAWS.get()))
         return states * pool[start : start + count].view(states.shape)
+
+
+@contextmanager
+def dropout_seed(seed: int) -> Iterator[None]:
+    """Give this thread's CPU dropout the draws that `torch.manual_seed` would give all threads."""
+    token = _DRAWS.set(torch.Generator().manual_seed(seed))
+    try:
+        yield
+    finally:
+        _DRAWS.reset(token)
 
 
 @lru_cache(maxsize=8)

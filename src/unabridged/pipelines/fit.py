@@ -94,6 +94,7 @@ def fit(
             minimum_risk(model, options, machine) if options.risk else Likelihood(options),
             validator(model, list(itertools.islice(job.read(job.dev), 0, None, every)), machine),
             None if base else _rising_dropout(model.network, options, workspace),
+            concurrent=not options.risk,
         )
         trainer = Trainer(model.network, task, options, workspace.saves, machine)
         if machine.leads:

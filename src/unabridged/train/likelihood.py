@@ -2,7 +2,7 @@
 
 A row's loss needs just four things from the output layer: the gold logit, the EoS logit, the sum
 of the logits, and the log-sum-exp of the others. The first three are dot products. Only the last
-meets the whole vocabulary, so logits never exist in float32, nor for more than a few rows at once.
+meets the whole vocabulary, so under mixed precision the logits never exist in float32.
 """
 
 from dataclasses import dataclass
@@ -19,8 +19,6 @@ from unabridged.train.data import Batch
 from unabridged.train.loop import Loss
 from unabridged.train.options import ObjectiveOptions
 from unabridged.train.packing import force_packed, round_up_rows
-
-_CPU_ROWS = 256
 
 
 class Rows(NamedTuple):
@@ -132,17 +130,10 @@ class _OtherWords(torch.autograd.Function):
         bias = table.new_zeros(len(table)) if bias is None else bias.to(table.dtype, copy=True)
         lowest = torch.finfo(table.dtype).min
         bias[eos] = lowest
-        shares = states.new_empty(len(states), len(table))
-        totals = states.new_empty(len(states), dtype=torch.float32)
-        size = _CPU_ROWS if states.is_cpu else len(states)
-        for start in range(0, len(states), size):
-            part = slice(start, start + size)
-            logits = functional.linear(states[part], table, bias)
-            logits.scatter_(1, gold[part, None], lowest)
-            torch.softmax(logits, 1, out=shares[part])
-            totals[part] = logits.amax(1).float() - shares[part].amax(1).float().log()
+        logits = (states @ table.T).add_(bias).scatter_(1, gold[:, None], lowest)
+        shares = logits.softmax(1)
         context.save_for_backward(states, table, shares)
-        return totals
+        return logits.amax(1).float() - shares.amax(1).float().log()
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:

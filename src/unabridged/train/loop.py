@@ -11,17 +11,19 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from unabridged.errors import RunError
 from unabridged.model.network import Network
 from unabridged.train import schedule
+from unabridged.train.lanes import Loss as Loss
+from unabridged.train.lanes import Runner, Work, in_turn, side_by_side
 from unabridged.train.machine import Machine
 from unabridged.train.optimisers import Optimiser, copy_into
 from unabridged.train.options import LoopOptions
@@ -31,13 +33,6 @@ from unabridged.train.schedule import Point, Progress
 log = logging.getLogger("unabridged")
 
 Part = TypeVar("Part")
-
-
-class Loss(NamedTuple):
-    total: Tensor
-    """A sum over tokens or sentences."""
-    count: float
-    """How many. A step follows the mean over all its parts."""
 
 
 class Scores(NamedTuple):
@@ -54,6 +49,8 @@ class Task(Generic[Part]):
     validate: Callable[[Network], Scores]
     before_step: Callable[[Network, int], None] | None = None
     """Changes settings that follow the steps already taken."""
+    concurrent: bool = False
+    """Whether the objective may run in two threads at once. See `side_by_side`."""
 
 
 @dataclass(frozen=True)
@@ -95,17 +92,16 @@ class Trainer(Generic[Part]):
         progress = self.progress = self._resume() or Progress(setup_seconds=setup_seconds)
         steps = self.task.source(progress.step)
         start = time.monotonic() - progress.seconds
-        while True:
+        weights = list(self.optimiser.weights.values())
+        with side_by_side(weights) if self.task.concurrent else nullcontext(in_turn) as runner:
             # Clocks differ, so the leader's sets the rate and calls the end.
-            rate = self.machine.agree(self._next_rate())
-            if not rate:
-                break
-            self._step(next(steps), rate)
-            progress.seconds = time.monotonic() - start
-            if self.machine.leads:
-                self._keep_records()
-                if watch:
-                    watch(progress, schedule.share_done(progress, options))
+            while rate := self.machine.agree(self._next_rate()):
+                self._step(next(steps), rate, runner)
+                progress.seconds = time.monotonic() - start
+                if self.machine.leads:
+                    self._keep_records()
+                    if watch:
+                        watch(progress, schedule.share_done(progress, options))
         self.network.zero_grad()
         return self._finish()
 
@@ -119,18 +115,14 @@ class Trainer(Generic[Part]):
             progress.decay_limits = schedule.limits(options)
         return schedule.learning_rate(progress, options)
 
-    def _step(self, parts: Sequence[Part], rate: float) -> None:
+    def _step(self, parts: Sequence[Part], rate: float, runner: Runner) -> None:
         machine, progress, gradient = self.machine, self.progress, self.optimiser.gradient
         self.network.train()
         if self.task.before_step:
             self.task.before_step(self.network, progress.step)
         sums = torch.zeros(2, device=machine.device)
-        for number in range(machine.rank, len(parts), machine.processes):
-            seeds = np.random.SeedSequence([self.options.seed, progress.step, number])
-            torch.manual_seed(int(seeds.generate_state(1)[0]))
-            with machine.autocast():
-                loss = self.task.objective(self.network, parts[number])
-            loss.total.backward()
+        ours = range(machine.rank, len(parts), machine.processes)
+        for loss in runner([self._work(parts[number], number) for number in ours]):
             sums[0] += loss.total.detach()
             sums[1] += loss.count
         machine.add_up(gradient)
@@ -145,6 +137,14 @@ class Trainer(Generic[Part]):
         progress.count += count
         progress.recent_loss += total
         progress.recent_count += count
+
+    def _work(self, part: Part, number: int) -> Work:
+        def compute() -> Loss:
+            with self.machine.autocast():
+                return self.task.objective(self.network, part)
+
+        seeds = np.random.SeedSequence([self.options.seed, self.progress.step, number])
+        return int(seeds.generate_state(1)[0]), compute
 
     def _check_finite(self, value: float) -> None:
         if not math.isfinite(value):
@@ -200,6 +200,8 @@ class Trainer(Generic[Part]):
         """The latest save, unless its rate was falling towards other limits than today's."""
         latest, held = self.saves.progress(LATEST), self.saves.progress(HELD)
         if latest and latest.decay_limits == schedule.limits(self.options):
+            return LATEST
+        if latest and not latest.decay_limits and latest.step == self.options.max_steps:
             return LATEST
         name, progress = (LATEST, latest) if latest and not latest.decay_limits else (HELD, held)
         if progress is None or schedule.share_done(progress, self.options) == 1:

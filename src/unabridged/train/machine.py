@@ -39,7 +39,9 @@ class Machine:
         return each * self.processes * (2.5 if self.dtype == torch.bfloat16 else 1)
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
+        mixed = self.dtype == torch.bfloat16
+        # Threads would share the cache of cast weights, and each weight is cast only once anyway.
+        return torch.autocast(self.device.type, torch.bfloat16, mixed, cache_enabled=False)
 
     def add_up(self, tensor: Tensor) -> None:
         """Replace the tensor by its sum over the processes."""

@@ -19,7 +19,7 @@ from unabridged.model.forced import Forced
 from unabridged.model.network import Network, Stack, look_at
 from unabridged.train.data import Batch
 
-_ROW_MULTIPLE = 256
+_ROW_MULTIPLE = 128
 
 
 class _Side(NamedTuple):

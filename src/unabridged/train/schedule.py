@@ -62,11 +62,13 @@ def is_decaying(progress: Progress, options: LoopOptions) -> bool:
 
 
 def learning_rate(progress: Progress, options: LoopOptions) -> float:
-    """The rate of the next step."""
+    """The rate of the next step, or zero when a limit is reached."""
     warm = max(
         (progress.step + 1) / options.warmup, _share_of_time(progress, options) / _LONGEST_WARMUP
     )
     left = 1 - share_done(progress, options)
+    if not left:
+        return 0.0
     fallen = left / options.decay if left < options.decay else 1.0
     return options.learning_rate * min(1.0, warm) * fallen
 
