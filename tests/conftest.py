@@ -3,6 +3,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from running import command  # noqa: F401
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -21,3 +22,11 @@ def checkpoint(tmp_path_factory):
         return folder
 
     return build
+
+
+@pytest.fixture(scope="session")
+def t5_small():
+    """A real model, English to German."""
+    from unabridged import Translator
+
+    return Translator.load("google-t5/t5-small", "en", "de")

@@ -3,13 +3,17 @@
 from typing import TYPE_CHECKING
 
 from unabridged.errors import ConfigError, InputError, ModelError, RunError, UnabridgedError
+from unabridged.quality.estimate import Estimate
 from unabridged.translate.result import Translation
 
 if TYPE_CHECKING:
+    from unabridged.quality.estimator import Estimator
     from unabridged.translate.translator import Translator
 
 __all__ = [
     "ConfigError",
+    "Estimate",
+    "Estimator",
     "InputError",
     "ModelError",
     "RunError",
@@ -25,4 +29,8 @@ def __getattr__(name: str) -> object:
         from unabridged.translate.translator import Translator
 
         return Translator
+    if name == "Estimator":
+        from unabridged.quality.estimator import Estimator
+
+        return Estimator
     raise AttributeError(f"module 'unabridged' has no attribute {name!r}")

@@ -15,12 +15,14 @@ from unabridged.cli.estimate import estimate, fit_quality
 from unabridged.cli.evaluate import evaluate
 from unabridged.cli.export import export
 from unabridged.cli.recipe import recipe
+from unabridged.cli.repair import repair
 from unabridged.cli.train import train
 from unabridged.errors import UnabridgedError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(corpus, name="corpus")
 app.command()(train)
+app.command()(repair)
 app.command()(export)
 app.command()(recipe)
 app.command()(translate.translate)

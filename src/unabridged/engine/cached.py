@@ -129,7 +129,7 @@ class CachedScorer(ABC, Generic[States]):
         bases = np.array([sentence.base for sentence in sentences], np.int64)
         owned = [nodes for sentence in sentences for nodes in (sentence.slots, *sentence.live)]
         nodes = np.concatenate([bases, *owned])
-        return nodes[nodes != ROOT]
+        return nodes.compress(nodes != ROOT)
 
 
 def check_finite(log_probs: NDArray[np.floating]) -> None:

@@ -31,8 +31,11 @@ class FastScorer(CachedScorer[Array]):
         # The kernels leave the EoS out of the continuations by banning it.
         self._banned = np.array(sorted({*frame.banned, network.config.eos}))
         decoder = network.decoder
-        kind = np.float32 if network.precision == "float32" else np.uint16
-        self._cache: Cache = np.zeros((1, len(decoder.layers), 2 * decoder.inner), kind)
+        self._kind = np.float32 if network.precision == "float32" else np.uint16
+        self._caches: list[Cache] = [
+            np.empty((0, 2 * decoder.inner), self._kind) for _ in decoder.layers
+        ]
+        self._filled = 0
         self._no_bias = np.zeros_like(decoder.bias)
 
     def _encode(self, sources: list[list[int]], slots: Ints) -> None:
@@ -54,21 +57,21 @@ class FastScorer(CachedScorer[Array]):
         places = own - starts[owners]
         paths = starts[:, None] + np.arange(sizes.max())
         rows = np.stack([owners, sizes[owners], self._config.max_positions - 1 - places])
-        cache = np.empty((count, 1, 2 * stack.inner), self._cache.dtype)
+        cache = np.empty((count, 2 * stack.inner), self._kind)
 
         def look(projected: Array, _layer: int, out: Array) -> None:
-            remember(projected, stack.inner, own, cache, 0)
-            attend(projected, cache, 0, paths, rows, stack.bias, stack.head_width, out, _NO_SHARES)
+            remember(projected, stack.inner, own, cache)
+            attend(projected, cache, paths, rows, stack.bias, stack.head_width, out, _NO_SHARES)
 
         states = self._run(stack, np.concatenate(sources), places, look, look)
         for layer, (_, cross, _) in enumerate(self._network.decoder.layers):
             assert cross and cross.side
             projected = self._work.linear(states, count, cross.side, "projected")
-            remember(projected, 0, slots, self._cache, layer)
+            remember(projected, 0, slots, self._caches[layer])
 
     def _decode(self, step: Step, attention: bool) -> tuple[Array, Shares | None]:
         self._grow()
-        stack, cache, count = self._network.decoder, self._cache, len(step.nodes)
+        stack, caches, count = self._network.decoder, self._caches, len(step.nodes)
         width = stack.head_width
         first_bias = self._config.max_positions - 1 - step.places
         rows = np.stack([np.arange(count), step.places + 1, first_bias])
@@ -76,12 +79,12 @@ class FastScorer(CachedScorer[Array]):
         shares = np.zeros((count, step.sources.shape[1]), np.float32) if attention else _NO_SHARES
 
         def look(projected: Array, layer: int, out: Array) -> None:
-            remember(projected, stack.inner, step.nodes, cache, layer)
-            attend(projected, cache, layer, step.paths, rows, stack.bias, width, out, _NO_SHARES)
+            remember(projected, stack.inner, step.nodes, caches[layer])
+            attend(projected, caches[layer], step.paths, rows, stack.bias, width, out, _NO_SHARES)
 
         def look_across(queries: Array, layer: int, out: Array) -> None:
             wanted = shares if layer == len(stack.layers) - 1 else _NO_SHARES
-            attend(queries, cache, layer, step.sources, across, self._no_bias, width, out, wanted)
+            attend(queries, caches[layer], step.sources, across, self._no_bias, width, out, wanted)
 
         states = self._run(stack, step.tokens, step.places, look, look_across)
         return states, shares if attention else None
@@ -136,6 +139,10 @@ class FastScorer(CachedScorer[Array]):
         return hidden
 
     def _grow(self) -> None:
-        if len(self._cache) < self._tree.capacity:
-            # Resizing in place lets the allocator move pages instead of copying them.
-            self._cache.resize((self._tree.capacity, *self._cache.shape[1:]), refcheck=False)
+        """Room is doubled, but memory is only taken up as slots are first written."""
+        needed = self._tree.capacity
+        if needed > len(self._caches[0]):
+            for layer, old in enumerate(self._caches):
+                self._caches[layer] = np.empty((2 * needed, old.shape[1]), self._kind)
+                self._caches[layer][: self._filled] = old[: self._filled]
+        self._filled = needed

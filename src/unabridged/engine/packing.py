@@ -81,11 +81,11 @@ class PackedNetwork:
         self.precision = precision
         self.encoder = self._stack(network.encoder, network.source_table)
         self.decoder = self._stack(network.decoder, network.embedding)
-        table, bias = network.output_table, network.output_bias
+        table = network.output_table
         # What all words share cancels in the softmax, and would waste int8's few levels.
         mean = table.mean(0)
         self.output_mean: Array = _array(mean * self.config.output_scale)
-        bias = torch.zeros(len(table)) if bias is None else bias
+        bias = torch.zeros(len(table)) if network.output_bias is None else network.output_bias
         bias = functional.pad(bias, (0, padded(len(table)) - len(table)), value=-torch.inf)
         self.output = pack_matrix(table, bias, precision, mean, self.config.output_scale)
 
@@ -98,16 +98,16 @@ class PackedNetwork:
         return PackedStack(
             table=_array(table),
             positions=None if stack.positions is None else _array(stack.positions),
-            first_norm=stack.first_norm and _norm(stack.first_norm),
+            first_norm=_norm(stack.first_norm) if stack.first_norm else None,
             layers=[
                 (
                     self._attention(layer.attention, crossed=False),
-                    layer.cross and self._attention(layer.cross, crossed=True),
+                    self._attention(layer.cross, crossed=True) if layer.cross else None,
                     self._feed_forward(layer.feed_forward),
                 )
                 for layer in stack.each_layer()
             ],
-            last_norm=stack.last_norm and _norm(stack.last_norm),
+            last_norm=_norm(stack.last_norm) if stack.last_norm else None,
             bias=_array(functional.pad(bias, (0, LANES))),
             head_width=head_width,
             inner=padded(size.heads * head_width),
@@ -130,7 +130,10 @@ class PackedNetwork:
             return pack_matrix(layer.weight, layer.bias, self.precision)
 
         return Part(
-            _norm(block.norm), pack(block.up), pack(block.down), block.gate and pack(block.gate)
+            _norm(block.norm),
+            pack(block.up),
+            pack(block.down),
+            pack(block.gate) if block.gate else None,
         )
 
     def _joined(self, layers: Sequence[Tensor]) -> Matrix:

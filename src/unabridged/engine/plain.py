@@ -62,7 +62,7 @@ class PlainScorer(CachedScorer[Tensor]):
 
         def seated(values: Ints, at: Ints, rows: int) -> Tensor:
             table = np.full((rows, *map(self._size, values.shape[1:])), NOWHERE)
-            table[(at, *map(slice, values.shape[1:]))] = values
+            table[..., : values.shape[1] if values.ndim > 1 else None][at] = values
             return self._tensor(table)
 
         given = [

@@ -54,7 +54,7 @@ class Tree:
         # The spare quarter keeps reclaiming rare.
         wanted = (np.count_nonzero(used) + count) * 5 // 4 + 64
         if wanted > self.capacity:
-            more = (0, max(wanted, self.capacity * 5 // 4) - self.capacity)
+            more = (0, max(int(wanted), self.capacity * 5 // 4) - self.capacity)
             used, self._parents, self._depths = (
                 np.pad(array, more) for array in (used, self._parents, self._depths)
             )

@@ -21,7 +21,7 @@ class StackConfig(Options):
 class EndingConfig(Options):
     """How the model decides to stop. See `endings.py`."""
 
-    kind: Literal["single", "multi"] = "single"
+    kind: Literal["single", "multi", "gate"] = "single"
     types: int = Field(default=512, ge=2, description="MultiEoS: one type for each length.")
     renormalise: bool = Field(
         default=False, description="MultiEoS: mask wrong-length types before the softmax."

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from unabridged.model.config import NetworkConfig
 from unabridged.model.layers import Linear
@@ -56,5 +57,38 @@ class MultiEos(Ending):
         return Stop(right, logits.scatter(1, lengths[:, None], -torch.inf).logsumexp(1))
 
 
+class StopGate(Ending):
+    """Lets the usual EoS through only as far as the output is long enough for its source.
+
+    The share that it stops is withheld, like a wrong-length type of MultiEoS. Passed on to the
+    words, it would make rambling on after an early full stop cheap. So every word keeps its
+    probability, and an output's score changes by `log_open` at its last position alone.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.settings = nn.Parameter(torch.zeros(4))
+
+    def logit(self, lengths: Tensor, source_lengths: Tensor) -> Tensor:
+        """Linear in the length, and zero at one that is learned as a curve in the source's."""
+        log_slope, log_ratio, spread, spare = self.settings.float().unbind()
+        sources = source_lengths.float()
+        least = log_ratio.exp() * sources - spread * sources.sqrt() - spare
+        return log_slope.exp() * (lengths - least)
+
+    def log_open(self, lengths: Tensor, source_lengths: Tensor) -> Tensor:
+        return functional.logsigmoid(self.logit(lengths, source_lengths))
+
+    def forward(
+        self, states: Tensor, eos_logit: Tensor, lengths: Tensor, source_lengths: Tensor
+    ) -> Stop:
+        logit = self.logit(lengths, source_lengths)
+        return Stop(
+            eos_logit + functional.logsigmoid(logit), eos_logit + functional.logsigmoid(-logit)
+        )
+
+
 def build_ending(config: NetworkConfig) -> Ending:
+    if config.ending.kind == "gate":
+        return StopGate()
     return MultiEos(config) if config.ending.kind == "multi" else Ending()

@@ -82,7 +82,7 @@ def _download(name: str) -> Path:
     try:
         small = [*TOKENIZER_FILES, MANIFEST, "tokenizer/*"]
         folder = Path(snapshot_download(name, allow_patterns=small))
-        for pattern in ("weights.safetensors", *WEIGHT_FILES):
+        for pattern in ("weights.safetensors",) if (folder / MANIFEST).exists() else WEIGHT_FILES:
             snapshot_download(name, allow_patterns=pattern)
             if any(folder.glob(pattern)):
                 break

@@ -103,7 +103,7 @@ class Attention(nn.Module):
         return (scores.float() * self.scale + bias).softmax(-1).mean(1)
 
     def _heads(self, states: Tensor) -> Tensor:
-        return states.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return torch.unflatten(states, -1, (self.heads, -1)).transpose(1, 2)
 
 
 class FeedForward(nn.Module):

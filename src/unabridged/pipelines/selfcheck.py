@@ -49,7 +49,10 @@ def compare(
             f"{model.name} is a folder of ours, which transformers cannot read; export it first"
         )
     fast = Translator(model, options)
-    targets = targets or [found.text for found in fast.translate(sources, bare=True, beam=1)]
+    if targets is None:
+        # A broken model may ramble, and its text may then cut into more subwords than it can read.
+        most = model.max_target_length // 2
+        targets = [own.text[:most].strip() for own in fast.translate(sources, bare=True, beam=1)]
     exact = Translator(model, options.replace(precision="float32"))
 
     transformers.logging.disable_progress_bar()

@@ -10,6 +10,7 @@ from unabridged.search.ranking import Rule
 
 MAX_BEAM = 4096
 DEFAULT_GAP = 1.0
+DEFAULT_LAG = 1.0
 
 
 class SearchOptions(Options):
@@ -42,6 +43,13 @@ class SearchOptions(Options):
         allow_inf_nan=True,
         description="Discrepancy limit: no token lies more nats than this below its step's best. "
         f"Default: {DEFAULT_GAP:g} for beam search; inf turns it off.",
+    )
+    max_lag: float | None = Field(
+        default=None,
+        gt=0,
+        allow_inf_nan=True,
+        description="Drop a prefix that lies this many nats behind the best one. "
+        f"Default: {DEFAULT_LAG:g} with the default discrepancy limit, and otherwise inf.",
     )
     max_rank: int | None = Field(
         default=None, ge=1, description="Discrepancy limit: each token is among its step's top N."
@@ -80,7 +88,20 @@ class SearchOptions(Options):
         return self.rank or ("none" if self.search == "exact" else "length")
 
     @property
+    def default_limits(self) -> bool:
+        """Whether the limits that keep wide beams sound apply without having been asked for."""
+        return self.search == "beam" and self.rule != "none" and self.max_gap is None
+
+    @property
     def gap(self) -> float:
-        if self.max_gap is not None:
-            return self.max_gap
-        return DEFAULT_GAP if self.search == "beam" and self.rule != "none" else math.inf
+        return (
+            DEFAULT_GAP
+            if self.default_limits
+            else math.inf
+            if self.max_gap is None
+            else self.max_gap
+        )
+
+    @property
+    def lag(self) -> float:
+        return self.max_lag or (DEFAULT_LAG if self.default_limits else math.inf)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unabridged.search.beam import beam, greedy
+from unabridged.search.beam import beam, greedy, scouted_beam
 from unabridged.search.driver import Job
 from unabridged.search.exact import BATCH, exact
 from unabridged.search.mbr import mbr
@@ -18,6 +18,7 @@ from unabridged.search.scorer import Hypothesis, Search, Tokens
 
 _SPARE_LENGTH = 10
 _MBR_EPSILON = 0.02
+_WORTH_SCOUTING = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,8 +70,13 @@ class Planner:
         width = max(options.beam, options.nbest)
         if options.search == "greedy" or width == 1:
             return Job(source, greedy(space, ranking()))
-        fill_up = options.max_gap is None and math.isfinite(space.max_gap)
-        return Job(source, _beam(space, ranking, width, options.nbest, fill_up), width)
+        if width >= _WORTH_SCOUTING and (options.rule, options.nbest, options.lag) == (
+            "none",
+            1,
+            math.inf,
+        ):
+            return Job(source, scouted_beam(space, ranking(), width), width)
+        return Job(source, _beam(space, ranking, width, options), width)
 
     def _sampling_job(
         self, source: Tokens, space: Space, options: SearchOptions, seed: Sequence[int]
@@ -90,11 +96,12 @@ class Planner:
 
 
 def _beam(
-    space: Space, ranking: Callable[[], Ranking], width: int, nbest: int, fill_up: bool
+    space: Space, ranking: Callable[[], Ranking], width: int, options: SearchOptions
 ) -> Search[list[Hypothesis]]:
-    """Where the default discrepancy limit leaves too few outputs, the best others follow them."""
-    found = yield from beam(space, ranking(), width, nbest)
-    if fill_up and len(found) < nbest:
+    """Where the default limits leave too few outputs, the best others follow them."""
+    nbest = options.nbest
+    found = yield from beam(space, ranking(), width, nbest, options.lag)
+    if options.default_limits and len(found) < nbest:
         others = yield from beam(replace(space, max_gap=math.inf), ranking(), width, nbest)
         known = {hypothesis.tokens for hypothesis in found}
         found += [hypothesis for hypothesis in others if hypothesis.tokens not in known]

@@ -22,7 +22,8 @@ class Sampler:
         least = min(np.log(self.epsilon), best) if self.epsilon else np.finfo(np.float32).min
         tokens = np.flatnonzero(log_probs >= least)
         totals = np.exp((log_probs[tokens] - best) / self.temperature).cumsum(dtype=np.float64)
-        return tokens[totals.searchsorted(self.random.random(count) * totals[-1], side="right")]
+        places = totals.searchsorted(self.random.random(count) * totals[-1], side="right")
+        return np.take(tokens, np.asarray(places))
 
 
 def sample(space: Space, sampler: Sampler, count: int) -> Search[list[Hypothesis]]:

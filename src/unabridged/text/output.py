@@ -5,7 +5,7 @@ import io
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -57,6 +57,13 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: it is a folder; name a file")
     if path.is_file() or not path.exists():
         _check_folder(path)
+
+
+def check_apart(path: Path, inputs: Iterable[Path | None]) -> None:
+    """As `check_writable`, and refuse the name of a file that the job reads."""
+    check_writable(path)
+    if any(path.resolve() == given.resolve() for given in inputs if given):
+        raise InputError(f"cannot write {path}: it is an input too; choose another name")
 
 
 def _check_folder(path: Path) -> None:

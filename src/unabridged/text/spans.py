@@ -41,7 +41,9 @@ class Span(NamedTuple):
 
 def find_spans(text: str) -> list[Span]:
     """Placeholders, addresses, markup, code and emoji, in order."""
-    return [Span(*match.span(), match["ornament"] is not None) for match in _SPAN.finditer(text)]
+    return [
+        Span(match.start(), match.end(), bool(match["ornament"])) for match in _SPAN.finditer(text)
+    ]
 
 
 def find_foreign(text: str, known: Callable[[str], bool], whole_words: bool) -> list[Span]:
@@ -52,11 +54,12 @@ def find_foreign(text: str, known: Callable[[str], bool], whole_words: bool) -> 
     if whole_words:
         for word in _LETTERS.finditer(text):
             word_at |= dict.fromkeys(range(*word.span()), word.span())
-    return [
-        Span(*word_at.get(cluster.start(), cluster.span()), not cluster[0][0].isalnum())
-        for cluster in _CLUSTER.finditer(text)
-        if not known(cluster[0])
-    ]
+    spans = []
+    for cluster in _CLUSTER.finditer(text):
+        if not known(cluster[0]):
+            start, end = word_at.get(cluster.start()) or cluster.span()
+            spans.append(Span(start, end, not cluster[0][0].isalnum()))
+    return spans
 
 
 def merge(spans: list[Span], text: str) -> list[Span]:

@@ -16,7 +16,7 @@ from unabridged.translate.result import Translation, join
 from unabridged.translate.spelling import Speller
 
 # A second search looks further from the model's first choice, for an output without the fault.
-_SECOND_SEARCH = SearchOptions(beam=6, nbest=6, max_gap=2.5)
+_SECOND_SEARCH = SearchOptions(beam=4, nbest=4, max_gap=2.5, max_lag=4)
 # How bad each fault is, for choosing between tries. Piecing costs least: nothing is lost by it.
 _HARM = {
     "empty": 20,

@@ -73,4 +73,5 @@ def _all_together(size: int) -> Iterator[None]:
 
 def _translation(stored: dict[str, Any]) -> Translation:
     others = tuple(_translation(other) for other in stored["alternatives"])
-    return Translation(**stored | {"flags": tuple(stored["flags"]), "alternatives": others})
+    stored |= {"flags": tuple(stored["flags"]), "alternatives": others}
+    return Translation(**stored)

@@ -18,20 +18,21 @@ from unabridged.engine.kernels.simd import (
     prefetch,
     splat,
     store,
+    store_totals,
     total,
 )
 from unabridged.search.scorer import Ints
 
 Cache = NDArray[Any]
-"""[slots, layers, 2 * inner]: keys, then values. float32, or half precision held as uint16."""
+"""One layer's [slots, 2 * inner]: keys, then values. float32, or half precision as uint16."""
 
 
 @kernel
-def remember(rows: Array, first_column: int, slots: Ints, cache: Cache, layer: int) -> None:
+def remember(rows: Array, first_column: int, slots: Ints, cache: Cache) -> None:
     """Copy each row's keys and values, which start at `first_column`, into its slot."""
-    _, layers, size = cache.shape
+    size = cache.shape[1]
     for row in range(len(slots)):
-        start, to = row * rows.shape[1] + first_column, (slots[row] * layers + layer) * size
+        start, to = row * rows.shape[1] + first_column, slots[row] * size
         for at in range(0, size, LANES):
             store(cache, to + at, load(rows, start + at))
 
@@ -40,7 +41,6 @@ def remember(rows: Array, first_column: int, slots: Ints, cache: Cache, layer: i
 def attend(
     queries: Array,
     cache: Cache,
-    layer: int,
     paths: Ints,
     rows: Ints,
     bias: Array,
@@ -54,28 +54,15 @@ def attend(
     bias [heads, any] that belongs to the first of them. Unless `shares` is empty, each query's
     attention is written there as the mean over heads.
     """
-    _, layers, size = cache.shape
     heads = bias.shape[0]
     room = paths.shape[1] + LANES
     scores = np.empty((heads, room), np.float32)
     starts = np.empty(room, np.int64)
     for row in range(rows.shape[1]):
         path, count, first_bias = rows[0, row], rows[1, row], rows[2, row]
-        for key in range(count):
-            starts[key] = (paths[path, key] * layers + layer) * size
-        starts[count] = starts[count + 1] = starts[0]
-        query = row * queries.shape[1]
-        for key in range(count):
-            start, later = starts[key], starts[key + 2]
-            for head in range(heads):
-                sums = splat(0.0)
-                for at in range(head * head_width, (head + 1) * head_width, 2 * LANES):
-                    prefetch(cache, later + at)
-                    prefetch(cache, start + size // 2 + at)
-                    sums = fma(load(queries, query + at), load(cache, start + at), sums)
-                    after = at + LANES
-                    sums = fma(load(queries, query + after), load(cache, start + after), sums)
-                scores[head, key] = total(sums)
+        for key in range(count + 3):
+            starts[key] = paths[path, min(key, count - 1)] * cache.shape[1]
+        _score(queries, row * queries.shape[1], cache, starts, count, head_width, scores)
         for head in range(heads):
             _softmax(scores, head, count, bias, head * bias.shape[1] + first_bias)
         _mix(scores, starts, count, cache, head_width, out, row * out.shape[1])
@@ -83,6 +70,33 @@ def attend(
             for head in range(heads):
                 for key in range(count):
                     shares[row, key] += scores[head, key] / heads
+
+
+@inline
+def _score(
+    queries: Array, query: int, cache: Cache, starts: Ints, count: int, width: int, scores: Array
+) -> None:
+    """Each head's product with four keys at a time, while their values are fetched."""
+    inner = cache.shape[1] // 2
+    for key in range(0, count, 4):
+        first, second, third, fourth = (
+            starts[key],
+            starts[key + 1],
+            starts[key + 2],
+            starts[key + 3],
+        )
+        for head in range(len(scores)):
+            a = b = c = d = splat(0.0)
+            for at in range(head * width, (head + 1) * width, 2 * LANES):
+                for start in (first, second, third, fourth):
+                    prefetch(cache, start + inner + at)
+                for part in (at, at + LANES):
+                    asking = load(queries, query + part)
+                    a = fma(asking, load(cache, first + part), a)
+                    b = fma(asking, load(cache, second + part), b)
+                    c = fma(asking, load(cache, third + part), c)
+                    d = fma(asking, load(cache, fourth + part), d)
+            store_totals(scores, head * scores.shape[1] + key, a, b, c, d)
 
 
 @inline
@@ -109,7 +123,7 @@ def _mix(
     scores: Array, starts: Ints, count: int, cache: Cache, head_width: int, out: Array, to: int
 ) -> None:
     """Sum the values by their weights, four vectors at a time, which two heads may share."""
-    inner = cache.shape[2] // 2
+    inner = cache.shape[1] // 2
     last = scores.shape[0] - 1
     for at in range(0, inner, 4 * LANES):
         left = scores[min(at // head_width, last)]

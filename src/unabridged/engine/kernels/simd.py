@@ -120,6 +120,30 @@ def store_bfloat16(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @instruction
+def store_totals(_typing: Any, array: Any, index: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Store the totals of four vectors side by side, for little more than the cost of one."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def fold(first: Any, second: Any, picks: list[int], apart: int) -> Any:
+            kind = ir.VectorType(INT32, len(picks))
+            near = builder.shuffle_vector(first, second, kind(picks))
+            far = builder.shuffle_vector(first, second, kind([pick + apart for pick in picks]))
+            return builder.fadd(near, far)
+
+        # Neighbouring lanes first, which is cheap, until each quarter holds a part of all four.
+        quarters = range(0, LANES, 4)
+        mixed = [at + lane for at in quarters for lane in (0, LANES, 1, LANES + 1)]
+        paired = [at + lane for at in quarters for lane in (0, 1, LANES, LANES + 1)]
+        sums = fold(values[2], values[3], mixed, 2)
+        sums = fold(sums, fold(values[4], values[5], mixed, 2), paired, 2)
+        for size in (8, 4):
+            sums = fold(sums, sums, list(range(size)), size)
+        builder.store(sums, _address(context, builder, signature, values, sums.type), align=4)
+
+    return types.void(array, types.intp, *[_VECTOR] * 4), emit
+
+
+@instruction
 def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         emit_prefetch(builder, _address(context, builder, signature, values, INT32))

@@ -1,0 +1,222 @@
+"""Repairing a trained model, so that its own probabilities favour whole translations.
+
+A stop gate learns to lose the short outputs that a raw search finds. What a wide search then
+still prefers, copies and clipped clauses, it reaches through improbable tokens, so the logits
+are sharpened as little as it takes for the dev set to come out right.
+"""
+
+import heapq
+import itertools
+import logging
+import random
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from unabridged.corpus.sifting import ParallelFiles
+from unabridged.engine.engine import Engine
+from unabridged.engine.options import EngineOptions
+from unabridged.errors import InputError, ModelError
+from unabridged.metrics.corpus import bleu
+from unabridged.model.folder import Model
+from unabridged.model.network import Network
+from unabridged.pipelines.repair_trials import Pair, Trial, judge, search
+from unabridged.search.options import SearchOptions
+from unabridged.search.scorer import Hypothesis
+from unabridged.train.loop import Scores, Task, Trainer
+from unabridged.train.machine import Machine
+from unabridged.train.options import LoopOptions
+from unabridged.train.repair import Contests, contest_loss, gate_of, sharpened, with_gate
+from unabridged.train.repair_options import RepairOptions
+
+log = logging.getLogger("unabridged")
+
+Found = TypeVar("Found")
+
+TEMPERATURES = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4)
+_ROUNDS = 3
+_HELD_OUT = 8
+_GATE_SHARE = 0.25
+_RESERVE_SHARE = 0.08
+_LONGEST_SOURCE = 128
+_RIVALS = SearchOptions(beam=8, nbest=8, rank="none")
+# An output at least this long beside the whole translation is another wording, not a short one.
+_WHOLE_ENOUGH = 0.85
+_FITTING = LoopOptions(max_steps=400, learning_rate=0.05, warmup=5, validate_every=400, average=1)
+
+
+@dataclass(frozen=True)
+class _Contest:
+    pair: Pair
+    outputs: list[Hypothesis]
+    """The whole translation, then the short ones, with their scores before any gate."""
+
+
+def repair(
+    model: Model,
+    train: ParallelFiles,
+    dev: ParallelFiles,
+    options: RepairOptions,
+    engine: EngineOptions,
+    started: float | None = None,
+) -> tuple[Model, Trial]:
+    """The repaired model, and how it did on dev. `max_minutes` counts from `started`."""
+    started = time.monotonic() if started is None else started
+    seconds = 60 * options.max_minutes
+    if model.network.config.ending.kind == "gate":
+        raise ModelError(f"{model.name} is already repaired; give the model that it was made from")
+    lessons = _sample(model, train, options.train_lines, options.seed)
+    checks = _sample(model, dev, options.dev_lines, options.seed)
+
+    network = model.network
+    # MultiEoS already ties stopping to the length.
+    if network.config.ending.kind == "single":
+        network = _learn_gate(model, lessons, engine, started + _GATE_SHARE * seconds)
+    end = started + (1 - _RESERVE_SHARE) * seconds
+    trials = _try_temperatures(model, network, checks, options, engine, end)
+    passed = [trial for trial in trials if not trial.faults]
+    chosen = (
+        max(passed, key=lambda trial: trial.temperature)
+        if passed
+        else min(trials, key=lambda trial: (len(trial.faults), trial.original_bleu - trial.bleu))
+    )
+    notes = {"from": model.name, "chosen": asdict(chosen), "trials": [*map(asdict, trials)]}
+    network = sharpened(network, chosen.temperature)
+    return replace(model, network=network, notes=model.notes | {"repair": notes}), chosen
+
+
+def _sample(model: Model, files: ParallelFiles, count: int, seed: int) -> list[Pair]:
+    """Usable pairs from all over the files, in random order."""
+    draw, vocabulary = random.Random(seed), model.vocabulary
+    filled = (pair for pair in files if all(side.strip() for side in pair))
+    pairs = [
+        Pair(
+            source, reference, vocabulary.encode_source(source), vocabulary.encode_target(reference)
+        )
+        for source, reference in heapq.nsmallest(2 * count, filled, key=lambda _: draw.random())
+    ]
+    longest = min(_LONGEST_SOURCE, model.max_source_length)
+    usable = [
+        pair
+        for pair in pairs
+        if 0 < len(pair.tokens) <= longest and 0 < len(pair.wanted) <= model.max_target_length
+    ]
+    if not usable:
+        raise InputError(
+            f"every pair of {files.source} has an empty side or is over {longest} subwords; "
+            "put one sentence on a line"
+        )
+    return usable[:count]
+
+
+def _learn_gate(model: Model, pairs: list[Pair], options: EngineOptions, end: float) -> Network:
+    """Each round searches with the gate so far, so it meets subtler short outputs than the last."""
+    ratio = sum(len(pair.wanted) for pair in pairs) / sum(len(pair.tokens) for pair in pairs)
+    network = with_gate(model.network, ratio)
+    original = Engine(model, options)
+    contests: list[_Contest] = []
+    for number in range(min(_ROUNDS, len(pairs))):
+        gated = Engine(replace(model, network=network), options)
+
+        def gather(some: Sequence[Pair], gated: Engine = gated) -> Iterable[_Contest]:
+            wholes = search(original, some, SearchOptions())
+            return map(
+                _contest, itertools.repeat(network), some, wholes, search(gated, some, _RIVALS)
+            )
+
+        contests += _until(_share(end, _ROUNDS - number), pairs[number::_ROUNDS], gather)
+        rivals = sum(len(contest.outputs) - 1 for contest in contests)
+        log.info("fitting the stop gate on %d pairs and %d short outputs", len(contests), rivals)
+        _fit_gate(replace(model, network=network), contests)
+    return network
+
+
+@torch.no_grad()
+def _contest(
+    network: Network, pair: Pair, wholes: list[Hypothesis], found: list[Hypothesis]
+) -> _Contest:
+    short = [each for each in found if len(each.tokens) < _WHOLE_ENOUGH * len(wholes[0].tokens)]
+    lengths = torch.tensor([len(each.tokens) for each in short])
+    paid = gate_of(network).log_open(lengths, torch.tensor(len(pair.tokens))).tolist()
+    ungated = [replace(h, log_prob=h.log_prob - p) for h, p in zip(short, paid, strict=True)]
+    return _Contest(pair, [wholes[0], *ungated])
+
+
+def _fit_gate(model: Model, found: list[_Contest]) -> None:
+    """The network is frozen, so the scores that search gave are all that the loop needs."""
+    vocabulary, held = model.vocabulary, found[::_HELD_OUT]
+    learned = _tensors([each for n, each in enumerate(found) if n % _HELD_OUT] or found)
+
+    def validate(network: Network) -> Scores:
+        winners = _tensors(held).scores(gate_of(network)).argmax(1).tolist()
+        texts = [vocabulary.decode(c.outputs[w].tokens) for c, w in zip(held, winners, strict=True)]
+        references = [each.pair.reference for each in held]
+        loss = contest_loss(network, _tensors(held))
+        return Scores(float(loss.total) / loss.count, bleu(texts, references, vocabulary.target))
+
+    task = Task(lambda _: itertools.repeat([learned]), contest_loss, validate)
+    machine = Machine(torch.device("cpu"), torch.float32)
+    with tempfile.TemporaryDirectory() as folder:
+        Trainer(model.network, task, _FITTING, Path(folder), machine).run()
+
+
+def _tensors(found: list[_Contest]) -> Contests:
+    return Contests.of(
+        [len(each.pair.tokens) for each in found],
+        [len(each.pair.wanted) for each in found],
+        [[(len(output.tokens), output.log_prob) for output in each.outputs] for each in found],
+    )
+
+
+def _try_temperatures(
+    model: Model,
+    network: Network,
+    pairs: list[Pair],
+    options: RepairOptions,
+    settings: EngineOptions,
+    end: float,
+) -> list[Trial]:
+    """Bisect for the mildest temperature that passes."""
+    original, raw = Engine(model, settings), SearchOptions(beam=options.beam, rank="none")
+    left = [options.temperature] if options.temperature else list(TEMPERATURES)
+    trials: list[Trial] = []
+    while left and not (trials and time.monotonic() > end):
+        middle = len(left) // 2
+        engine = Engine(replace(model, network=sharpened(network, left[middle])), settings)
+
+        def both(
+            some: Sequence[Pair], engine: Engine = engine
+        ) -> Iterable[tuple[Pair, list[Hypothesis], list[Hypothesis]]]:
+            return zip(
+                some,
+                search(original, some, SearchOptions()),
+                search(engine, some, raw),
+                strict=True,
+            )
+
+        found = list(_until(_share(end, len(left).bit_length()), pairs, both))
+        trials.append(judge(model, left[middle], [(p, a[0], b[0]) for p, a, b in found]))
+        log.info("%s", trials[-1])
+        left = left[middle + 1 :] if trials[-1].faults else left[:middle]
+    return trials
+
+
+def _share(end: float, stages: int) -> float:
+    """When the first of so many equal stages should be over."""
+    return time.monotonic() + (end - time.monotonic()) / stages
+
+
+def _until(
+    end: float, pairs: Sequence[Pair], work: Callable[[Sequence[Pair]], Iterable[Found]]
+) -> Iterator[Found]:
+    """Work through as many pairs as fit before `end`, and a few in any case."""
+    start, done, size = time.monotonic(), 0, 4
+    while done < len(pairs) and size > 0:
+        yield from work(pairs[done : done + size])
+        done, now = done + size, time.monotonic()
+        size = min(2 * done, int(0.5 * (end - now) * done / max(now - start, 1e-3)))
