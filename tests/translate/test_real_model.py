@@ -4,6 +4,7 @@ import pytest
 from checkpoints import ENGLISH
 
 from unabridged import InputError
+from unabridged.translate.spelling import Speller
 
 
 def one(translator, text, **options):
@@ -63,13 +64,27 @@ def test_what_must_not_change_comes_through_once(t5_small, text, kept, german):
     assert "⁇" not in found
 
 
-def test_a_letter_that_the_model_lacks_is_recovered(t5_small):
-    text = "The price of oil is high."
-    assert "Öl" in one(t5_small, text).text
-    bare = one(t5_small, text, bare=True)
-    assert "unknown_token" in bare.flags
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("The public in Austria wants cheaper oil.", ["Öffentlichkeit", "Österreich", "Öl"]),
+        ("Open the door to the public.", ["Öffnen", "Öffentlichkeit"]),
+        ("Oil is expensive.", ["Öl"]),
+    ],
+)
+def test_a_letter_that_the_model_lacks_is_recovered(t5_small, text, words):
+    found, bare = one(t5_small, text), one(t5_small, text, bare=True)
+    assert all(word in found.text for word in words)
+    assert (found.flags, bare.flags) == ((), ("unknown_token",))
     assert "<unk>" not in bare.text
-    assert "österreich" in one(t5_small, "The public in Austria wants cheaper oil.").text.lower()
+
+
+def test_a_flagged_translation_is_not_traded_for_nonsense(t5_small, monkeypatch):
+    """With its unknown token banned, t5-small puts this sentence into French."""
+    monkeypatch.setattr(Speller, "_mend", lambda _self, word, _liked: word[0])
+    found = one(t5_small, "Open the door to the public.")
+    assert "Tür" in found.text
+    assert found.flags == ("unknown_token",)
 
 
 @pytest.mark.parametrize("bare", [False, True])

@@ -52,7 +52,7 @@ def audit(
         jobs = [engine.planner.job(given[line], search) for line in lines]
         outputs = []
         for line, (best,) in zip(lines, engine.run(jobs, lambda _: progress(share)), strict=True):
-            text, _ = speller.spell(best.tokens, recover=False)
+            text, _ = speller.spell(best.tokens)
             copy = is_copy(texts[line], text)
             outputs.append(Output(text, best.tokens, best.log_prob, copy, best.proven))
         return outputs

@@ -1,11 +1,12 @@
 """Forced scoring: what the model thinks of a given translation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from unabridged.search.prefixes import Prefixes
-from unabridged.search.scorer import Search, Tokens
+from unabridged.search.scorer import Floats, Search, Tokens
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,17 @@ def force(target: Tokens) -> Search[Scores]:
     reply = yield live.request()
     last = float(reply.eos[0])
     return Scores((*log_probs, last), (*stops, last))
+
+
+def choices_at(target: Tokens, places: Sequence[int], choices: Tokens) -> Search[Floats]:
+    """[places, choices]: the log-probability that each choice had at these places of `target`."""
+    live, row, found = Prefixes.empty(), np.zeros(1, np.int64), []
+    for place, token in enumerate(target[: max(places) + 1]):
+        reply = yield live.request(full=place in places)
+        if reply.full is not None:
+            found.append(reply.full[0, list(choices)])
+        live = live.extend(reply, row, np.array([token]), np.zeros(1))
+    return np.array(found, np.float64)
 
 
 def first_position() -> Search[tuple[float, float]]:

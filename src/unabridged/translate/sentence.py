@@ -13,7 +13,7 @@ from unabridged.text.sentences import halve
 from unabridged.text.spans import find_spans
 from unabridged.translate.protection import STYLES, Guard, Guarded, StandIns
 from unabridged.translate.result import Translation, join
-from unabridged.translate.spelling import Speller
+from unabridged.translate.spelling import Likings, Speller
 
 # A second search looks further from the model's first choice, for an output without the fault.
 _SECOND_SEARCH = SearchOptions(beam=4, nbest=4, max_gap=2.5, max_lag=4)
@@ -28,6 +28,8 @@ _HARM = {
     "unknown_token": 2,
     "pieced": 1,
 }
+# Pushed further than this many nats to avoid a small fault, a model writes unflagged nonsense.
+_MOST_GIVEN_UP = 6.0
 _MENDED_BY_PIECES = {"empty", "looping", "cut_off", "untranslated", "short"}
 
 
@@ -72,8 +74,10 @@ class SentenceTranslator:
         second = _SECOND_SEARCH.replace(
             min_ratio=self.options.min_ratio, max_ratio=self.options.max_ratio
         )
-        tries = first + (yield from self._search(StandIns(sentence, STYLES[1]), second, again=True))
-        if not tries:
+        again = yield from self._search(StandIns(sentence, STYLES[1]), second, again=True)
+        if first and not _MENDED_BY_PIECES.intersection(first[0].flags):
+            again = [each for each in again if each.log_prob > first[0].log_prob - _MOST_GIVEN_UP]
+        if not (tries := first + again):
             return None
         best = min(tries, key=_harm)
         others = [other for other in first if other.text != best.text]
@@ -112,8 +116,9 @@ class SentenceTranslator:
         source = hidden.text if bare else self.tools.guard.for_model(hidden.text)
         prefix = hidden.hide(self.prefix).rstrip()
         forced = vocabulary.encode_target(prefix) if prefix else []
+        given = vocabulary.encode_source(source)
         found: list[Hypothesis] = yield self.tools.planner.job(
-            vocabulary.encode_source(source),
+            given,
             options,
             prefix=forced,
             avoid=[vocabulary.unknown] if again and vocabulary.unknown is not None else [],
@@ -121,7 +126,10 @@ class SentenceTranslator:
         )
         translations = []
         for hypothesis in found[: options.nbest]:
-            text, lacking = self._spell(hypothesis.tokens, prefix, forced, bare)
+            likings = (
+                [] if bare else (yield from self.tools.speller.likings(given, hypothesis.tokens))
+            )
+            text, lacking = self._spell(hypothesis.tokens, prefix, forced, likings)
             if (restored := hidden.restore(text)) is not None:
                 faults = {
                     "unknown_token": lacking,
@@ -137,13 +145,14 @@ class SentenceTranslator:
         return translations
 
     def _spell(
-        self, tokens: tuple[int, ...], prefix: str, forced: list[int], bare: bool
+        self, tokens: tuple[int, ...], prefix: str, forced: list[int], likings: Likings
     ) -> tuple[str, bool]:
         if not forced:
-            return self.tools.speller.spell(tokens, recover=not bare)
+            return self.tools.speller.spell(tokens, likings)
         # The prefix stays as it was typed, even where the model cannot spell it.
         rest = tokens[len(forced) :]
-        text, lacking = self.tools.speller.spell(rest, recover=not bare)
+        passed = sum(token == self.tools.vocabulary.unknown for token in forced)
+        text, lacking = self.tools.speller.spell(rest, likings[passed:])
         decode = self.tools.vocabulary.decode
         spaced = decode(tokens)[len(decode(forced)) :].startswith(" ")
         return prefix + " " * spaced + text, lacking

@@ -1,46 +1,69 @@
-"""Turning output tokens into text when the model lacked a letter that it wanted."""
+"""Turning output tokens into text when the model lacked a letter that it wanted.
 
+t5-small has ö but no Ö, and writes <unk>sterreich. Of the capitals that a model lacks, we take
+the one whose small letter the model liked at that place, and that makes a familiar word: one of
+few subwords.
+"""
+
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import regex
 
 from unabridged.model.vocabulary import UNKNOWN_PIECE, Vocabulary
+from unabridged.search.driver import Job, Task
+from unabridged.search.forced import choices_at
 from unabridged.search.scorer import Tokens
 
-_MISSING_CAPITAL = regex.compile(rf"(?<!\p{{L}}){UNKNOWN_PIECE}(\p{{Ll}}+)")
+_WORD_START = regex.compile(rf"(?<!\p{{L}}){UNKNOWN_PIECE}(\p{{Ll}}+)")
 # Latin, Greek and Cyrillic
 _CASED_LETTERS = range(0xE0, 0x530)
+_NATS_A_SUBWORD = 3.0
+_CLEAR_LEAD = 1.0
+
+Likings = Sequence[Mapping[str, float]]
+"""For each unknown token, the log-probability that each small letter had in its place."""
 
 
 class Speller:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
 
-    def spell(self, tokens: Tokens, recover: bool) -> tuple[str, bool]:
+    def spell(self, tokens: Tokens, likings: Likings = ()) -> tuple[str, bool]:
         """The text without unknown tokens, and whether any had to be left out."""
         text = self._vocabulary.decode(tokens)
         if self._vocabulary.unknown not in tokens:
             return text, False
-        if recover:
-            text = _MISSING_CAPITAL.sub(self._capital, text)
+        places = (found.start() for found in regex.finditer(UNKNOWN_PIECE, text))
+        liked = dict(zip(places, likings, strict=False))
+        text = _WORD_START.sub(lambda word: self._mend(word, liked.get(word.start(), {})), text)
         return " ".join(text.replace(UNKNOWN_PIECE, "").split()), UNKNOWN_PIECE in text
 
-    def _capital(self, found: regex.Match) -> str:
-        """t5-small has ö but no Ö, and writes <unk>sterreich. Of the capitals that the model
-        lacks, we take the one whose small letter clearly makes the most familiar word."""
-        costs = sorted(
-            (len(self._vocabulary.encode_target(letter + found[1])), letter)
-            for letter in self._lacking_capitals
-        )
-        apart = len(self._vocabulary.encode_target("0" + found[1]))
-        if costs and costs[0][0] <= apart and (len(costs) == 1 or costs[0][0] < costs[1][0]):
-            return str(costs[0][1].upper() + found[1])
-        return str(found[0])
+    def likings(self, source: Tokens, tokens: Tokens) -> Task[Likings]:
+        places = [n for n, token in enumerate(tokens) if token == self._vocabulary.unknown]
+        if not places or not self._small_letters:
+            return []
+        scores = yield Job(source, choices_at(tokens, places, [*self._small_letters.values()]))
+        return [dict(zip(self._small_letters, row, strict=True)) for row in scores]
+
+    def _mend(self, word: regex.Match, liked: Mapping[str, float]) -> str:
+        encode = self._vocabulary.encode_target
+        merit = {
+            letter: log_prob - _NATS_A_SUBWORD * len(encode(letter + word[1]))
+            for letter, log_prob in liked.items()
+        }
+        best = sorted(merit, key=lambda letter: -merit[letter])
+        if best and all(merit[best[0]] - merit[other] >= _CLEAR_LEAD for other in best[1:]):
+            return str(best[0].upper() + word[1])
+        return str(word[0])
 
     @cached_property
-    def _lacking_capitals(self) -> list[str]:
-        def known(letter: str) -> bool:
-            return self._vocabulary.unknown not in self._vocabulary.encode_target(letter)
-
+    def _small_letters(self) -> dict[str, int]:
+        """The token of each letter that the model has, but has no capital for."""
+        encode, unknown = self._vocabulary.encode_target, self._vocabulary.unknown
         letters = (chr(code) for code in _CASED_LETTERS if chr(code).islower())
-        return [letter for letter in letters if known(letter) and not known(letter.upper())]
+        return {
+            letter: encode("0" + letter)[-1]
+            for letter in letters
+            if unknown not in encode(letter) and unknown in encode(letter.upper())
+        }
