@@ -36,6 +36,12 @@ def test_only_a_line_feed_ends_a_line(data, lines, tmp_path):
     assert list(read_lines(tmp_path / "a")) == lines
 
 
+def test_a_file_with_old_mac_line_ends_gets_a_warning(tmp_path, caplog):
+    (tmp_path / "a").write_bytes(b"one\rtwo\r")
+    assert list(read_lines(tmp_path / "a")) == ["one\rtwo\r"]
+    assert "a has CR but no LF" in caplog.text
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_refused_until_it_is_named(encoding, tmp_path):
     (tmp_path / "a").write_text("Grüße\n", encoding=encoding)

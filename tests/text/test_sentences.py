@@ -50,7 +50,7 @@ def test_halving_prefers_a_clause_and_spares_a_placeholder():
         *["%s", "%2$d", "%(name)s", "%-5.2f", "%1", "%USER%", "{0}", "{owner}", "{{shelf.id}}"],
         *["${HOME}", "$HOME", "{n, plural, one {# box} other {# boxes}}", "`ls -l`", "&amp;"],
         *["help@example.org", "https://example.org/a_b?x=1&y=2", "www.example.org/a_(b)"],
-        *["</s>", "<extra_id_0>", '<a href="/v?a=1">', "👩🏽‍🔧", "🇩🇪", "@harbour"],
+        *["</s>", "<extra_id_0>", '<a href="/v?a=1">', "👩🏽‍🔧", "🇩🇪", "@harbour", "\x1b[1;32m"],
     ],
 )
 def test_a_span_is_found_whole(span):

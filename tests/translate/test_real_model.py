@@ -53,6 +53,7 @@ def test_text_without_words_is_copied_without_the_model(t5_small, text):
             "oder",
         ),
         ("Type </s> or <pad> or <extra_id_0> to end.", ["</s>", "<pad>", "<extra_id_0>"], "oder"),
+        ("THE DOOR OF {owner} IS OPEN.", ["{owner}"], "DIE TÜR"),
         ("  - Open the door. ", ["  - "], "Tür"),
     ],
 )

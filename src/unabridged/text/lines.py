@@ -3,10 +3,12 @@
 import codecs
 import gzip
 import io
+import logging
 import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import IO, cast
 
@@ -66,6 +68,13 @@ def _open(path: Path | None) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
+@cache
+def _warn_of_old_line_ends(name: str) -> None:
+    logging.getLogger("unabridged").warning(
+        "warning: %s has CR but no LF, so it is read as one line; save it with LF or CRLF", name
+    )
+
+
 def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
     wrong_encoding = (
         f"this is not {encoding} text; save it as UTF-8, or name its encoding with --encoding "
@@ -77,6 +86,8 @@ def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
             while line := stream.readline(MAX_LINE_CHARACTERS + 2):
                 if line.endswith("\n"):
                     line = line[:-1].removesuffix("\r")
+                elif number == 1 and "\r" in line.rstrip():
+                    _warn_of_old_line_ends(name)
                 if not is_text(line):
                     raise InputError(f"{name}, line {number}: {wrong_encoding}")
                 if len(line) > MAX_LINE_CHARACTERS:

@@ -25,6 +25,7 @@ _WORDLIKE = r"""
 _ORNAMENT = r"""
     </?[A-Za-z][\w:.-]{0,60}+ (?:\s[^<>\n]{0,500}+)? /?>
   | \\[ntr]
+  | \x1b\[[\d;]{0,40}+m                                                   # terminal colours
   | (?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d\#*]\uFE0F?\u20E3) \X
 """
 _SPAN = regex.compile(f"(?:{_WORDLIKE})|(?P<ornament>{_ORNAMENT})", regex.VERBOSE)

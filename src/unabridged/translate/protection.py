@@ -7,7 +7,7 @@ the edges of a sentence never reach the model at all.
 import itertools
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import regex
@@ -29,6 +29,7 @@ _BULLET = regex.compile(
     r"\s*+(?:(?:[-*+•‣◦▪>#]{1,6}|\d{1,2}[.)](?=\s+\p{Lu}\p{Ll}*+\s+\p{Ll}))\s++)*+"
 )
 _LETTER = regex.compile(r"\p{L}")
+_WORD = regex.compile(r"\p{Lu}{2,}")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Guarded:
     text: str
     after: str
     spans: list[Span]
+    shouted: bool = False
+    """Models copy text that is all in capitals, so they get it in small letters."""
 
     def gaps(self) -> list[str]:
         """The text before, between and after the spans."""
@@ -76,7 +79,9 @@ class Guard:
             end = len(sentence[: spans.pop().start].rstrip())
         end = max(start, end)
         spans = [Span(span.start - start, span.end - start, span.ornament) for span in spans]
-        return Guarded(sentence[:start], sentence[start:end], sentence[end:], spans)
+        guarded = Guarded(sentence[:start], sentence[start:end], sentence[end:], spans)
+        plain = " ".join(guarded.gaps())
+        return replace(guarded, shouted=plain.isupper() and len(_WORD.findall(plain)) > 1)
 
     def for_model(self, text: str) -> str:
         return str(_BREAK.sub(" ", text)).translate(self._plainer)
@@ -96,7 +101,9 @@ class StandIns:
     def __init__(self, sentence: Guarded, style: str) -> None:
         self._kept = sentence.kept()
         self._names = list(itertools.islice(_names(style, sentence.text), len(self._kept)))
-        gaps = sentence.gaps()
+        gaps, self._shouted = sentence.gaps(), sentence.shouted
+        if self._shouted:
+            gaps = [gaps[0].capitalize(), *(gap.lower() for gap in gaps[1:])]
         # A stand-in that touches a word gets a space, which comes off again afterwards.
         self._touches = [
             (left[-1:].isalnum(), right[:1].isalnum()) for left, right in itertools.pairwise(gaps)
@@ -120,6 +127,7 @@ class StandIns:
 
     def restore(self, translation: str) -> str | None:
         """None unless each stand-in came through exactly once."""
+        translation = translation.upper() if self._shouted else translation
         if self._pattern is None:
             return translation
         if sorted(found[2] for found in self._pattern.finditer(translation)) != sorted(self._names):
