@@ -131,6 +131,7 @@ def test_a_trained_model_translates_alike_in_all_three(tmp_path):
         return hf.AutoTokenizer.from_pretrained(tmp_path / name)
 
     tokenizer = export("hf", "transformers")
+    assert len({path.stat().st_mode for path in (tmp_path / "hf").iterdir()}) == 1
     network = hf.AutoModelForSeq2SeqLM.from_pretrained(tmp_path / "hf")
     made = network.generate(**tokenizer(texts, return_tensors="pt", padding=True))
     assert tokenizer.batch_decode(made, skip_special_tokens=True) == ours

@@ -1,6 +1,7 @@
 """Writing a model for other libraries: what their formats share."""
 
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -32,7 +33,9 @@ class Export:
 
         folder, frame = model.vocabulary.folder, model.vocabulary.frame
         settings = read_json(folder / "config.json")
-        tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
+            tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
         if settings["model_type"] in ("m2m_100", "mbart"):
             tags = [(frame.before or frame.after)[-1], frame.start[-1]]
             source, target = (tag.strip("_") for tag in tokenizer.convert_ids_to_tokens(tags))

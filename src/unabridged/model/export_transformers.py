@@ -5,6 +5,7 @@ those classes, so the folder then carries it as code, made of `endings.py` and `
 """
 
 import inspect
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,8 @@ def export_transformers(export: Export, folder: Path) -> None:
         write_json(temporary / "config.json", settings)
         write_json(temporary / "generation_config.json", _generation(export))
         save_file(_weights(export), temporary / "model.safetensors", {"format": "pt"})
+        # safetensors leaves its file readable by the owner alone.
+        shutil.copymode(temporary / "config.json", temporary / "model.safetensors")
 
 
 def _settings(export: Export) -> dict[str, Any]:

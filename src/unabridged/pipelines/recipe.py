@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -125,7 +125,9 @@ def measure_once(
         "audit": options and options.model_dump(mode="json"),
         "test": [list(pair) for pair in pairs],
     }
-    stored: dict[str, Any] = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    stored: dict[str, Any] = {}
+    with suppress(FileNotFoundError, ValueError):
+        stored = json.loads(path.read_text(encoding="utf-8"))
     if stored.get("subject") != subject:
         stored = {"subject": subject, "result": vars(_measure(model, pairs, options))}
         with write_text(path) as stream:

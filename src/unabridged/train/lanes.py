@@ -7,8 +7,8 @@ each part its own. Seeds and the order of sums are the same either way, and so a
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,7 +18,8 @@ from unabridged.model.layers import dropout_seed
 _LANES = 2
 
 
-class Loss(NamedTuple):
+@dataclass(frozen=True)
+class Loss:
     total: Tensor
     """A sum over tokens or sentences."""
     count: float

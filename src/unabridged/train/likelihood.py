@@ -84,7 +84,7 @@ def score_rows(network: Network, forced: Forced, adversarial: float = 0.0) -> Ro
     if adversarial:
         push = (vectors[:-1].norm(dim=1) * states.norm(dim=1)).detach()
         gold = gold - adversarial * push * ~at_eos
-    rest = _OtherWords.apply(states, table, bias, forced.gold, eos)
+    rest = _OtherWords.apply(states, table, bias, forced.gold, eos)  # type: ignore[no-untyped-call]
     terms = [rest, gold, stop.logit.masked_fill(at_eos, -torch.inf), stop.withheld]
     return Rows(gold, torch.stack(terms).logsumexp(0), stop)
 
