@@ -70,7 +70,7 @@ def race(title, job, contenders, runs, references=None, once=()):
 
 def batch(arguments, beam):
     lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, 5))
-    contenders = {"CTranslate2 int8": PEER, "ours": OURS, "ours --bare": BARE}
+    contenders = {"CTranslate2 int8": PEER, "ours": OURS}
     once = {
         "ours --bare --max-gap inf": OURS | {"options": {"bare": True, "max_gap": 1e9}},
         "ours --precision float32": OURS | {"engine": {"precision": "float32"}},
@@ -79,8 +79,15 @@ def batch(arguments, beam):
     job, title = t5() | {"lines": lines, "beam": beam}, f"t5-small, beam {beam}, 400 lines"
     seconds = race(title, job, contenders, arguments.runs, references, once)
     needed = product_seconds(lines, beam)
-    share = needed / seconds["ours --bare"]
-    print(f"Matrix products alone need {needed:.1f} s: {share:.0%} of --bare")
+    share = needed / seconds["ours"]
+    print(f"Matrix products alone need {needed:.1f} s: {share:.0%} of ours")
+
+
+def overhead(arguments):
+    """The two are close, so they get more turns."""
+    lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, 5))
+    job, contenders = t5() | {"lines": lines, "beam": 4}, {"ours --bare": BARE, "ours": OURS}
+    race("t5-small, beam 4, 400 lines", job, contenders, arguments.runs + 2, references)
 
 
 def transformers(arguments):
@@ -109,7 +116,7 @@ def product_seconds(lines, beam):
     for scorer in translator.engine._scorers:
         assert isinstance(scorer, FastScorer)
         scorer._work = Counting()
-    translator.translate(lines, beam=beam, bare=True)
+    translator.translate(lines, beam=beam)
     matrix, rows, calls = (
         pack_matrix(torch.randn(512, 1024), None, translator.engine.precision),
         96,
@@ -208,6 +215,7 @@ WORK = {
     "beam": lambda arguments: batch(arguments, 4),
     "greedy": lambda arguments: batch(arguments, 1),
     "transformers": transformers,
+    "overhead": overhead,
     "opus": opus,
     "wide": wide,
     "single": single,

@@ -68,5 +68,5 @@ def _by_length(searches: Sequence[Figures]) -> str:
 
 
 def _as_shares(panel: Axes, title: str) -> None:
-    panel.set(title=title, ylim=(0, min(1, max(0.1, 1.1 * panel.get_ylim()[1]))))
+    panel.set(title=title, ylim=(0, min(1, max(0.1, 1.3 * panel.get_ylim()[1]))))
     panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -62,11 +62,13 @@ class Guard:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._knows = lru_cache(maxsize=1 << 16)(self._survives)
+        # Each sentence is guarded to be measured, and soon again to be translated.
+        self.guard = lru_cache(maxsize=1 << 12)(self._guard)
         self._plainer = str.maketrans(
             {sign: plain for sign, plain in _PLAINER.items() if not vocabulary.reads(sign)}
         )
 
-    def guard(self, sentence: str) -> Guarded:
+    def _guard(self, sentence: str) -> Guarded:
         found = find_spans(sentence)
         found += find_foreign(sentence, self._knows, self._vocabulary.source.spaced)
         spans = merge(found, sentence)

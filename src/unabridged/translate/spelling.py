@@ -1,10 +1,10 @@
 """Turning output tokens into text when the model lacked a letter that it wanted.
 
 t5-small has ö but no Ö, and writes <unk>sterreich. Of the capitals that a model lacks, we take
-the one whose small letter the model liked at that place, and that makes a familiar word: one of
-few subwords.
+the one whose small letter the model liked at that place, and that makes the most familiar word.
 """
 
+import itertools
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -47,15 +47,21 @@ class Speller:
         return [dict(zip(self._small_letters, row, strict=True)) for row in scores]
 
     def _mend(self, word: regex.Match, liked: Mapping[str, float]) -> str:
-        encode = self._vocabulary.encode_target
-        merit = {
-            letter: log_prob - _NATS_A_SUBWORD * len(encode(letter + word[1]))
-            for letter, log_prob in liked.items()
-        }
+        merit = {letter: liked[letter] + self._familiarity(letter + word[1]) for letter in liked}
         best = sorted(merit, key=lambda letter: -merit[letter])
         if best and all(merit[best[0]] - merit[other] >= _CLEAR_LEAD for other in best[1:]):
             return str(best[0].upper() + word[1])
         return str(word[0])
+
+    def _familiarity(self, word: str) -> float:
+        """In nats: one for each first letter seen together in a subword, less for each subword."""
+        known = sum(word[:size] in self._subwords for size in range(1, min(len(word), 8) + 1))
+        return known - _NATS_A_SUBWORD * len(self._vocabulary.encode_target(word))
+
+    @cached_property
+    def _subwords(self) -> str:
+        pieces = map(self._vocabulary.target_subwords.piece, itertools.count())
+        return " ".join(map(str, itertools.takewhile(bool, pieces)))
 
     @cached_property
     def _small_letters(self) -> dict[str, int]:
