@@ -15,7 +15,8 @@ from unabridged.cli import flags
 from unabridged.cli.console import as_json, note, progress
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
-from unabridged.quality.checks import FLAGS
+from unabridged.pipelines.review import Reviewed, ReviewOptions, load_review
+from unabridged.quality.estimate import FLAGS
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import check_writable, write_text
 from unabridged.text.windows import windows, with_pauses
@@ -48,6 +49,7 @@ def translate(
     ] = False,
     encoding: flags.Encoding = "utf-8",
     options: TranslateOptions,
+    reviewing: ReviewOptions,
     engine: EngineOptions,
 ) -> None:
     """Translate text, one line out for each line in, and name the lines that need checking."""
@@ -60,10 +62,11 @@ def translate(
     if output:
         check_writable(output)
 
-    from unabridged.translate.shards import translate_in_parts
+    from unabridged.translate.shards import PART_LINES, translate_in_parts
     from unabridged.translate.translator import Translator
 
     translator = Translator.load(model, source, target, **engine.model_dump())
+    review = load_review(translator, reviewing, options, engine, prefix)
     with ExitStack() as stack:
         typing = file is None and sys.stdin.isatty()
         advance = (lambda _: None) if typing else stack.enter_context(progress("lines", total))
@@ -72,39 +75,40 @@ def translate(
             prefixes = [prefix] * len(window)
             return translator.translate_window(window, options, first, prefixes, advance)
 
-        def in_order() -> Iterator[list[Translation]]:
+        def in_order() -> Iterator[list[Reviewed]]:
             first = 0
             for window in windows(with_pauses(lines) if total is None else lines):
-                yield run(window, first)
+                yield review(window, run(window, first))
                 first += len(window)
 
-        results: Iterator[list[Translation]] | None = in_order()
+        results = in_order()
         if in_parts and output:
             settings = repr(
                 (translator.model.fingerprint(), translator.engine.precision, options, prefix)
             )
-            results = stack.enter_context(translate_in_parts(lines, output, settings, run, advance))
-        if results is None:
-            return
+            parts = stack.enter_context(translate_in_parts(lines, output, settings, run, advance))
+            if parts is None:
+                return
+            results = map(review, windows(read_lines(file, encoding), PART_LINES), parts)
         stream = stack.enter_context(write_text(output)) if output else sys.stdout
         flagged = _write(results, stream, json, options.nbest > 1)
     if strict and flagged:
         raise typer.Exit(1)
 
 
-def _write(results: Iterable[list[Translation]], stream: IO[str], json: bool, nbest: bool) -> int:
+def _write(results: Iterable[list[Reviewed]], stream: IO[str], json: bool, nbest: bool) -> int:
     """Write every result and report the flags. Returns how many lines have any."""
     numbers = itertools.count(1)
     counts: Counter[str] = Counter()
     flagged = 0
     for window in results:
         warnings = []
-        for translation, number in zip(window, numbers, strict=False):
-            stream.write(_format(translation, number, json, nbest))
-            counts.update(translation.flags)
-            flagged += bool(translation.flags)
-            if translation.flags and flagged <= _LINES_NAMED:
-                reasons = "; ".join(f"{flag} ({FLAGS[flag]})" for flag in translation.flags)
+        for line, number in zip(window, numbers, strict=False):
+            stream.write(_format(line, number, json, nbest))
+            counts.update(line.flags)
+            flagged += bool(line.flags)
+            if line.flags and flagged <= _LINES_NAMED:
+                reasons = "; ".join(f"{flag} ({FLAGS[flag]})" for flag in line.flags)
                 warnings.append(f"line {number}: {reasons}")
         stream.flush()
         for warning in warnings:
@@ -116,11 +120,12 @@ def _write(results: Iterable[list[Translation]], stream: IO[str], json: bool, nb
     return flagged
 
 
-def _format(translation: Translation, number: int, json: bool, nbest: bool) -> str:
+def _format(line: Reviewed, number: int, json: bool, nbest: bool) -> str:
+    translation = line.translation
     listed = (translation, *translation.alternatives)
     if json:
         records = [_record(each) for each in listed]
-        return as_json(records[0] | ({"nbest": records} if nbest else {})) + "\n"
+        return as_json(records[0] | line.scores | ({"nbest": records} if nbest else {})) + "\n"
     if nbest:
         return "".join(f"{number}\t{each.log_prob:.4f}\t{each.text}\n" for each in listed)
     return translation.text + "\n"

@@ -1,0 +1,213 @@
+"""Judging translations from their source alone."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from unabridged.engine.options import EngineOptions
+from unabridged.errors import ConfigError, InputError, ModelError
+from unabridged.model.folder import Model, load_model
+from unabridged.quality import meaning, signals
+from unabridged.quality.checks import check
+from unabridged.quality.encoder import Encoder, Floats
+from unabridged.quality.estimate import Estimate, check_length
+from unabridged.quality.fluency import LanguageModel, mewr
+from unabridged.quality.glassbox import look_inside
+from unabridged.quality.language import is_foreign, is_prose
+from unabridged.quality.matching import Match, Pair, chunks, match_pairs
+from unabridged.quality.options import EstimateOptions
+from unabridged.quality.signals import Subwords
+from unabridged.quality.weights import OwnFit, Weights
+from unabridged.text.languages import Language
+from unabridged.text.lines import is_text
+from unabridged.text.words import words
+
+# The most quality that a line can have when none of it is translated.
+_LOWEST_CEILING = 20.0
+
+
+@dataclass(frozen=True)
+class Estimator:
+    encoder: Encoder
+    weights: Weights
+    source: Language | None = None
+    target: Language | None = None
+    own: OwnFit | None = None
+    language_model: LanguageModel | None = None
+    model: Model | None = None
+
+    @classmethod
+    def load(
+        cls,
+        source: str | None = None,
+        target: str | None = None,
+        model: str | Path | None = None,
+        **settings: Any,
+    ) -> "Estimator":
+        """`settings` are the flags of `estimate`, such as `encoder`, `mewr` and `threads`.
+
+        The languages are optional, but without them no negation or language is checked.
+        """
+        placing = {
+            name: settings.pop(name) for name in EngineOptions.model_fields & settings.keys()
+        }
+        options, engine = EstimateOptions(**settings), EngineOptions(**placing)
+        ours, theirs = (Language.parse(code) if code else None for code in (source, target))
+        own = OwnFit.read(options.fitted) if options.fitted else None
+        translating = load_model(model, source, target) if model else None
+        if translating:
+            ours, theirs = translating.vocabulary.source, translating.vocabulary.target
+        if engine.threads:
+            torch.set_num_threads(engine.threads)
+        encoder = Encoder.load(options.encoder or (own.encoder if own else None), engine)
+        weights = Weights.shipped(encoder.kind.name)
+        if own and own.encoder != weights.encoder:
+            raise ConfigError(f"{options.fitted} was fitted with --encoder {own.encoder}; use that")
+        if own and own.head.inputs != weights.quality.inputs + 1:
+            raise ModelError(f"{options.fitted} does not suit this release; run fit-quality again")
+        wanted = options.mewr or options.lm
+        language_model = LanguageModel.load(options.lm, theirs, engine) if wanted else None
+        return cls(encoder, weights, ours, theirs, own, language_model, translating)
+
+    @property
+    def signature(self) -> str:
+        """What two sets of scores must share to be compared."""
+        fit = f"own-{self.own.predicts}" if self.own else self._pair if self._correction else "any"
+        lm = f"|lm:{self.language_model.pretrained.name}" if self.language_model else ""
+        return f"encoder:{self.weights.encoder}|fit:{fit}{lm}"
+
+    def estimate(self, sources: Sequence[str], translations: Sequence[str]) -> list[Estimate]:
+        if isinstance(sources, str) or len(sources) != len(translations):
+            raise InputError("give a list of sources, and a list of as many translations")
+        return list(self.stream(zip(sources, translations, strict=True)))
+
+    def stream(self, pairs: Iterable[Pair]) -> Iterator[Estimate]:
+        """Estimates in the order of the pairs. Memory does not grow with their number."""
+        for chunk in chunks(_checked(pairs)):
+            matches = match_pairs(self.encoder, chunk)
+            estimates = [
+                self.judge(match) if match else self._wordless(*pair)
+                for pair, match in zip(chunk, matches, strict=True)
+            ]
+            if self.language_model:
+                fluencies = self.language_model.fluency([target for _, target in chunk])
+                estimates = [
+                    replace(estimate, fluency=fluency, mewr=mewr(estimate.fidelity, fluency))
+                    for estimate, fluency in zip(estimates, fluencies, strict=True)
+                ]
+            for pair, estimate in zip(chunk, estimates, strict=True):
+                inside = look_inside(self.model, *pair) if self.model else None
+                yield replace(estimate, glass_box=inside) if inside else estimate
+
+    def judge(self, match: Match) -> Estimate:
+        """All that the encoder and the quick checks can say."""
+        weights, source, target = self.weights, match.source, match.target
+        subwords = Subwords.of(match, weights.unmatched, weights.edited)
+        detected = signals.for_detectors(match)
+        hallucination = float(weights.hallucination.chance(detected))
+        omitted = signals.runs(source, subwords.dropped, signals.OMISSION_EVIDENCE)
+        unsupported = signals.runs(target, subwords.added, signals.ADDITION_EVIDENCE)
+        negations, names = self._changes(match)
+        flags = check(source.text, target.text)
+        faults = {
+            "omission": omitted,
+            "addition": unsupported,
+            "hallucination": hallucination > 0.5 and (unsupported or "looping" in flags),
+            "negation_changed": negations,
+            "name_changed": names,
+            "wrong_language": self._is_foreign(match) and not match.copied,
+        }
+        spans, edited = signals.word_means(target, subwords.edited)
+        suspect = [spans[word] for word in np.flatnonzero(edited > weights.thresholds.suspect)]
+        features = self.features(match, subwords)
+        estimate = Estimate(
+            quality=float(features[0]),
+            fidelity=float(np.clip(match.cosine, 0, 1)),
+            omission=float(weights.omission.chance(detected)),
+            hallucination=hallucination,
+            omitted=omitted,
+            unsupported=unsupported,
+            suspect=signals.joined(target.text, suspect),
+            changed_in_source=[change.span for change in negations + names if change.in_source],
+            changed_in_target=[change.span for change in negations + names if not change.in_source],
+            flags=flags + [name for name in faults if faults[name]],
+        )
+        if self.own is None:
+            return estimate
+        return self._on_own_scale(estimate, self.own.share(features))
+
+    def features(self, match: Match, subwords: Subwords) -> Floats:
+        """The shipped quality, and then all that it was made from: what a user's fit reads."""
+        features = signals.for_quality(match, subwords)
+        quality = float(self.weights.quality(features))
+        if self._correction:
+            quality += float(self.weights.corrections[self._pair](features))
+        quality = np.clip(quality, 0, self.ceiling(match, subwords))
+        return np.concatenate([[quality], features], dtype=np.float32)
+
+    def ceiling(self, match: Match, subwords: Subwords) -> float:
+        """The most that quality may be. Rated sets hold too few gross faults to teach this."""
+        share = signals.matched_share(match, subwords)
+        # To the encoder, the right meaning in any language is a perfect translation.
+        if (match.copied and is_prose(match.target.text)) or self._is_foreign(match):
+            share = 0
+        return _LOWEST_CEILING + (100 - _LOWEST_CEILING) * share
+
+    def _is_foreign(self, match: Match) -> bool:
+        texts = match.source.text, match.target.text
+        return self.target is not None and is_foreign(*texts, self.target)
+
+    @property
+    def _pair(self) -> str:
+        return "-".join(one.code if one else "" for one in (self.source, self.target))
+
+    @property
+    def _correction(self) -> bool:
+        return self._pair in self.weights.corrections
+
+    def _changes(self, match: Match) -> tuple[list[meaning.Change], list[meaning.Change]]:
+        thresholds = self.weights.thresholds
+        negations = meaning.negations(match, self.source, self.target)
+        names = meaning.names(match, self.source, self.target, self.encoder.is_name)
+        return (
+            [change for change in negations if change.support < thresholds.negation],
+            [change for change in names if change.support < thresholds.name],
+        )
+
+    def _wordless(self, source: str, translation: str) -> Estimate:
+        """With words on one side only, all of them are wrong; with none, nothing is."""
+        lost, invented = bool(words(source)), bool(words(translation))
+        share = float(not lost and not invented)
+        estimate = Estimate(
+            quality=100 * share,
+            fidelity=share,
+            omission=float(lost),
+            hallucination=float(invented),
+            omitted=[(0, len(source))] * lost,
+            unsupported=[(0, len(translation))] * invented,
+            flags=["empty", "omission"] * lost + ["addition", "hallucination"] * invented,
+        )
+        return self._on_own_scale(estimate, share)
+
+    def _on_own_scale(self, estimate: Estimate, share: float) -> Estimate:
+        if self.own is None:
+            return estimate
+        value = self.own.worst + share * (self.own.best - self.own.worst)
+        if self.own.predicts == "hter":
+            return replace(estimate, quality=100 * share, hter=value)
+        return replace(estimate, quality=100 * share, rating=value)
+
+
+def _checked(pairs: Iterable[Pair]) -> Iterator[Pair]:
+    for number, pair in enumerate(pairs, 1):
+        for text in pair:
+            if not isinstance(text, str):
+                raise InputError(f"line {number} is {type(text).__name__}, not a string")
+            if not is_text(text):
+                raise InputError(f"line {number} holds NUL or a lone surrogate; decode it properly")
+            check_length(text, f"line {number}")
+        yield pair

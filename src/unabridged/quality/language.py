@@ -1,0 +1,47 @@
+"""Whether a translation is in the wrong language, which a multilingual encoder cannot see."""
+
+from functools import cache, lru_cache
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from unabridged.quality.checks import size
+from unabridged.text.languages import Language
+from unabridged.text.words import words
+
+# In Latin letters' worth. Shorter texts are guessed at.
+_SMALLEST = 25
+_SAMPLE_CHARACTERS = 400
+# How many times likelier than the wanted language another must be.
+_ODDS = 200
+
+
+@lru_cache(maxsize=1)
+def is_foreign(source: str, translation: str, language: Language) -> bool:
+    """Names and codes that were rightly carried over from the source are not looked at."""
+    carried = {word for word in words(source[: 2 * _SAMPLE_CHARACTERS]) if not word.islower()}
+    kept = [
+        chunk
+        for chunk in translation[:_SAMPLE_CHARACTERS].split()
+        if not carried.issuperset(words(chunk))
+    ]
+    if size(text := " ".join(kept)) < _SMALLEST or not (labels := _labels(language)):
+        return False
+    chances = dict(_identifier().rank(text))
+    return bool(max(chances.values()) > _ODDS * sum(chances[label] for label in labels))
+
+
+def is_prose(text: str) -> bool:
+    """Unlike a title, an address or a citation, which may rightly stay as it is."""
+    initials = [word[0] for word in words(text) if word[0].isalpha()]
+    return 2 * sum(map(str.isupper, initials)) <= len(initials)
+
+
+@cache
+def _identifier() -> LanguageIdentifier:
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+@cache
+def _labels(language: Language) -> list[str]:
+    known = {label: Language.find(label) for label in _identifier().labels}
+    return [label for label, other in known.items() if other and language.is_like(other)]

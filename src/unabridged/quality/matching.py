@@ -1,0 +1,212 @@
+"""How well each subword of a text is matched in its translation, and the pair as a whole.
+
+Subwords are matched by the cosine of their vectors, as in BERTScore and SimAlign.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from unabridged.quality.checks import is_copy, size
+from unabridged.quality.encoder import Encoded, Encoder, Floats, Integers
+from unabridged.text.numbers import changed_numbers
+from unabridged.text.words import words
+
+Pair = tuple[str, str]
+
+# The share of a subword that goes to each rival falls by e for this much less similarity.
+_TEMPERATURE = 0.05
+# Among the encoder's layers: the one that aligns best, and the one that shows wording best.
+_ALIGNING = 1
+_WORDING = 0
+# A linear head can bend at each of these sentence cosines.
+_KNEES = (0.5, 0.6, 0.7, 0.8, 0.9)
+# Enough pairs to sort into even batches, and few enough that their vectors take little memory.
+_CHUNK_PAIRS = 256
+_CHUNK_CHARACTERS = 40_000
+
+
+@dataclass(frozen=True)
+class Side:
+    """One text of a pair. Each array has a row for each subword."""
+
+    text: str
+    spans: Integers
+    partners: Integers
+    """The most similar subword of the other text."""
+    similarity: Floats
+    top_similarity: Floats
+    """To the most similar one in the encoder's top layer, which knows more of the context."""
+    outbid: Floats
+    """How much more similar that partner is to some other subword of ours."""
+    in_word: Floats
+    """1 for letters and digits, 0 for marks."""
+    repeated: Floats
+    """1 if the same subword came shortly before."""
+    shared: Floats
+    """1 if the other text has the same subword."""
+    signals: Floats
+    """All of that and more, for the subword and for its neighbours."""
+
+
+@dataclass(frozen=True)
+class Match:
+    source: Side
+    target: Side
+    cosine: float
+    length_ratio: float
+    """The logarithm of the target's size over the source's."""
+    copied: bool
+    signals: Floats
+    pooled: Floats
+    """Means over the subwords: of their vectors, and of how those differ from their partners'."""
+
+
+def chunks(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+    chunk: list[Pair] = []
+    characters = 0
+    for pair in pairs:
+        chunk.append(pair)
+        characters += sum(map(len, pair))
+        if len(chunk) == _CHUNK_PAIRS or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def match_pairs(encoder: Encoder, pairs: Iterable[Pair]) -> Iterator[Match | None]:
+    """A match for each pair, or None where either text has no words."""
+    for chunk in chunks(pairs):
+        texts = encoder.encode([text for pair in chunk for text in pair])
+        for source, target in zip(texts[::2], texts[1::2], strict=True):
+            worded = all(len(text.ids) and words(text.text) for text in (source, target))
+            yield match(source, target) if worded else None
+
+
+def match(source: Encoded, target: Encoded) -> Match:
+    """Neither text may be empty."""
+    paired = pair_pieces((source.piece_vectors @ target.piece_vectors.T).numpy())
+    forward, backward = _look_up(source, target, paired), _look_up(target, source, paired.T)
+    ours, our_summary = _side(source, target, forward, backward)
+    theirs, their_summary = _side(target, source, backward, forward)
+    cosine = float(source.vector @ target.vector)
+    ratio = float(np.log((size(target.text) + 5) / (size(source.text) + 5)))
+    copied = is_copy(source.text, target.text)
+    whole = [
+        cosine,
+        *(max(knee - cosine, 0) for knee in _KNEES),
+        ratio,
+        abs(ratio),
+        np.log(len(target.ids) / len(source.ids)),
+        copied,
+        any(changed_numbers(source.text, target.text)),
+    ]
+    signals = np.concatenate([whole, our_summary, their_summary], dtype=np.float32)
+    pooled = _pool(source, target, ours.partners, theirs.partners)
+    return Match(ours, theirs, cosine, ratio, copied, signals, pooled)
+
+
+def _pool(source: Encoded, target: Encoded, forward: Integers, backward: Integers) -> Floats:
+    ours, theirs = (text.states[_ALIGNING].numpy() for text in (source, target))
+    partners = ours[backward]
+    gaps = theirs - partners
+    rows = [text.states[_WORDING].numpy() for text in (source, target)]
+    rows += [ours - theirs[forward], gaps, np.abs(gaps), theirs * partners]
+    return np.concatenate([*(own.mean(axis=0) for own in rows), theirs.std(axis=0)])
+
+
+def pair_pieces(cosines: Floats) -> NDArray[np.bool_]:
+    """Which pieces may match: the cheapest path that takes in every piece of both texts, in order.
+
+    Otherwise a word that one sentence dropped would find a partner in another.
+    """
+    rows, columns = cosines.shape
+    costs = np.full((rows + 1, columns + 1), np.inf)
+    costs[0, 0] = 0
+    for row, own in enumerate(1 - cosines.astype(float), 1):
+        # Each cell is reached from the row above, and then by any number of steps along this one.
+        along = own.cumsum()
+        entered = np.minimum(costs[row - 1, 1:], costs[row - 1, :-1]) + own
+        costs[row, 1:] = along + np.minimum.accumulate(entered - along)
+    paired = np.zeros(cosines.shape, dtype=np.bool_)
+    row, column = rows, columns
+    while row and column:
+        paired[row - 1, column - 1] = True
+        steps = (row - 1, column - 1), (row - 1, column), (row, column - 1)
+        row, column = min(steps, key=costs.item)
+    return paired
+
+
+def around(values: Floats, reach: int) -> Floats:
+    """Each row averaged with its neighbours up to `reach` away."""
+    totals = np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0, dtype=np.float64)])
+    rows = np.arange(len(values))
+    low, high = np.maximum(rows - reach, 0), np.minimum(rows + reach + 1, len(values))
+    return np.asarray(((totals[high] - totals[low]).T / (high - low)).T, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class _Lookup:
+    best: Floats
+    """[layers, our subwords]"""
+    partners: Integers
+    """[layers, our subwords]"""
+    given: Floats
+    """[layers, their subwords]: how many of our subwords each accounts for, softly."""
+
+
+def _look_up(ours: Encoded, theirs: Encoded, paired: NDArray[np.bool_]) -> _Lookup:
+    found, given = [], torch.zeros(theirs.states.shape[:2])
+    for piece, allowed in enumerate(paired):
+        first, last = np.flatnonzero(allowed)[[0, -1]]
+        start, end = np.searchsorted(theirs.pieces, [first, last + 1])
+        rows = slice(*np.searchsorted(ours.pieces, [piece, piece + 1]))
+        similarity = ours.states[:, rows] @ theirs.states[:, start:end].mT
+        values, places = similarity.max(dim=2)
+        found.append((values, places + start))
+        given[:, start:end] += (similarity / _TEMPERATURE).softmax(dim=2).sum(dim=1)
+    best, partners = (torch.cat(part, dim=1).numpy() for part in zip(*found, strict=True))
+    return _Lookup(best, partners, given.numpy())
+
+
+def _side(ours: Encoded, theirs: Encoded, out: _Lookup, back: _Lookup) -> tuple[Side, Floats]:
+    """The side, and a summary of it whose size does not depend on its length."""
+    layers = np.arange(len(out.best))[:, None]
+    mutual = back.partners[layers, out.partners] == np.arange(len(ours.ids))
+    outbid = back.best[layers, out.partners] - out.best
+    partners, similarity = out.partners[_ALIGNING], out.best[_ALIGNING]
+    jump = np.minimum(np.log1p(np.abs(np.diff(partners, prepend=-1) - 1)), 3)
+    support = np.vstack(
+        [out.best, mutual, outbid, np.minimum(back.given, 1), jump], dtype=np.float32
+    ).T
+    form = _form(ours, theirs)
+    own = np.hstack([form, support])
+    signals = np.hstack([own, around(support, 1), around(support, 3)])
+    matched = similarity, out.best[-1], outbid[_ALIGNING]
+    in_word, repeated, shared = form[:, 0], form[:, 1], form[:, 4]
+    side = Side(ours.text, ours.spans, partners, *matched, in_word, repeated, shared, signals)
+    length = np.log(min(len(own), 64))
+    spread = [length, similarity.min(), around(similarity, 2).min(), similarity.std()]
+    return side, np.concatenate([spread, own.mean(axis=0)], dtype=np.float32)
+
+
+def _form(ours: Encoded, theirs: Encoded) -> Floats:
+    """What a subword looks like, whatever it means."""
+    initials = [ours.text[start : start + 1] for start in ours.spans[:, 0].tolist()]
+    _, word, pieces = np.unique(ours.spans[:, 0], return_inverse=True, return_counts=True)
+    ids, others = ours.ids.tolist(), set(theirs.ids.tolist())
+    columns = [
+        [initial.isalnum() for initial in initials],
+        [one in ids[max(0, place - 20) : place] for place, one in enumerate(ids)],
+        [initial.isupper() for initial in initials],
+        [initial.isdigit() for initial in initials],
+        [one in others for one in ids],
+        np.log(np.minimum(pieces[word], 8)),
+        # Vocabularies list their subwords from common to rare.
+        np.log1p(ours.ids),
+    ]
+    return np.array(columns, dtype=np.float32).T

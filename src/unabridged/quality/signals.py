@@ -1,0 +1,108 @@
+"""What each fitted head reads from a matched pair, and how subword scores become spans."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unabridged.quality.encoder import Floats
+from unabridged.quality.matching import Match, Side, around
+from unabridged.quality.weights import Head
+from unabridged.text.words import Span
+
+# A run of subwords is marked when their chances exceed one half by this much in all, which
+# takes about three that are surely unmatched. Translators add more freely than they drop.
+OMISSION_EVIDENCE = 1.0
+ADDITION_EVIDENCE = 1.5
+
+
+@dataclass(frozen=True)
+class Subwords:
+    """Chances from 0 to 1, for each subword."""
+
+    dropped: Floats
+    """Of the source: that the translation lacks it."""
+    added: Floats
+    """Of the translation: that the source lacks it."""
+    edited: Floats
+    """Of the translation: that a post-editor would change it."""
+
+    @classmethod
+    def of(cls, match: Match, unmatched: Head, edited: Head) -> "Subwords":
+        return cls(
+            unmatched.chance(match.source.signals),
+            unmatched.chance(match.target.signals),
+            edited.chance(for_edits(match)),
+        )
+
+
+def for_edits(match: Match) -> Floats:
+    whole = np.array([match.cosine, match.length_ratio], dtype=np.float32)
+    return np.hstack([match.target.signals, np.tile(whole, (len(match.target.spans), 1))])
+
+
+def for_detectors(match: Match) -> Floats:
+    """Few signals, because few omissions and hallucinations have ever been labelled."""
+    signals = [match.cosine, min(match.length_ratio, 0), match.copied, match.target.shared.mean()]
+    for side in (match.source, match.target):
+        signals += [
+            _over_words(side, side.similarity),
+            side.top_similarity.mean(),
+            _over_words(side, side.outbid),
+            _over_words(side, side.repeated),
+            (side.similarity + 1 - side.in_word).min(),
+            around(side.outbid, 1).max(),
+        ]
+    return np.array(signals, dtype=np.float32)
+
+
+def for_quality(match: Match, subwords: Subwords) -> Floats:
+    """The scalar signals, and after them the pooled vectors."""
+    means = [subwords.dropped.mean(), subwords.added.mean(), subwords.edited.mean()]
+    return np.concatenate([means, match.signals, match.pooled], dtype=np.float32)
+
+
+def matched_share(match: Match, subwords: Subwords) -> float:
+    """From 0 to 1, by how much of the worse side has a counterpart."""
+    dropped = _over_words(match.source, subwords.dropped)
+    return 1 - max(dropped, _over_words(match.target, subwords.added))
+
+
+def runs(side: Side, chances: Floats, evidence: float) -> list[Span]:
+    """The stretches of text that are more likely than not to be what `chances` are chances of."""
+    found = []
+    start = end = 0
+    total = peak = 0.0
+    # The last value closes any run that is still open.
+    for place, excess in enumerate([*(chances - 0.5).tolist(), -np.inf]):
+        total += excess
+        if total > peak:
+            peak, end = total, place
+        if total <= 0 or total < peak - evidence:
+            if peak >= evidence and side.in_word[start : end + 1].any():
+                found.append((int(side.spans[start, 0]), int(side.spans[end, 1])))
+            start, total, peak = place + 1, 0.0, 0.0
+    return joined(side.text, found)
+
+
+def word_means(side: Side, values: Floats) -> tuple[list[Span], Floats]:
+    """Each word or mark, with the mean of its subwords' values."""
+    _, first, word = np.unique(side.spans[:, 0], return_index=True, return_inverse=True)
+    means = np.bincount(word, weights=values) / np.bincount(word)
+    return [(start, end) for start, end in side.spans[first].tolist()], means.astype(np.float32)
+
+
+def joined(text: str, spans: list[Span]) -> list[Span]:
+    """The spans in order, as one wherever they overlap or only spaces part them."""
+    result: list[Span] = []
+    for start, end in sorted(span for span in spans if span[0] < span[1]):
+        if result and not text[result[-1][1] : start].strip():
+            result[-1] = (result[-1][0], max(end, result[-1][1]))
+        else:
+            result.append((start, end))
+    return result
+
+
+def _over_words(side: Side, values: Floats) -> float:
+    """The mean, with marks counting only in a text that has no words."""
+    weights = side.in_word + 1e-3
+    return float(values @ weights / weights.sum())

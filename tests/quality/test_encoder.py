@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import torch
+from estimating import ENGLISH, GERMAN, estimator
+
+from unabridged.engine.kernels import cpu
+from unabridged.quality import matching, signals
+from unabridged.quality.bert import PackedBert, PlainBert
+from unabridged.quality.encoder import WINDOW, Encoder
+
+needs_kernels = pytest.mark.skipif(not cpu.USABLE, reason="the kernels need AVX2")
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    return estimator().encoder
+
+
+@needs_kernels
+def test_int8_agrees_with_transformers(encoder):
+    network, texts = encoder.pretrained.network, [*ENGLISH[:3], "Ja", "我们明天去海边。"]
+    plain = Encoder(encoder.kind, encoder.pretrained, PlainBert(network, encoder.kind.layers))
+    for ours, theirs in zip(encoder.encode(texts), plain.encode(texts), strict=True):
+        assert (ours.states * theirs.states).sum(dim=2).min() > 0.99
+        assert ours.vector @ theirs.vector > 0.995
+
+
+@needs_kernels
+def test_a_text_is_encoded_alike_whatever_its_company_and_the_threads(encoder):
+    bert = PackedBert(encoder.pretrained.network, encoder.kind.layers, threads=3)
+    together = Encoder(encoder.kind, encoder.pretrained, bert).encode([*ENGLISH, *GERMAN])
+    [alone] = encoder.encode([GERMAN[4]])
+    assert torch.allclose(together[24].states, alone.states, atol=1e-5)
+
+
+def test_a_long_text_is_read_whole_in_pieces_that_end_with_sentences(encoder, monkeypatch):
+    text, read, seen = " ".join(ENGLISH), encoder.read, []
+    monkeypatch.setattr(encoder, "read", lambda pieces: seen.extend(pieces) or read(pieces))
+    [encoded] = encoder.encode([text])
+    tokenizer = encoder.pretrained.tokenizer
+    assert len(seen) > 2
+    assert max(map(len, seen)) <= WINDOW + 2
+    assert [one for piece in seen for one in piece[1:-1]] == tokenizer.encode(text).ids[1:-1]
+    assert all(tokenizer.decode(piece).endswith(".") for piece in seen)
+    assert encoded.states.shape[1] == len(encoded.ids)
+    assert encoded.spans[-1, 1] == len(text)
+
+
+def test_control_tokens_in_a_text_are_text(encoder):
+    [encoded] = encoder.encode(["Type </s> or <pad> to end."])
+    special = {encoder.pretrained.tokenizer.token_to_id(name) for name in ("</s>", "<pad>")}
+    assert not special & set(encoded.ids.tolist())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_pieces_are_paired_along_the_cheapest_of_all_paths(seed):
+    random = np.random.default_rng(seed)
+    cosines = random.random(random.integers(1, 6, size=2), dtype=np.float32)
+
+    def cheapest(row, column):
+        before = [(row - 1, column - 1), (row - 1, column), (row, column - 1)]
+        costs = [cheapest(*cell) for cell in before if min(cell) >= 0]
+        return 1 - cosines[row, column] + min(costs, default=0)
+
+    paired = matching.pair_pieces(cosines)
+    assert paired.any(axis=0).all() and paired.any(axis=1).all()
+    assert (1 - cosines[paired]).sum() == pytest.approx(cheapest(*np.subtract(cosines.shape, 1)))
+
+
+def test_a_text_without_sentence_ends_is_cut_between_words(encoder):
+    [encoded] = encoder.encode(["hazelnuts " * 200])
+    cuts = np.flatnonzero(np.diff(encoded.pieces))
+    assert np.bincount(encoded.pieces).max() <= WINDOW
+    assert (encoded.spans[cuts, 0] < encoded.spans[cuts + 1, 0]).all()
+
+
+def test_neighbours_are_averaged():
+    assert matching.around(np.array([3, 0, 0, 6], dtype=np.float32), 1).tolist() == [1.5, 1, 2, 3]
+
+
+def test_a_run_needs_evidence_and_survives_one_doubtful_word(encoder):
+    side = matching.match(*encoder.encode(["one two three four five six seven", "a"])).source
+
+    def marked(*chances):
+        return [side.text[a:b] for a, b in signals.runs(side, np.array(chances), evidence=0.75)]
+
+    assert marked(0, 0.9, 0, 0, 0, 0, 0) == []
+    assert marked(0, 0, 0.9, 0.9, 0.3, 0.9, 0) == ["three four five six"]
+    assert marked(1, 1, 0, 0, 0, 1, 1) == ["one two", "six seven"]
