@@ -75,7 +75,7 @@ def batch(arguments, beam):
         "ours --bare --max-gap inf": OURS | {"options": {"bare": True, "max_gap": 1e9}},
         "ours --precision float32": OURS | {"engine": {"precision": "float32"}},
     }
-    contenders |= once if beam > 1 else {}
+    contenders |= once if beam > 1 else {"ours --bare": BARE}
     job, title = t5() | {"lines": lines, "beam": beam}, f"t5-small, beam {beam}, 400 lines"
     seconds = race(title, job, contenders, arguments.runs, references, once)
     needed = product_seconds(lines, beam)

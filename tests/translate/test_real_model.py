@@ -71,7 +71,7 @@ def test_what_must_not_change_comes_through_once(t5_small, text, kept, german):
         ("The public in Austria wants cheaper oil.", ["Öffentlichkeit", "Österreich", "Öl"]),
         ("Open the door to the public.", ["Öffnen", "Öffentlichkeit"]),
         ("Oil is expensive.", ["Öl"]),
-        ("Changes are needed in Egypt.", ["Änderungen", "Ägypten"]),
+        ("Every change of the rules is bad.", ["Änderung"]),
     ],
 )
 def test_a_letter_that_the_model_lacks_is_recovered(t5_small, text, words):

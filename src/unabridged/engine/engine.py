@@ -20,7 +20,7 @@ from unabridged.search.driver import Job, Task
 from unabridged.search.plan import Planner
 from unabridged.search.scorer import Result, Scorer
 
-_CPU_ROWS = 256
+_CPU_ROWS = 320
 _GPU_ROWS = 2048
 
 Done = Callable[[int], None]

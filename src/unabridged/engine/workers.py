@@ -1,9 +1,11 @@
 """Sharing jobs among workers, each with its own scorer and its own batch."""
 
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -14,6 +16,7 @@ from unabridged.search.scorer import Result, Scorer
 _LEAST_ROOM = 0.1
 # A full batch is of sentences up to this many source tokens. Longer ones take more of it.
 _USUAL_LENGTH = 48
+_TURN_SECONDS = 5e-5
 
 
 class Queue:
@@ -26,8 +29,8 @@ class Queue:
         self._rows = rows
 
     def share(self, job: Job[Any]) -> float:
-        """Memory goes by tokens times rows, and a source's keys weigh as much as one more row."""
-        return (job.rows + 1) * max(1, len(job.source) / _USUAL_LENGTH) / self._rows
+        """Memory goes by tokens times rows, and a source's keys weigh as much as three more rows."""
+        return (job.rows + 3) * max(1, len(job.source) / _USUAL_LENGTH) / self._rows
 
     def push(self, worker: int, job: Job[Any]) -> None:
         with self._lock:
@@ -83,7 +86,7 @@ def run_tasks(
     if workers == 1:
         work(0)
     elif workers:
-        with ThreadPoolExecutor(workers) as pool:
+        with _quick_turns(), ThreadPoolExecutor(workers) as pool:
             try:
                 futures = [pool.submit(work, worker) for worker in range(workers)]
                 wait(futures, return_when=FIRST_EXCEPTION)
@@ -92,3 +95,15 @@ def run_tasks(
         for future in futures:
             future.result()
     return [results[number] for number in range(len(tasks))]
+
+
+@contextmanager
+def _quick_turns() -> Iterator[None]:
+    """Between two kernels a worker needs the interpreter briefly, and should not wait 5 ms."""
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(_TURN_SECONDS)
+    try:
+        yield
+    finally:
+        if before > 2 * _TURN_SECONDS:  # otherwise another run set it, and will put it back
+            sys.setswitchinterval(before)

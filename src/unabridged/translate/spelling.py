@@ -55,13 +55,18 @@ class Speller:
 
     def _familiarity(self, word: str) -> float:
         """In nats: one for each first letter seen together in a subword, less for each subword."""
-        known = sum(word[:size] in self._subwords for size in range(1, min(len(word), 8) + 1))
+        known = sum(word[:size] in self._runs for size in range(1, len(word) + 1))
         return known - _NATS_A_SUBWORD * len(self._vocabulary.encode_target(word))
 
     @cached_property
-    def _subwords(self) -> str:
+    def _runs(self) -> set[str]:
+        """The runs of letters in subwords that begin with one of the small letters."""
         pieces = map(self._vocabulary.target_subwords.piece, itertools.count())
-        return " ".join(map(str, itertools.takewhile(bool, pieces)))
+        text = " ".join(map(str, itertools.takewhile(bool, pieces)))
+        runs = regex.findall(
+            rf"[{''.join(self._small_letters)}]\p{{L}}{{0,7}}", text, overlapped=True
+        )
+        return {run[:size] for run in runs for size in range(1, len(run) + 1)}
 
     @cached_property
     def _small_letters(self) -> dict[str, int]:
