@@ -29,7 +29,7 @@ class Queue:
         self._rows = rows
 
     def share(self, job: Job[Any]) -> float:
-        """Memory goes by tokens times rows, and a source's keys weigh as much as three more rows."""
+        """Memory goes by tokens times rows, and a source's keys weigh as three more rows."""
         return (job.rows + 3) * max(1, len(job.source) / _USUAL_LENGTH) / self._rows
 
     def push(self, worker: int, job: Job[Any]) -> None:
@@ -42,7 +42,7 @@ class Queue:
         idle, taken = room == 1, list[Job[Any]]()
         with self._lock:
             hand = self._hands[worker]
-            if not hand and idle:
+            if not hand:
                 fullest = max(self._hands, key=len)
                 hand.extendleft(fullest.pop() for _ in range((len(fullest) + 1) // 2))
             while hand and (self.share(hand[0]) <= room or (idle and not taken)):

@@ -94,6 +94,8 @@ def save_model(model: Model, folder: Path) -> None:
                 shutil.copyfile(model.vocabulary.folder / name, temporary / "tokenizer" / name)
         save_file(weights, temporary / "weights.safetensors")
         (temporary / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        # safetensors writes for the owner alone, whatever the umask.
+        shutil.copymode(temporary / MANIFEST, temporary / "weights.safetensors")
 
 
 def check_replaceable(folder: Path) -> None:
