@@ -13,10 +13,12 @@ import regex
 import sets
 from sklearn.metrics import matthews_corrcoef
 
+from unabridged.model.folder import load_model
 from unabridged.pipelines.misaligned import LEAST_FIDELITY
 from unabridged.quality.estimator import Estimator
 from unabridged.quality.faults import delete_clause
 from unabridged.quality.fitting import fit_own
+from unabridged.quality.glassbox import look_inside
 from unabridged.quality.labels import read_labelled
 from unabridged.quality.weights import Weights
 from unabridged.text.languages import Language
@@ -24,6 +26,7 @@ from unabridged.text.lines import read_parallel
 from unabridged.text.words import Span
 
 LINES = 200
+SLOW_LINES = 25
 OWN_ROWS = (100, 1000)
 # A name inside a sentence, after a word that is no name.
 _NAME = regex.compile(r"(?<=\b\p{Ll}+ )\p{Lu}\p{Ll}{3,}\b")
@@ -100,7 +103,7 @@ def misaligned(data: Path, estimator: Estimator) -> None:
 
 
 def own(data: Path, estimator: Estimator) -> None:
-    """A user's fit to HTER, as if ro-en were a new pair: Pearson on MLQE-PE dev."""
+    """A user's fit to the HTER of ro-en, with no languages given: Pearson on MLQE-PE dev."""
     train, dev = (
         read_labelled(data / f"mlqe-pe/{split}.ro-en.tsv.gz", Language("en"))
         for split in ("train", "dev")
@@ -114,6 +117,18 @@ def own(data: Path, estimator: Estimator) -> None:
         predicted = np.array([one.hter for one in replace(estimator, own=fit).stream(dev.pairs)])
         error = np.abs(predicted - dev.values).mean()
         print(f"  {count} rows: {sets.pearson(predicted, dev.values):.3f}, mean error {error:.3f}")
+
+
+def contrastive(data: Path, _estimator: Estimator) -> None:
+    """Contrastive conditioning with t5-small, on a few of the German references above."""
+    model, chance = load_model("google-t5/t5-small", "en", "de"), random.Random(0)
+    made = [one for pair in _news(data, "de") if (one := delete_clause(*pair, chance))]
+    hits, alarms = [], []
+    for one in [one for one in made if len(one.source) < 120][:SLOW_LINES]:
+        whole, short = (look_inside(model, one.source, text) for text in (one.whole, one.shortened))
+        hits.append(_overlaps(short.contrastive_omitted, one.source_clause))
+        alarms.append(bool(whole.contrastive_omitted))
+    print(f"  hits {_share(hits)}; false alarms {_share(alarms)}")
 
 
 def _for(estimator: Estimator, pair: str) -> Estimator:
@@ -136,7 +151,10 @@ def _share(cases: Iterable[bool]) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (ratings, words, clauses, meaning, misaligned, own)}
+    parts = {
+        part.__name__: part
+        for part in (ratings, words, clauses, meaning, misaligned, own, contrastive)
+    }
     parser = sets.parser(__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: all")
     arguments = parser.parse_args()

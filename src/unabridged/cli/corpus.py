@@ -13,6 +13,7 @@ from unabridged.corpus.lengths import Lengths, LengthTable, word_lengths
 from unabridged.corpus.options import CheckOptions
 from unabridged.corpus.sifting import Account, ParallelFiles, Verdict, check_outputs, sift
 from unabridged.errors import ConfigError, InputError
+from unabridged.pipelines.misaligned import AlignmentOptions, with_misaligned
 
 corpus = typer.Typer(no_args_is_help=True, help="Check, clean, measure and filter parallel text.")
 
@@ -42,12 +43,18 @@ def check(
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
     limits: CheckOptions,
+    meaning: AlignmentOptions,
 ) -> None:
     """Count the pairs that `clean` would drop, and say why."""
     files = ParallelFiles(source, target, encoding)
     check_outputs(files, [report])
-    account = sift(_faults(files, limits), report=report)
-    _print_account(account, FAULTS, json, f"{account.kept:,} of {account.pairs:,} pairs are sound")
+    account = sift(_faults(files, limits, meaning), report=report)
+    _print_account(
+        account,
+        FAULTS | meaning.faults,
+        json,
+        f"{account.kept:,} of {account.pairs:,} pairs are sound",
+    )
     if strict and account.dropped:
         raise typer.Exit(1)
 
@@ -63,12 +70,15 @@ def clean(
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
     limits: CheckOptions,
+    meaning: AlignmentOptions,
 ) -> None:
     """Drop empty, overlong, copied, lopsided and duplicate pairs."""
     files = ParallelFiles(source, target, encoding)
     check_outputs(files, [*outputs, report])
-    account = sift(_faults(files, limits), outputs, report)
-    _print_account(account, FAULTS, json, f"kept {account.kept:,} of {account.pairs:,} pairs")
+    account = sift(_faults(files, limits, meaning), outputs, report)
+    _print_account(
+        account, FAULTS | meaning.faults, json, f"kept {account.kept:,} of {account.pairs:,} pairs"
+    )
 
 
 @corpus.command()
@@ -140,9 +150,11 @@ def filter_lengths(
     )
 
 
-def _faults(files: ParallelFiles, limits: CheckOptions) -> Iterator[Verdict]:
+def _faults(
+    files: ParallelFiles, limits: CheckOptions, meaning: AlignmentOptions
+) -> Iterator[Verdict]:
     ratio = usual_ratio(_watched(files, "measuring"))
-    return find_faults(_watched(files, "checking"), limits, ratio)
+    return with_misaligned(find_faults(_watched(files, "checking"), limits, ratio), meaning)
 
 
 def _measure(model: str | None, from_: str | None, to: str | None) -> Callable[[str, str], Lengths]:

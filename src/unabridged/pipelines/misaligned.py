@@ -12,7 +12,6 @@ from unabridged.options import Options
 if TYPE_CHECKING:
     from unabridged.quality.encoder import Encoder
 
-FAULT = {"misaligned": "the two sides differ in meaning"}
 LEAST_FIDELITY = 0.5
 _AT_ONCE = 128
 
@@ -29,13 +28,15 @@ class AlignmentOptions(Options):
     encoder: str | None = Field(None, description="labse (the default), or small (faster).")
 
     @property
-    def wanted(self) -> bool:
-        return bool(self.model_fields_set)
+    def faults(self) -> dict[str, str]:
+        """The reason that these options add to the others. Giving any of them turns it on."""
+        wanted = self.misaligned or self.model_fields_set - {"misaligned"}
+        return {"misaligned": "the two sides differ in meaning"} if wanted else {}
 
 
 def with_misaligned(verdicts: Iterable[Verdict], options: AlignmentOptions) -> Iterator[Verdict]:
     """The verdicts, with a reason added for each pair that passed but is misaligned."""
-    if not options.wanted:
+    if not options.faults:
         return iter(verdicts)
     from unabridged.quality.encoder import Encoder
 
@@ -44,7 +45,7 @@ def with_misaligned(verdicts: Iterable[Verdict], options: AlignmentOptions) -> I
 
 def _judged(verdicts: Iterator[Verdict], encoder: "Encoder", least: float) -> Iterator[Verdict]:
     while window := list(islice(verdicts, _AT_ONCE)):
-        passed = [text for *pair, reason in window if reason is None for text in pair if text]
+        passed = [text for *pair, reason in window if reason is None for text in pair]
         vectors = {one.text: one.vector for one in encoder.encode(passed)}
         for source, target, reason in window:
             if reason is None and vectors[source] @ vectors[target] < least:

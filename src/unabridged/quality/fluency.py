@@ -26,7 +26,7 @@ from unabridged.text.languages import Language
 
 PASSES = 3
 # Of fluency against fidelity. recipes/quality/agreement.py prints how well other weights do.
-FLUENCY_WEIGHT = 0.1
+FLUENCY_WEIGHT = 0.05
 _WINDOW = 126
 _ENGLISH = "openai-community/gpt2"
 _MULTILINGUAL = "FacebookAI/xlm-roberta-base"

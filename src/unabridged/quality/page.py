@@ -7,7 +7,7 @@ from unabridged.quality.survey import FLAG_POINTS, Line, Survey
 from unabridged.report.marking import runs
 from unabridged.report.page import write_page
 
-_QUOTED_CHARACTERS = 60
+_QUOTED_CHARACTERS = 40
 _FIGURES = {
     "rating": "Rating",
     "hter": "HTER",
@@ -83,6 +83,8 @@ def _figures(estimate: Estimate) -> dict[str, str]:
 def _reasons(line: Line) -> list[str]:
     """The flags, and the words behind them."""
     estimate = line.estimate
+    if {"empty", "hallucination"} & set(estimate.flags):
+        return estimate.flags
     quoted = {
         "omission": [line.source[slice(*span)] for span in estimate.omitted],
         "addition": [line.translation[slice(*span)] for span in estimate.unsupported],
