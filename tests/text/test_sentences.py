@@ -39,6 +39,11 @@ def test_a_text_longer_than_the_splitter_reads_at_once():
     assert set(split_sentences("The mill turns. " * 900, ENGLISH)) == {"The mill turns. "}
 
 
+def test_halving_parts_headlines_that_run_together():
+    first = "Storm shuts the port of Dover "
+    assert halve(first + "The ferry stays in", clauses_only=True) == [first, "The ferry stays in"]
+
+
 def test_halving_prefers_a_clause_and_spares_a_placeholder():
     first = "When {the gate, if any} opens, "
     assert halve(first + "we all go in") == [first, "we all go in"]

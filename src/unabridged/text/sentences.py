@@ -28,6 +28,7 @@ _CLAUSE_ENDS = [
     )
 ]
 _CLAUSE_KINDS = 2
+_SHORT_CAPITALISED = regex.compile(r"(?<=\w )\p{Lu}\p{Ll}{1,3}(?= )")
 
 
 def split_sentences(text: str, language: Language) -> list[str]:
@@ -51,11 +52,19 @@ def halve(text: str, clauses_only: bool = False) -> list[str]:
     least = max(len(text) // 8, 12 if clauses_only else 1)
     for pattern in _CLAUSE_ENDS[: _CLAUSE_KINDS if clauses_only else None]:
         cuts = {found.end() for found in pattern.finditer(text)}
+        if pattern is _CLAUSE_ENDS[0]:
+            cuts |= _unmarked_starts(text)
         cuts -= {place for span in spans for place in range(span.start + 1, span.end)}
         if usable := [cut for cut in cuts if least <= cut <= len(text) - least]:
             cut = min(usable, key=lambda cut: (abs(cut - len(text) / 2), cut))
             return [text[:cut], text[cut:]]
     return [text]
+
+
+def _unmarked_starts(text: str) -> set[int]:
+    """Headlines run together without stops. A capital on a small word shows where one starts."""
+    words = set(text.split())
+    return {word.start() for word in _SHORT_CAPITALISED.finditer(text) if word[0].lower() in words}
 
 
 def _sentence_starts(text: str, language: Language) -> list[int]:

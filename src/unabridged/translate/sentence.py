@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from unabridged.model.vocabulary import Vocabulary
-from unabridged.quality.checks import check
+from unabridged.quality.checks import check, size
 from unabridged.search.driver import Task
 from unabridged.search.options import SearchOptions
 from unabridged.search.plan import Planner
@@ -62,7 +62,7 @@ class SentenceTranslator:
         best = yield from self._whole(sentence)
         if best is None:
             best = yield from self._around_spans(sentence)
-        elif _MENDED_BY_PIECES.intersection(best.flags) and not self.prefix:
+        elif _may_lack_a_clause(sentence.text, best) and not self.prefix:
             best = yield from self._by_clauses(sentence.text, best)
         return best.between(sentence.before, sentence.after)
 
@@ -156,6 +156,11 @@ class SentenceTranslator:
         decode = self.tools.vocabulary.decode
         spaced = decode(tokens)[len(decode(forced)) :].startswith(" ")
         return prefix + " " * spaced + text, lacking
+
+
+def _may_lack_a_clause(source: str, translation: Translation) -> bool:
+    shrunk = "number_changed" in translation.flags and size(translation.text) < size(source)
+    return shrunk or bool(_MENDED_BY_PIECES.intersection(translation.flags))
 
 
 def _copied(text: str) -> Translation:
