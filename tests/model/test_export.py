@@ -120,7 +120,7 @@ def test_ctranslate2_gives_the_same_scores(tmp_path, checkpoint, family):
 
 def test_a_trained_model_translates_alike_in_all_three(tmp_path):
     job = make_job(tmp_path)
-    fit(job, SMALL.replace(max_steps=250, dropout=0))
+    fit(job, SMALL.replace(max_steps=200, dropout=0))
     texts = ["neun fünf eins", "zwei acht"]
     ours = [found.text for found in Translator.load(job.output).translate(texts, bare=True)]
     assert ours == ["nine five one", "two eight"]

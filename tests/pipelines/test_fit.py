@@ -43,7 +43,7 @@ def unbroken(tmp_path_factory):
 @pytest.mark.parametrize("eos", ["single", "multi"])
 def test_a_model_learns_to_translate(tmp_path, eos):
     job = make_job(tmp_path, "new/folder")
-    outcome = fit(job, SMALL.replace(max_steps=300, validate_every=150, eos=eos, dropout=0))
+    outcome = fit(job, SMALL.replace(max_steps=200, validate_every=100, eos=eos, dropout=0))
     assert outcome.scores.bleu > 90
     translator = Translator.load(job.output)
     assert translator.model.network.config.ending.kind == eos
