@@ -69,6 +69,8 @@ def test_flags_are_reported_and_strict_fails_on_them(command, tiny):
         (["translate", "one", *T5_PAIR, "--device", "cuda:99"], "--device cpu"),
         (["translate", "one", *T5_PAIR, "-o", "no/folder"], "no folder"),
         (["translate", "one", *T5_PAIR, "--resume"], "--output"),
+        (["translate", "one", *T5_PAIR, "-o", "./one"], "an input too"),
+        (["audit", *T5_PAIR, "--source", "one", "--html", "one"], "is an input"),
         (
             ["score", *T5_PAIR, "--source", "one", "--target", "two"],
             "one has 1 lines but two has 2",

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 
@@ -46,6 +47,15 @@ def test_clean_says_what_it_dropped_and_why(tmp_path, end):
     listed = [line.split("\t")[:2] for line in report.read_text("utf-8").splitlines()[1:]]
     assert listed == [[str(number), row[2]] for number, row in enumerate(ROWS, 1) if row[2]]
     assert run("check", *kept, "--strict").exit_code == 0
+
+
+def test_text_in_the_report_stays_text_in_a_spreadsheet(tmp_path):
+    texts = ["=SUM(A1:A9)", " @cmd", "- one", '"Open quote', "plain"]
+    report = tmp_path / "dropped.tsv"
+    run("check", *write(tmp_path, [(text, text) for text in texts]), "--report", report)
+    rows = list(csv.DictReader(report.read_text("utf-8").splitlines(), delimiter="\t"))
+    wanted = ["'=SUM(A1:A9)", "'@cmd", "'- one", '"Open quote', "plain"]
+    assert [row["source"] for row in rows] == [row["target"] for row in rows] == wanted
 
 
 def test_check_fails_only_when_strict(tmp_path):

@@ -12,7 +12,7 @@ from unabridged.cli import flags
 from unabridged.cli.console import as_json, print_table, progress
 from unabridged.engine.options import EngineOptions
 from unabridged.text.lines import read_parallel
-from unabridged.text.output import check_writable
+from unabridged.text.output import check_apart
 
 
 @flags.with_options
@@ -39,7 +39,7 @@ def audit(
     files = [source_file, reference] if reference else [source_file]
     rows = list(itertools.islice(read_parallel(files, encoding), options.limit))
     if html:
-        check_writable(html)
+        check_apart(html, files)
 
     from unabridged.audit import measure, page
     from unabridged.audit.verdict import judge

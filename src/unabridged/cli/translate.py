@@ -18,7 +18,7 @@ from unabridged.errors import ConfigError
 from unabridged.pipelines.review import Reviewed, ReviewOptions, load_review
 from unabridged.quality.estimate import FLAGS
 from unabridged.text.lines import count_lines, read_lines
-from unabridged.text.output import check_writable, write_text
+from unabridged.text.output import check_apart, write_text
 from unabridged.text.windows import windows, with_pauses
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
@@ -60,7 +60,7 @@ def translate(
     if in_parts and (total is None or output is None):
         raise ConfigError("--resume and torchrun need a FILE to read and an --output to write")
     if output:
-        check_writable(output)
+        check_apart(output, [file])
 
     from unabridged.translate.shards import PART_LINES, translate_in_parts
     from unabridged.translate.translator import Translator

@@ -1,5 +1,6 @@
 """Going through parallel files: keeping some pairs, and accounting for the rest."""
 
+import csv
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ from pathlib import Path
 from unabridged.errors import ConfigError, InputError
 from unabridged.text.lines import read_parallel
 from unabridged.text.output import write_text
+from unabridged.text.tables import text_cell
 
 _EXAMPLES = 5
 
@@ -50,9 +52,12 @@ def sift(
     account = Account()
     with ExitStack() as stack:
         streams = [stack.enter_context(write_text(path)) for path in outputs]
-        table = stack.enter_context(write_text(report)) if report else None
-        if table:
-            table.write("line\treason\tsource\ttarget\n")
+        table = None
+        if report:
+            table = csv.writer(
+                stack.enter_context(write_text(report)), delimiter="\t", lineterminator="\n"
+            )
+            table.writerow(["line", "reason", "source", "target"])
         for number, (source, target, reason) in enumerate(verdicts, 1):
             account.pairs = number
             if reason is None:
@@ -63,8 +68,7 @@ def sift(
             if account.dropped[reason] <= _EXAMPLES:
                 account.lines[reason].append(number)
             if table:
-                cells = (" ".join(text.split()) for text in (source, target))
-                print(number, reason, *cells, sep="\t", file=table)
+                table.writerow([number, reason, text_cell(source), text_cell(target)])
         # Whatever can fail for lack of space must do so before the first file takes its name.
         for stream in streams:
             stream.flush()

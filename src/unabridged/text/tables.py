@@ -65,6 +65,12 @@ def read_table(
     return rows
 
 
+def text_cell(text: str) -> str:
+    """Text on one line, marked with an apostrophe where a spreadsheet would run it as a formula."""
+    line = " ".join(text.split())
+    return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
+
+
 def _find_header(path: Path, lines: list[str], required: Columns) -> tuple[int, str, list[str]]:
     for (index, line), separator in product(enumerate(lines[:_HEADER_WITHIN]), _SEPARATORS):
         if "\r" in line:
