@@ -70,6 +70,13 @@ def test_a_small_change_of_meaning_is_flagged_and_marked(source, translation, fl
     assert words == word
 
 
+def test_a_name_that_went_with_its_clause_is_an_omission_only():
+    source = "The nurse told the press that Okafor had walked home through the snow that night."
+    found = judge(source, "Die Krankenschwester sprach mit der Presse.")
+    assert "Okafor" in marked(source, found.omitted)
+    assert "name_changed" not in found.flags
+
+
 @pytest.mark.parametrize(
     ("source", "translation"),
     [

@@ -112,6 +112,7 @@ class Estimator:
         omitted = signals.runs(source, subwords.dropped, signals.OMISSION_EVIDENCE)
         unsupported = signals.runs(target, subwords.added, signals.ADDITION_EVIDENCE)
         negations, names = self._changes(match)
+        names = meaning.outside_clauses(names, match, omitted, unsupported)
         flags = check(source.text, target.text)
         faults = {
             "omission": omitted,

@@ -37,6 +37,7 @@ _NEGATIONS = {
 }
 _CAPITALISES_NOUNS = {"de", "lb"}
 _ALIKE_IN_SPELLING = 0.7
+_LONGEST_NAME_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,22 @@ def names(
             if any(map(str.istitle, rivals)) and not any(_alike(word, one) for one in rivals):
                 changes.append(Change(side is match.source, span, _support(side, span)))
     return changes
+
+
+def outside_clauses(
+    changes: list[Change], match: Match, omitted: list[Span], unsupported: list[Span]
+) -> list[Change]:
+    """A name that was dropped or added with its whole clause did not become another."""
+
+    def clauses(side: Side, spans: list[Span]) -> list[Span]:
+        return [span for span in spans if len(words(side.text[slice(*span)])) > _LONGEST_NAME_WORDS]
+
+    gone = {True: clauses(match.source, omitted), False: clauses(match.target, unsupported)}
+    return [
+        change
+        for change in changes
+        if not any(start <= change.span[0] < end for start, end in gone[change.in_source])
+    ]
 
 
 @cache
