@@ -124,6 +124,13 @@ def test_evaluate_ranks_systems_without_a_reference(command, tmp_path):
     assert [(one["name"], one["rank"]) for one in result["systems"]] == [("bad", 2), ("good", 1)]
 
 
+def test_only_a_ranking_without_a_reference_carries_a_caution(command, tmp_path):
+    systems = write(tmp_path / "bad.de", SHIFTED[:6]), write(tmp_path / "good.de", GERMAN[:6])
+    given = "evaluate", *systems, "--source", write(tmp_path / "in.en", ENGLISH[:6]), *PAIR
+    assert "wrong order" in command(*given).out
+    assert "wrong order" not in command(*given, "--reference", systems[1]).out
+
+
 def test_evaluate_scores_an_empty_system_and_draws_the_page(command, tmp_path):
     reference, page = tmp_path / "reference.de.gz", tmp_path / "page.html"
     reference.write_bytes(gzip.compress("\r\n".join(GERMAN).encode()))
