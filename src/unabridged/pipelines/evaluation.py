@@ -28,6 +28,7 @@ _ESTIMATED = {
     "fluency": ("Fluency", 1, 3),
     "mewr": ("MEWR", 1, 3),
 }
+_CAUTION = "That finds a broken system, but may put good ones in the wrong order."
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def add_estimates(
     for name, (label, direction, digits) in _ESTIMATED.items():
         if column := columns[name]:
             signature = estimator.signature if name == "quality" else ""
-            metric = Metric(name, label, signature, ratio, direction, digits)
+            metric = Metric(name, label, signature, ratio, direction, digits, _CAUTION)
             comparison.add_mean(metric, [column[system::count] for system in range(count)])
 
 

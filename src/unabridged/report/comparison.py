@@ -42,9 +42,8 @@ def table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
 def legend(comparison: Comparison) -> str:
     """What the marks in the table mean."""
     several = len(comparison.systems) > 1
-    parts = [f"Ranked by {comparison.lead.metric.label}."] if several else []
-    if several and comparison.lead.metric.name == "quality":
-        parts.append("That finds a broken system, but may put good ones in the wrong order.")
+    metric = comparison.lead.metric
+    parts = [f"Ranked by {metric.label}. {metric.caution}".rstrip()] if several else []
     if resamples := comparison.options.resamples:
         parts.append(f"± is half the 95% interval over {resamples:,} resamples of the lines.")
         if several:
