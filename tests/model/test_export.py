@@ -143,3 +143,24 @@ def test_a_trained_model_translates_alike_in_all_three(tmp_path):
 
     with pytest.raises(InputError, match="not an earlier export"):
         export("model", "transformers")
+
+
+@pytest.mark.parametrize(
+    ("flags", "language"),
+    [
+        (["transformers"], "German"),
+        (["ctranslate2"], "German"),
+        (["transformers", "--from", "en", "--to", "fr"], "French"),
+    ],
+)
+def test_t5_needs_no_pair_but_follows_one(tmp_path, flags, language):
+    folder = tmp_path / "out"
+    arguments = ["export", "--model", "google-t5/t5-small", "-o", str(folder), "--format", *flags]
+    CliRunner().invoke(app, arguments, catch_exceptions=False)
+    record = json.loads((folder / RECORD).read_text())
+    assert record["source_prefix"] == f"translate English to {language}: "
+
+
+def test_a_model_with_language_tags_still_needs_its_pair(checkpoint):
+    with pytest.raises(ModelError, match="give both --from and --to"):
+        load_model(checkpoint("m2m-100"), any_pair=True)

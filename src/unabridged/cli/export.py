@@ -38,7 +38,7 @@ def export(
     from unabridged.model.folder import load_model
 
     check_destination(output)
-    loaded = Export.of(load_model(model, from_, to))
+    loaded = Export.of(load_model(model, from_, to, any_pair=True))
     if format_ == "ctranslate2":
         export_ctranslate2(loaded, output, quantization)
     else:

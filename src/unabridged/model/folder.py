@@ -19,7 +19,7 @@ from unabridged.model.checkpoint import fill, read_checkpoint
 from unabridged.model.config import NetworkConfig
 from unabridged.model.files import MANIFEST, TOKENIZER_FILES, locate, read_json
 from unabridged.model.network import Network
-from unabridged.model.tokenizer_files import Pair, read_vocabulary
+from unabridged.model.tokenizer_files import Pair, first_task, read_vocabulary
 from unabridged.model.vocabulary import Vocabulary
 from unabridged.text.languages import Language
 from unabridged.text.output import replacing
@@ -55,11 +55,16 @@ class Model:
 
 
 def load_model(
-    name: str | Path | None, source: str | None = None, target: str | None = None
+    name: str | Path | None,
+    source: str | None = None,
+    target: str | None = None,
+    *,
+    any_pair: bool = False,
 ) -> Model:
     """Load a folder of ours or a `transformers` checkpoint, from disk or the hub.
 
-    With no name, load Opus-MT for the pair.
+    With no name, load Opus-MT for the pair. With `any_pair` and no language, a T5 checkpoint takes
+    the first pair that it lists.
     """
     pair = (Language.parse(source) if source else None, Language.parse(target) if target else None)
     if name is None:
@@ -67,7 +72,7 @@ def load_model(
             raise ConfigError("give --from and --to, or a --model made for one language pair")
         name = f"Helsinki-NLP/opus-mt-{pair[0].code}-{pair[1].code}"
     try:
-        return _load(str(name), pair)
+        return _load(str(name), pair, any_pair)
     except (ModelError, ConfigError) as error:
         raise ModelError(f"model {name}: {error}") from None
     except Exception as error:
@@ -104,12 +109,14 @@ def check_replaceable(folder: Path) -> None:
         raise InputError(f"{folder} exists and is not an Unabridged model; choose another name")
 
 
-def _load(name: str, pair: Pair) -> Model:
+def _load(name: str, pair: Pair, any_pair: bool) -> Model:
     folder = locate(name)
     if not (folder / MANIFEST).exists():
         if not (folder / "config.json").exists():
             raise ModelError(f"it holds neither {MANIFEST} nor config.json, so it is no model")
         network = read_checkpoint(folder)
+        if any_pair and not any(pair):
+            pair = first_task(folder)
         return Model(name, network, read_vocabulary(folder, network.config, pair))
 
     manifest = read_json(folder / MANIFEST)

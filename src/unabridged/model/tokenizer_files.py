@@ -36,6 +36,21 @@ def read_vocabulary(folder: Path, network: NetworkConfig, pair: Pair) -> Vocabul
     return readers[config["model_type"]](folder, config, network, pair)
 
 
+def first_task(folder: Path) -> Pair:
+    """The first pair that a T5 checkpoint lists. It stays open if there is no such list."""
+    tasks = _task_prefixes(read_json(folder / "config.json"))
+    source, _, target = next(iter(tasks), "").partition(" to ")
+    return Language.find(source), Language.find(target)
+
+
+def _task_prefixes(config: dict[str, Any]) -> dict[str, str]:
+    return {
+        task.removeprefix("translation_").replace("_to_", " to "): settings.get("prefix", "")
+        for task, settings in (config.get("task_specific_params") or {}).items()
+        if task.startswith("translation_")
+    }
+
+
 def _t5(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair) -> Vocabulary:
     source, target = _both(pair)
     if (folder / "tokenizer.json").exists():
@@ -43,11 +58,7 @@ def _t5(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair
     else:
         _need(folder, "spiece.model")
         subwords = TokenizerSubwords(_transformers_tokenizer(folder).backend_tokenizer)
-    prefixes = {
-        task.removeprefix("translation_").replace("_to_", " to "): settings.get("prefix", "")
-        for task, settings in (config.get("task_specific_params") or {}).items()
-        if task.startswith("translation_")
-    }
+    prefixes = _task_prefixes(config)
     wanted = f"{source.code} to {target.code}"
     if prefixes and wanted not in prefixes:
         raise _lacks(wanted, prefixes)
