@@ -10,7 +10,7 @@ PAIR := --model google-t5/t5-small --from en --to de
 	touch $@
 
 .venv/.full: .venv/.base
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[export,quality,dev]'
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[export,quality,serve,dev]'
 	touch $@
 
 demo: .venv/.base
