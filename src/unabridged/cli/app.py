@@ -16,6 +16,7 @@ from unabridged.cli.evaluate import evaluate
 from unabridged.cli.export import export
 from unabridged.cli.recipe import recipe
 from unabridged.cli.repair import repair
+from unabridged.cli.serve import serve
 from unabridged.cli.train import train
 from unabridged.errors import UnabridgedError
 
@@ -26,6 +27,7 @@ app.command()(repair)
 app.command()(export)
 app.command()(recipe)
 app.command()(translate.translate)
+app.command()(serve)
 app.command()(score.score)
 app.command()(audit.audit)
 app.command()(evaluate)

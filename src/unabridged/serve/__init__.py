@@ -1,0 +1,1 @@
+"""The HTTP API, the review page and the store of work."""
