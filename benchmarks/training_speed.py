@@ -20,7 +20,7 @@ from unabridged.corpus.sifting import ParallelFiles
 from unabridged.model.export import Export
 from unabridged.model.export_transformers import export_transformers
 from unabridged.model.folder import load_model
-from unabridged.model.forced import pad
+from unabridged.model.padding import pad
 from unabridged.pipelines.fit import Job, fit
 from unabridged.train.data import CorpusSource
 from unabridged.train.likelihood import Likelihood

@@ -46,7 +46,7 @@ class TableScorer:
         steps = enumerate((*output, EOS))
         return sum(self.log_probs(output[:at], source)[token] for at, token in steps)
 
-    def admit(self, sources):
+    def admit(self, sources, contexts):
         handles = [next(self._numbers) for _ in sources]
         self._sources |= zip(handles, sources, strict=True)
         self._prefixes |= {handle: {} for handle in handles}

@@ -29,6 +29,10 @@ DevFiles = Annotated[
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")]
 Config = Annotated[Path | None, typer.Option("--config", help="TOML whose keys are these flags.")]
+Docids = Annotated[
+    tuple[Path, Path] | None,
+    typer.Option("--docids", metavar="TRAIN DEV", help="Each line's document, for --context."),
+]
 Init = Annotated[str | None, typer.Option("--init", help="Fine-tune this hub model or folder.")]
 
 
@@ -56,6 +60,7 @@ def train(
     output: Output,
     config: Config = None,
     init: Init = None,
+    docids: Docids = None,
     encoding: flags.Encoding = "utf-8",
     schedule: LoopOptions,
     objective: ObjectiveOptions,
@@ -82,6 +87,7 @@ def train(
         target=to,
         init=init,
         encoding=encoding,
+        docids=docids,
     )
     with watching("training") as watch:
         outcome = fit(job, options, watch, started)

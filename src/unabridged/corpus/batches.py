@@ -22,12 +22,19 @@ def stream_batches(
     folder: Path, budget: int, seed: int, skip: int = 0
 ) -> Iterator[tuple[Sentences, Sentences]]:
     """Sources and targets without end, each pair once an epoch, after the first `skip` batches."""
+    for store, pairs in stream_pairs(folder, budget, seed, skip):
+        yield store.side(pairs, 0), store.side(pairs, 1)
+
+
+def stream_pairs(
+    folder: Path, budget: int, seed: int, skip: int = 0
+) -> Iterator[tuple[Store, Integers]]:
+    """The same batches, as places in the store."""
     for random, pairs in _windows(read_counts(folder).pairs, seed):
         store = Store(folder)
         batches = group_by_length(*store.lengths(pairs), budget)
         for number in random.permutation(len(batches))[skip:]:
-            chosen = pairs[batches[number]]
-            yield store.side(chosen, 0), store.side(chosen, 1)
+            yield store, pairs[batches[number]]
         skip = max(0, skip - len(batches))
 
 

@@ -3,8 +3,10 @@
 corpus.json   format version and counts
 tokens.bin    each pair's source, then its target
 edges.bin     int64: where each of those sentences starts, and where the last one ends
+follows.bin   a byte for each pair: whether the pair before it is the sentence before it
 """
 
+import itertools
 import json
 from array import array
 from collections import Counter
@@ -15,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from unabridged.corpus.documents import Pair, in_documents
 from unabridged.errors import InputError
 
 FORMAT_VERSION = 1
@@ -37,15 +40,29 @@ def write_store(
     pairs: Iterable[tuple[Sequence[int], Sequence[int]]],
     vocabulary_size: int,
     longest: tuple[int, int],
+    docids: Iterable[str] | None = None,
 ) -> None:
-    """Store the pairs whose two sides each have from one to `longest` subwords."""
+    """Store the pairs whose two sides each have from one to `longest` subwords.
+
+    With `docids`, a pair that is a document by itself is left out too.
+    """
     code = "H" if vocabulary_size <= 2**16 else "I"
     dropped: Counter[str] = Counter()
     kept = target_tokens = edge = 0
+    linked = (
+        zip(pairs, itertools.repeat(False))
+        if docids is None
+        else in_documents(pairs, docids, lambda: dropped.update(["no neighbour in a document"]))
+    )
     folder.mkdir()
-    with (folder / "tokens.bin").open("wb") as tokens, (folder / "edges.bin").open("wb") as edges:
+    with (
+        (folder / "tokens.bin").open("wb") as tokens,
+        (folder / "edges.bin").open("wb") as edges,
+        (folder / "follows.bin").open("wb") as links,
+    ):
         edges.write(array("q", [0]))
-        for source, target in pairs:
+        last = -1
+        for number, ((source, target), follows) in enumerate(linked):
             if not source or not target:
                 dropped["an empty side"] += 1
             elif len(source) > longest[0] or len(target) > longest[1]:
@@ -54,7 +71,8 @@ def write_store(
                 tokens.write(array(code, [*source, *target]))
                 edges.write(array("q", [edge + len(source), edge + len(source) + len(target)]))
                 edge += len(source) + len(target)
-                kept += 1
+                links.write(bytes([follows and last == number - 1]))
+                kept, last = kept + 1, number
                 target_tokens += len(target) + 1
     counts = Counts(kept, target_tokens, dict(dropped), code)
     manifest = {"format_version": FORMAT_VERSION, **asdict(counts)}
@@ -74,6 +92,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self._tokens = np.memmap(folder / "tokens.bin", read_counts(folder).token_type, "r")
         self._edges = np.memmap(folder / "edges.bin", np.int64, "r")
+        self._folder = folder
 
     def lengths(self, pairs: Integers) -> tuple[Integers, Integers]:
         """The source and target lengths of these pairs."""
@@ -85,3 +104,15 @@ class Store:
         tokens = np.asarray(self._tokens)
         starts, ends = self._edges[2 * pairs + side], self._edges[2 * pairs + side + 1]
         return [tokens[start:end].tolist() for start, end in zip(starts, ends, strict=True)]
+
+    def before(self, pairs: Integers, most: int) -> list[list[Pair]]:
+        """For each of these pairs, up to `most` that come just before it in its document."""
+        follows = np.memmap(self._folder / "follows.bin", np.bool_, "r")
+        found = []
+        for pair in pairs:
+            first = pair
+            while pair - first < most and follows[first]:
+                first -= 1
+            earlier = np.arange(first, pair)
+            found.append(list[Pair](zip(self.side(earlier, 0), self.side(earlier, 1), strict=True)))
+        return found

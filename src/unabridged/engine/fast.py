@@ -1,10 +1,11 @@
 """The fast scorer: the network's layers as kernel calls over packed weights."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.cached import CachedScorer, Shares, Step
+from unabridged.engine.cached import CachedScorer, Decoded, Step, slot_table
 from unabridged.engine.kernels import pointwise
 from unabridged.engine.kernels.attention import Cache, attend, remember
 from unabridged.engine.kernels.matmul import Array
@@ -22,9 +23,18 @@ _Look = Callable[[Array, int, Array], None]
 """Given projected rows and a layer's number, writes what they attend to."""
 
 
+class _Aside(NamedTuple):
+    """What the context encoder read: each layer's keys and values, and whose they are."""
+
+    caches: list[Cache]
+    slots: Ints
+    sizes: Ints
+    owners: Ints
+
+
 class FastScorer(CachedScorer[Array]):
     def __init__(self, network: PackedNetwork, frame: Frame) -> None:
-        super().__init__(frame)
+        super().__init__(frame, network.config, network.context)
         self._network = network
         self._config = network.config
         self._work = Workspace()
@@ -38,43 +48,73 @@ class FastScorer(CachedScorer[Array]):
         self._filled = 0
         self._no_bias = np.zeros_like(decoder.bias)
 
-    def _encode(self, sources: list[list[int]], slots: Ints) -> None:
+    def _encode(
+        self, sources: list[list[int]], slots: Ints, asides: list[list[int]], aside_slots: Ints
+    ) -> None:
         self._grow()
-        group: list[list[int]] = []
-        first = end = 0
-        for source in sources:
-            group.append(source)
-            end += len(source)
-            if end - first >= _ENCODED_AT_ONCE or end == len(slots):
-                self._encode_group(group, slots[first:end])
-                group, first = [], end
+        ends, aside_ends = (np.cumsum([0, *map(len, side)]) for side in (sources, asides))
+        first = 0
+        for end in range(1, len(ends)):
+            if ends[end] - ends[first] >= _ENCODED_AT_ONCE or end == len(sources):
+                own = aside_slots[aside_ends[first] : aside_ends[end]]
+                aside = self._encode_asides(sources[first:end], asides[first:end], own)
+                states = self._read(self._network.encoder, sources[first:end], aside)
+                crosses = [cross for _, cross, _ in self._network.decoder.layers]
+                self._project(states, crosses, slots[ends[first] : ends[end]], self._caches)
+                first = end
 
-    def _encode_group(self, sources: list[list[int]], slots: Ints) -> None:
-        stack, count = self._network.encoder, len(slots)
+    def _encode_asides(
+        self, sources: list[list[int]], asides: list[list[int]], slots: Ints
+    ) -> _Aside | None:
+        """Run the context encoder. Fill the decoder's slots, and give the encoder its own."""
+        network = self._network
+        if not len(slots) or network.context_encoder is None:
+            return None
+        states = self._read(network.context_encoder, [tokens for tokens in asides if tokens])
+        caches = [
+            np.empty((len(slots), 2 * network.encoder.inner), self._kind)
+            for _ in network.encoder.gates
+        ]
+        own = np.arange(len(slots))
+        self._project(
+            states, [gate.attention for gate in network.decoder.gates], slots, self._caches
+        )
+        self._project(states, [gate.attention for gate in network.encoder.gates], own, caches)
+        table = slot_table(np.split(own, np.cumsum([len(tokens) for tokens in asides])[:-1]))
+        owners = np.repeat(np.arange(len(sources)), [len(source) for source in sources])
+        return _Aside(caches, *table, owners)
+
+    def _read(
+        self, stack: PackedStack, sources: list[list[int]], aside: _Aside | None = None
+    ) -> Array:
         sizes = np.array([len(source) for source in sources])
         starts, owners = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
-        own = np.arange(count)
+        own = np.arange(len(owners))
         places = own - starts[owners]
         paths = starts[:, None] + np.arange(sizes.max())
         rows = np.stack([owners, sizes[owners], self._config.max_positions - 1 - places])
-        cache = np.empty((count, 2 * stack.inner), self._kind)
+        cache = np.empty((len(own), 2 * stack.inner), self._kind)
 
         def look(projected: Array, _layer: int, out: Array) -> None:
             remember(projected, stack.inner, own, cache)
             attend(projected, cache, paths, rows, stack.bias, stack.head_width, out, _NO_SHARES)
 
-        states = self._run(stack, np.concatenate(sources), places, look, look)
-        for layer, (_, cross, _) in enumerate(self._network.decoder.layers):
-            assert cross and cross.side
-            projected = self._work.linear(states, count, cross.side, "projected")
-            remember(projected, 0, slots, self._caches[layer])
+        return self._run(stack, np.concatenate(sources), places, look, look, aside)
 
-    def _decode(self, step: Step, attention: bool) -> tuple[Array, Shares | None]:
+    def _project(
+        self, states: Array, parts: Sequence[Part | None], slots: Ints, caches: list[Cache]
+    ) -> None:
+        """Write the keys and values that each layer's attention makes of these states."""
+        for part, cache in zip(parts, caches, strict=True):
+            assert part and part.side
+            remember(self._work.linear(states, len(slots), part.side, "projected"), 0, slots, cache)
+
+    def _decode(self, step: Step, attention: bool) -> Decoded[Array]:
         self._grow()
         stack, caches, count = self._network.decoder, self._caches, len(step.nodes)
         width = stack.head_width
-        first_bias = self._config.max_positions - 1 - step.places
-        rows = np.stack([np.arange(count), step.places + 1, first_bias])
+        first_bias = self._config.max_positions - 1 - step.depths
+        rows = np.stack([np.arange(count), step.depths + 1, first_bias])
         across = np.stack([step.owners, step.source_sizes[step.owners], 0 * step.owners])
         shares = np.zeros((count, step.sources.shape[1]), np.float32) if attention else _NO_SHARES
 
@@ -86,8 +126,13 @@ class FastScorer(CachedScorer[Array]):
             wanted = shares if layer == len(stack.layers) - 1 else _NO_SHARES
             attend(queries, caches[layer], step.sources, across, self._no_bias, width, out, wanted)
 
-        states = self._run(stack, step.tokens, step.places, look, look_across)
-        return states, shares if attention else None
+        aside = _Aside(caches, *step.asides, step.owners) if step.asides else None
+        states = self._run(stack, step.tokens, step.places, look, look_across, aside)
+        crossed = None
+        if self._config.context_kind == "cache" and (last := stack.layers[-1][1]):
+            mixed = self._work.buffer("mixed", count, stack.inner)
+            crossed = self._work.linear(mixed, count, last.out, "crossed")
+        return Decoded(states, shares if attention else None, crossed)
 
     def _answer(
         self,
@@ -101,7 +146,13 @@ class FastScorer(CachedScorer[Array]):
         return answers.replies(states, lengths, source_lengths, nodes)
 
     def _run(
-        self, stack: PackedStack, tokens: Ints, places: Ints, look: _Look, look_across: _Look
+        self,
+        stack: PackedStack,
+        tokens: Ints,
+        places: Ints,
+        look: _Look,
+        look_across: _Look,
+        aside: _Aside | None,
     ) -> Array:
         work, count, width = self._work, len(tokens), self._config.width
         states = work.buffer("states", count, padded(width))
@@ -117,9 +168,29 @@ class FastScorer(CachedScorer[Array]):
                     inputs = self._enter(states, count, part)
                     reader(work.linear(inputs, count, part.into, "projected"), layer, mixed)
                     self._leave(mixed, count, part, states)
+                if aside and part is attention:
+                    self._add_context(stack, layer, aside, states)
             hidden = self._hidden(self._enter(states, count, feed_forward), count, feed_forward)
             self._leave(hidden, count, feed_forward, states)
         return work.norm(states, count, stack.last_norm, states) if stack.last_norm else states
+
+    def _add_context(self, stack: PackedStack, layer: int, aside: _Aside, states: Array) -> None:
+        """As `GatedAttention`."""
+        work, gate, count = self._work, stack.gates[layer], len(aside.owners)
+        sizes = aside.sizes[aside.owners]
+        rows = np.stack([aside.owners, sizes.clip(min=1), 0 * sizes])
+        normed = work.norm(states, count, gate.attention.norm)
+        queries = work.linear(normed, count, gate.attention.into, "projected")
+        mixed, no_bias = work.buffer("mixed", count, stack.inner), np.zeros_like(stack.bias)
+        cache = aside.caches[layer]
+        attend(queries, cache, aside.slots, rows, no_bias, stack.head_width, mixed, _NO_SHARES)
+        mixed[:count][sizes == 0] = 0  # these read a slot that nothing wrote
+        read = work.linear(mixed, count, gate.attention.out, "read")
+        logits = work.linear(normed, count, gate.own, "opened")
+        work.add_linear(read, count, gate.read, logits)
+        own = states[:count]
+        size = np.sqrt(np.einsum("ij,ij->i", own, own) / self._config.width) * (sizes > 0)
+        own += (np.tanh(logits[:count] / 2) + 1) * read[:count] * (size / 2)[:, None]
 
     def _enter(self, states: Array, count: int, part: Part) -> Array:
         return self._work.norm(states, count, part.norm) if self._config.pre_norm else states

@@ -11,8 +11,10 @@ from torch.nn import functional
 from unabridged.engine.kernels.matmul import Array, Words
 from unabridged.engine.kernels.simd import LANES
 from unabridged.engine.kernels.tile import PANEL
+from unabridged.model.context import ContextEncoder, GatedAttention
 from unabridged.model.layers import Attention, FeedForward, Linear, Norm
-from unabridged.model.network import Network, Stack
+from unabridged.model.network import Network
+from unabridged.model.stack import Stack
 
 _ALIGN = 4 * LANES
 _HEAD_ALIGN = 2 * LANES
@@ -59,6 +61,15 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
+class Gate:
+    """A `GatedAttention`."""
+
+    attention: Part
+    own: Matrix
+    read: Matrix
+
+
+@dataclass(frozen=True, slots=True)
 class PackedStack:
     table: Array
     positions: Array | None
@@ -69,18 +80,24 @@ class PackedStack:
     """[heads, offsets]: self-attention bias by key minus query place, from 1 - max_positions."""
     head_width: int
     inner: int
+    gates: list[Gate]
+    """With a context encoder, one for each layer."""
 
 
 class PackedNetwork:
-    """Shared by every worker, and never changed."""
+    """Shared by every worker, and changed only between runs."""
 
     @torch.no_grad()
     def __init__(self, network: Network, precision: str) -> None:
         self.config = network.config
         self.ending = network.ending
         self.precision = precision
-        self.encoder = self._stack(network.encoder, network.source_table)
-        self.decoder = self._stack(network.decoder, network.embedding)
+        self.context = network.context
+        part = network.context if isinstance(network.context, ContextEncoder) else None
+        gates = [part.gates(causal) if part else [] for causal in (False, True)]
+        self.encoder = self._stack(network.encoder, network.source_table, gates[0])
+        self.decoder = self._stack(network.decoder, network.embedding, gates[1])
+        self.context_encoder = self._stack(part.stack, network.source_table, []) if part else None
         table = network.output_table
         # What all words share cancels in the softmax, and would waste int8's few levels.
         mean = table.mean(0)
@@ -89,7 +106,7 @@ class PackedNetwork:
         bias = functional.pad(bias, (0, padded(len(table)) - len(table)), value=-torch.inf)
         self.output = pack_matrix(table, bias, precision, mean, self.config.output_scale)
 
-    def _stack(self, stack: Stack, table: Tensor) -> PackedStack:
+    def _stack(self, stack: Stack, table: Tensor, gates: list[GatedAttention]) -> PackedStack:
         size = self.config.decoder if stack.causal else self.config.encoder
         reach = self.config.max_positions
         offsets = torch.arange(1 - reach, reach, device=table.device)
@@ -111,6 +128,14 @@ class PackedNetwork:
             bias=_array(functional.pad(bias, (0, LANES))),
             head_width=head_width,
             inner=padded(size.heads * head_width),
+            gates=[
+                Gate(
+                    self._attention(gate.attention, crossed=True),
+                    self._linear(gate.own),
+                    self._linear(gate.read),
+                )
+                for gate in gates
+            ],
         )
 
     def _attention(self, attention: Attention, crossed: bool) -> Part:
@@ -126,15 +151,15 @@ class PackedNetwork:
         )
 
     def _feed_forward(self, block: FeedForward) -> Part:
-        def pack(layer: Linear) -> Matrix:
-            return pack_matrix(layer.weight, layer.bias, self.precision)
-
         return Part(
             _norm(block.norm),
-            pack(block.up),
-            pack(block.down),
-            pack(block.gate) if block.gate else None,
+            self._linear(block.up),
+            self._linear(block.down),
+            self._linear(block.gate) if block.gate else None,
         )
+
+    def _linear(self, layer: Linear) -> Matrix:
+        return pack_matrix(layer.weight, layer.bias, self.precision)
 
     def _joined(self, layers: Sequence[Tensor]) -> Matrix:
         joined = torch.cat(list(layers))

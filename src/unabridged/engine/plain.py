@@ -12,12 +12,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from unabridged.engine.cached import CachedScorer, Shares, Step, check_finite
+from unabridged.engine.cached import CachedScorer, Decoded, Step, check_finite
 from unabridged.engine.graphs import Graphs, rounded_up
 from unabridged.engine.tree import NOWHERE
-from unabridged.model.forced import pad
+from unabridged.model.context import ContextEncoder
+from unabridged.model.in_context import gated, read_earlier
 from unabridged.model.layers import Attention
-from unabridged.model.network import Network, padding_bias
+from unabridged.model.network import Network
+from unabridged.model.padding import pad
+from unabridged.model.stack import Aside, padding_bias
 from unabridged.model.vocabulary import Frame
 from unabridged.search.scorer import Ints, Reply, Request
 from unabridged.search.selection import reply_from, reply_from_best
@@ -30,7 +33,7 @@ _LOGITS_AT_ONCE = 1 << 24
 class PlainScorer(CachedScorer[Tensor]):
     def __init__(self, network: Network, frame: Frame, static: bool = False) -> None:
         """With `static`, shapes are rounded up to a few sizes, and on CUDA replayed as graphs."""
-        super().__init__(frame)
+        super().__init__(frame, network.config, network.context)
         self._network = network
         self._layers = network.decoder.each_layer()
         self._device = network.embedding.device
@@ -42,16 +45,29 @@ class PlainScorer(CachedScorer[Tensor]):
         self._cache = network.embedding.new_zeros(size.layers, 2, 0, inner)
 
     @torch.no_grad()
-    def _encode(self, sources: list[list[int]], slots: Ints) -> None:
+    def _encode(
+        self, sources: list[list[int]], slots: Ints, asides: list[list[int]], aside_slots: Ints
+    ) -> None:
         self._grow()
         tokens, present = pad(sources, self._device)
-        states = self._network.encode(tokens, present)[present]
+        aside = self._encode_asides(asides, aside_slots) if len(aside_slots) else None
+        states = self._network.encode(tokens, present, aside)[present]
         for number, layer in enumerate(self._layers):
             assert layer.cross is not None
             self._remember(number, layer.cross, states, self._tensor(slots))
 
+    def _encode_asides(self, asides: list[list[int]], slots: Ints) -> Aside:
+        part = self._network.context
+        assert isinstance(part, ContextEncoder)
+        read, present = read_earlier(self._network, [tokens or [0] for tokens in asides])
+        used = self._tensor(np.array([bool(tokens) for tokens in asides]))
+        states = read[present & used[:, None]]
+        for number, gate in enumerate(part.gates(causal=True)):
+            self._remember(number, gate.attention, states, self._tensor(slots))
+        return gated(part, False, read, present, used)
+
     @torch.no_grad()
-    def _decode(self, step: Step, attention: bool) -> tuple[Tensor, Shares | None]:
+    def _decode(self, step: Step, attention: bool) -> Decoded[Tensor]:
         self._grow()
         counts = np.bincount(step.owners)
         block = min(_LARGEST_BLOCK, 1 << (int(counts.mean()) - 1).bit_length())
@@ -67,14 +83,14 @@ class PlainScorer(CachedScorer[Tensor]):
 
         given = [
             seated(rows, seats, total * block)
-            for rows in (step.tokens, step.nodes, step.places, step.paths)
+            for rows in (step.tokens, step.nodes, step.places, step.depths, step.paths)
         ]
-        sources = np.repeat(step.sources, blocks, axis=0)
-        given.append(seated(sources, np.arange(len(sources)), total))
+        for table in (step.sources, *(step.asides or ())[:1]):
+            given.append(seated(np.repeat(table, blocks, axis=0), np.arange(blocks.sum()), total))
         run = partial(self._forward, attention)
         results = self._graphs.run(run, attention, given) if self._graphs else run(*given)
-        states, *shares = (result[self._tensor(seats)] for result in results)
-        return states, shares[0].cpu().numpy() if attention else None
+        states, crossed, *shares = (result[self._tensor(seats)] for result in results)
+        return Decoded(states, shares[0].cpu().numpy() if attention else None, crossed)
 
     def _forward(
         self,
@@ -82,19 +98,19 @@ class PlainScorer(CachedScorer[Tensor]):
         tokens: Tensor,
         nodes: Tensor,
         places: Tensor,
+        depths: Tensor,
         paths: Tensor,
         sources: Tensor,
+        asides: Tensor | None = None,
     ) -> list[Tensor]:
         """One step, as [blocks, rows of a block, width]. Nothing here waits for the device."""
         decoder = self._network.decoder
         reach = self._network.config.max_positions - 1
-        offsets = torch.arange(paths.shape[1], device=self._device) - places[:, None]
+        offsets = torch.arange(paths.shape[1], device=self._device) - depths[:, None]
         bias = decoder.bias(offsets.clamp(max=reach)[:, None])
-        # Every block may read its first slot, so that those which only pad hold no NaN.
-        first = torch.arange(sources.shape[1], device=self._device) == 0
-        source_bias = padding_bias((sources != NOWHERE) | first)
+        source_bias = _slot_bias(sources)
         own, crossed = iter(range(len(self._layers))), iter(range(len(self._layers)))
-        shares = []
+        shares, read = [], []
 
         def look(part: Attention, states: Tensor) -> Tensor:
             number, rows = next(own), states.flatten(0, 1)
@@ -106,11 +122,23 @@ class PlainScorer(CachedScorer[Tensor]):
             keys, values = self._cache[next(crossed)][:, sources]
             if attention and part is self._layers[-1].cross:
                 shares.append(part.weights(states, keys, source_bias).flatten(0, 1))
-            return part.forward(states, keys, values, source_bias)
+            read.append(part.forward(states, keys, values, source_bias))
+            return read[-1]
+
+        def aside(layer: int, states: Tensor) -> Tensor:
+            context = self._network.context
+            if asides is None or not isinstance(context, ContextEncoder):
+                return states
+            keys, values = self._cache[layer][:, asides]
+            return context.gates(causal=True)[layer].forward(
+                states,
+                lambda part, normed: part.forward(normed, keys, values, _slot_bias(asides)),
+                asides[:, :1, None] != NOWHERE,
+            )
 
         words = functional.embedding(tokens.view(len(sources), -1), self._network.embedding)
-        states = decoder.forward(words, places.view(len(sources), -1), look, look_across)
-        return [states.flatten(0, 1), *shares]
+        states = decoder.forward(words, places.view(len(sources), -1), look, look_across, aside)
+        return [states.flatten(0, 1), read[-1].flatten(0, 1), *shares]
 
     @torch.no_grad()
     def _answer(
@@ -165,3 +193,9 @@ class PlainScorer(CachedScorer[Tensor]):
             self._cache = functional.pad(self._cache, (0, 0, 0, more))
             if self._graphs:
                 self._graphs.clear()  # they hold the old cache's address
+
+
+def _slot_bias(slots: Tensor) -> Tensor:
+    """Hides the padding. Every block may read its first slot, so that none holds a NaN."""
+    first = torch.arange(slots.shape[1], device=slots.device) == 0
+    return padding_bias((slots != NOWHERE) | first)

@@ -33,6 +33,14 @@ class Tree:
         self._depths[nodes] = self._depths[parents] + 1
         return nodes
 
+    def chains(self, sizes: Ints) -> Ints:
+        """New nodes, in runs of these sizes. Each is under the one before it in its run."""
+        nodes = self.add(np.full(sizes.sum(), NOWHERE))
+        depths = np.arange(len(nodes)) - np.repeat(sizes.cumsum() - sizes, sizes)
+        self._parents[nodes] = np.where(depths, np.roll(nodes, 1), NOWHERE)
+        self._depths[nodes] = depths
+        return nodes
+
     def paths(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Each node's depth, and [nodes, deepest + 1] slots from its first token to itself."""
         depths = self._depths[nodes]

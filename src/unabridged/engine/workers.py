@@ -30,7 +30,8 @@ class Queue:
 
     def share(self, job: Job[Any]) -> float:
         """Memory goes by tokens times rows, and a source's keys weigh as three more rows."""
-        return (job.rows + 3) * max(1, len(job.source) / _USUAL_LENGTH) / self._rows
+        length = len(job.source) + job.context.size
+        return (job.rows + 3) * max(1, length / _USUAL_LENGTH) / self._rows
 
     def push(self, worker: int, job: Job[Any]) -> None:
         with self._lock:

@@ -7,6 +7,7 @@ from pydantic import Field
 from unabridged.options import Options
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
+ContextKind = Literal["encoder", "cache", "memory"]
 
 
 class StackConfig(Options):
@@ -28,6 +29,14 @@ class EndingConfig(Options):
     )
 
 
+class ContextConfig(Options):
+    """How the network was trained to read earlier sentences. See `context.py`."""
+
+    kind: ContextKind
+    sentences: int = Field(default=2, ge=1)
+    slots: int = Field(default=25, ge=1, le=4096, description="Words that the cache holds.")
+
+
 class NetworkConfig(Options):
     source_vocabulary: int = Field(ge=2)
     target_vocabulary: int = Field(ge=2)
@@ -36,6 +45,7 @@ class NetworkConfig(Options):
     encoder: StackConfig
     decoder: StackConfig
     ending: EndingConfig = EndingConfig()
+    context: ContextConfig | None = None
 
     pre_norm: bool = Field(default=False, description="Norm before each part and after the last.")
     norm: Literal["layer", "rms"] = "layer"
@@ -57,3 +67,7 @@ class NetworkConfig(Options):
     tied_output: bool = True
     output_scale: float = 1.0
     output_bias: bool = False
+
+    @property
+    def context_kind(self) -> ContextKind | None:
+        return self.context.kind if self.context else None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from unabridged.errors import InputError
+from unabridged.errors import InputError, ModelError
 from unabridged.model.files import read_json
 from unabridged.model.folder import Model
 from unabridged.model.network import Network
@@ -29,6 +29,11 @@ class Export:
 
     @staticmethod
     def of(model: Model) -> "Export":
+        if kind := model.network.config.context_kind:
+            raise ModelError(
+                f"model {model.name} reads context by its {kind}, which other libraries cannot "
+                "run; export the model that it was trained from"
+            )
         from transformers import AutoTokenizer
 
         folder, frame = model.vocabulary.folder, model.vocabulary.frame

@@ -15,7 +15,7 @@ from unabridged.errors import ModelError, require
 from unabridged.model.config import NetworkConfig
 from unabridged.model.export import Export
 from unabridged.model.layers import Attention, Layer, Norm
-from unabridged.model.network import Stack
+from unabridged.model.stack import Stack
 
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "swish": "SWISH"}
 _NEVER = -1e4

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from unabridged.corpus.documents import Past
+from unabridged.model.in_context import decode_in_context
 from unabridged.model.network import Network
+from unabridged.model.padding import pad
 from unabridged.model.vocabulary import Frame
 
 
@@ -31,13 +33,17 @@ def force(
     frame: Frame,
     sources: Sequence[Sequence[int]],
     targets: Sequence[Sequence[int]],
+    pasts: Sequence[Past] | None = None,
 ) -> Forced:
     """Run pairs of bare subword ids. The frame and the EoS are added here."""
     device = network.embedding.device
-    tokens, present = pad([frame.around(source) for source in sources], device)
-    given, _ = pad([[*frame.start, *target] for target in targets], device)
     gold, wanted = pad([[*target, network.config.eos] for target in targets], device)
-    states = network.decode(given, network.encode(tokens, present), present)
+    if pasts is not None and network.config.context:
+        states = decode_in_context(network, frame, [*zip(sources, targets, strict=True)], pasts)
+    else:
+        tokens, present = pad([frame.around(source) for source in sources], device)
+        given, _ = pad([[*frame.start, *target] for target in targets], device)
+        states = network.decode(given, network.encode(tokens, present), present)
     sentences, lengths = wanted.nonzero(as_tuple=True)
     source_lengths = torch.tensor([len(source) for source in sources], device=device)
     rows = sentences * states.shape[1] + lengths + len(frame.start) - 1
@@ -54,12 +60,3 @@ def gold_log_probs(network: Network, forced: Forced) -> Tensor:
     """[rows]: the log-probability of each gold token."""
     log_probs = network.log_probs(forced.states, forced.lengths, forced.source_lengths)
     return log_probs.gather(1, forced.gold[:, None]).squeeze(1)
-
-
-def pad(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
-    """Ragged rows as tokens [batch, longest], and a mask that is true where a token is real."""
-    lengths = np.array([len(row) for row in rows])
-    present = np.arange(lengths.max()) < lengths[:, None]
-    tokens = np.zeros(present.shape, dtype=np.int64)
-    tokens[present] = np.concatenate(rows)
-    return torch.from_numpy(tokens).to(device), torch.from_numpy(present).to(device)

@@ -134,8 +134,16 @@ class Layer(nn.Module):
         self.feed_forward = FeedForward(config, stack)
         self.dropout = Dropout(config.dropout)
 
-    def forward(self, states: Tensor, look: Look, look_across: Look | None) -> Tensor:
+    def forward(
+        self,
+        states: Tensor,
+        look: Look,
+        look_across: Look | None,
+        aside: Callable[[Tensor], Tensor] | None = None,
+    ) -> Tensor:
         states = self._add(states, self.attention.norm, partial(look, self.attention))
+        if aside is not None:
+            states = aside(states)
         if self.cross is not None and look_across is not None:
             states = self._add(states, self.cross.norm, partial(look_across, self.cross))
         return self._add(states, self.feed_forward.norm, self.feed_forward)

@@ -4,6 +4,8 @@ import hashlib
 import itertools
 import logging
 import time
+from collections import deque
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -25,7 +27,8 @@ from unabridged.pipelines.judging import minimum_risk, validator
 from unabridged.report.learning import learning_curve
 from unabridged.report.plots import save_figure
 from unabridged.text.languages import Language
-from unabridged.train.data import CorpusSource
+from unabridged.text.lines import read_lines, read_parallel
+from unabridged.train.data import CorpusSource, DocumentSource
 from unabridged.train.dropout import RisingDropout
 from unabridged.train.likelihood import Likelihood
 from unabridged.train.loop import Outcome, Task, Trainer, Watcher
@@ -53,6 +56,8 @@ class Job:
     init: str | None = None
     """A model to fine-tune."""
     encoding: str = "utf-8"
+    docids: tuple[Path, Path] | None = None
+    """The document of each line of `train`, and of `dev`."""
 
     def read(self, files: tuple[Path, Path]) -> ParallelFiles:
         return ParallelFiles(*files, self.encoding)
@@ -74,8 +79,9 @@ def fit(
     """
     started = time.monotonic() if started is None else started
     workspace = Workspace(job.output)
-    _check(job)
-    surveys = _survey(job, job.train), _survey(job, job.dev)
+    _check(job, asked)
+    docids = job.docids or (None, None)
+    surveys = _survey(job, job.train, docids[0]), _survey(job, job.dev, docids[1])
     base = load_model(job.init, job.source, job.target) if job.init else None
     ending_config(asked, base.network.config.ending if base else EndingConfig())
     with open_machine(asked) as machine, ExitStack() as claim:
@@ -89,10 +95,15 @@ def fit(
             raise InputError(f"this machine cannot see {workspace.folder}; put -o on a shared disk")
         model = _starting_model(job, options, base)
         every = -(-surveys[1].pairs // options.dev_lines)
+        reading = workspace.corpus, model.vocabulary.frame, options, options.seed
+        dev = list(itertools.islice(job.read(job.dev), 0, None, every))
+        before = list(itertools.islice(_before(job, options), 0, None, every))
         task = Task(
-            CorpusSource(workspace.corpus, model.vocabulary.frame, options, options.seed),
+            DocumentSource(*reading, model.network.config)
+            if job.docids
+            else CorpusSource(*reading),
             minimum_risk(model, options, machine) if options.risk else Likelihood(options),
-            validator(model, list(itertools.islice(job.read(job.dev), 0, None, every)), machine),
+            validator(model, dev, machine, before),
             None if base else _rising_dropout(model.network, options, workspace),
             concurrent=not options.risk,
         )
@@ -107,8 +118,10 @@ def fit(
         return outcome
 
 
-def _check(job: Job) -> None:
+def _check(job: Job, asked: TrainOptions) -> None:
     check_replaceable(job.output)
+    if bool(job.docids) != bool(asked.context):
+        raise ConfigError("--context and --docids go together; give both or neither")
     if job.init is None:
         _languages(job)
     elif Path(job.init).resolve() == job.output.resolve():
@@ -121,7 +134,7 @@ def _languages(job: Job) -> tuple[str, str]:
     return str(Language.parse(job.source)), str(Language.parse(job.target))
 
 
-def _survey(job: Job, files: tuple[Path, Path]) -> _Survey:
+def _survey(job: Job, files: tuple[Path, Path], docids: Path | None) -> _Survey:
     digest, pairs, characters, usable = hashlib.sha256(), 0, 0, False
     for source, target in job.read(files):
         digest.update(f"{source}\n{target}\n".encode())
@@ -130,7 +143,20 @@ def _survey(job: Job, files: tuple[Path, Path]) -> _Survey:
         usable = usable or bool(source.strip() and target.strip())
     if not usable:
         raise InputError(f"{files[0]} and {files[1]} have no line with text on both sides")
+    for _, name in read_parallel([files[0], docids], job.encoding) if docids else ():
+        digest.update(f"{name}\n".encode())
     return _Survey(pairs, characters, digest.hexdigest())
+
+
+def _before(job: Job, options: TrainOptions) -> Iterator[list[tuple[str, ...]]]:
+    """For each dev pair, those that precede it in its document. Nothing without documents."""
+    if job.docids:
+        lines = read_parallel([job.docids[1], *job.dev], job.encoding)
+        for name, document in itertools.groupby(lines, key=lambda line: line[0].strip()):
+            earlier: deque[tuple[str, ...]] = deque(maxlen=options.context_sentences if name else 0)
+            for line in document:
+                yield list(earlier)
+                earlier.append(line[1:])
 
 
 def _prepare(
@@ -175,7 +201,16 @@ def _encode(job: Job, model: Model, max_length: int) -> None:
         for source, target in job.read(job.train)
     )
     longest = min(max_length, model.max_source_length), min(max_length, model.max_target_length)
-    write_store(folder, pairs, max(config.source_vocabulary, config.target_vocabulary), longest)
+    docids = read_lines(job.docids[0], job.encoding) if job.docids else None
+    if config.context_kind == "memory":  # it shares the decoder's places with the sentence
+        longest = longest[0], min(longest[1], model.max_target_length * 2 // 3)
+    size = max(config.source_vocabulary, config.target_vocabulary)
+    write_store(folder, pairs, size, longest, docids)
+    if job.docids and not read_counts(folder).pairs:
+        raise InputError(
+            f"{job.docids[0]} leaves no document with two usable lines; "
+            "give the lines of a document the same id, and keep them together"
+        )
     if not read_counts(folder).pairs:
         raise InputError(
             f"every pair of {job.train[0]} is empty or over {min(longest)} subwords; "

@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 from sacrebleu.metrics.bleu import BLEU
 
+from unabridged.corpus.documents import Pair, recent
 from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import InputError
@@ -14,6 +15,7 @@ from unabridged.metrics.corpus import bleu, tokeniser_for
 from unabridged.model.folder import Model
 from unabridged.model.network import Network
 from unabridged.search.options import SearchOptions
+from unabridged.search.scorer import Context
 from unabridged.train.data import Batch
 from unabridged.train.likelihood import sentence_log_probs
 from unabridged.train.loop import Scores
@@ -25,23 +27,35 @@ _BATCH_TOKENS = 1500
 
 
 def validator(
-    model: Model, pairs: Sequence[tuple[str, ...]], machine: Machine
+    model: Model,
+    pairs: Sequence[tuple[str, ...]],
+    machine: Machine,
+    before: Sequence[Sequence[tuple[str, ...]]] | None = None,
 ) -> Callable[[Network], Scores]:
-    """Judges a network by its unsmoothed loss on these pairs, and by BLEU under greedy search."""
-    vocabulary = model.vocabulary
+    """Judges a network by its unsmoothed loss on these pairs, and by BLEU under greedy search.
+
+    `before` gives the pairs that precede each in its document.
+    """
+    vocabulary, places = model.vocabulary, model.network.config.max_positions
+
+    def encode(pair: tuple[str, ...]) -> Pair:
+        return vocabulary.encode_source(pair[0]), vocabulary.encode_target(pair[1])
+
     encoded = (
-        (vocabulary.encode_source(source), vocabulary.encode_target(reference), reference)
-        for source, reference in pairs
+        (*encode(pair), pair[1], recent([*map(encode, earlier)], len(earlier), places))
+        for pair, earlier in zip(pairs, before or [()] * len(pairs), strict=True)
     )
     fitting = [
-        (source, target, reference)
-        for source, target, reference in encoded
-        if 0 < len(source) <= model.max_source_length and 0 < len(target) <= model.max_target_length
+        (source, target, reference, past)
+        for source, target, reference, past in encoded
+        if 0 < len(source) <= model.max_source_length
+        and 0 < len(target) <= model.max_target_length - Context(past).size
     ]
     if not fitting:
         raise InputError("every --dev pair has an empty side or is too long; give other files")
-    sources, targets, references = zip(*fitting, strict=True)
-    batches = Batch(vocabulary.frame, sources, targets).split(_BATCH_TOKENS)
+    sources, targets, references, pasts = zip(*fitting, strict=True)
+    whole = Batch(vocabulary.frame, sources, targets, pasts if before else None)
+    batches = whole.split(_BATCH_TOKENS)
     tokens = sum(len(target) + 1 for target in targets)
 
     def validate(network: Network) -> Scores:
@@ -49,7 +63,7 @@ def validator(
             loss = -sum(float(sentence_log_probs(network, batch).sum()) for batch in batches)
         if not math.isfinite(loss):
             return Scores(loss, 0.0)
-        found = _search(replace(model, network=network), sources, SearchOptions(beam=1), machine)
+        found = _search(replace(model, network=network), whole, SearchOptions(beam=1), machine)
         outputs = [vocabulary.decode(best) for best, *_ in found]
         return Scores(loss / tokens, bleu(outputs, references, vocabulary.target))
 
@@ -66,7 +80,7 @@ def minimum_risk(model: Model, options: ObjectiveOptions, machine: Machine) -> M
 
     def rivals(network: Network, batch: Batch) -> list[list[Tokens]]:
         seeded = sampling.replace(seed=int(torch.randint(2**62, ())))
-        drawn = _search(replace(model, network=network), batch.sources, seeded, machine)
+        drawn = _search(replace(model, network=network), batch, seeded, machine)
         return [
             [output[: len(reference) * 3 // 2 + 1] for output in outputs]
             for outputs, reference in zip(drawn, batch.targets, strict=True)
@@ -80,10 +94,14 @@ def minimum_risk(model: Model, options: ObjectiveOptions, machine: Machine) -> M
 
 
 def _search(
-    model: Model, sources: Sequence[Tokens], options: SearchOptions, machine: Machine
+    model: Model, batch: Batch, options: SearchOptions, machine: Machine
 ) -> list[list[Tokens]]:
     engine = Engine(
         model, EngineOptions(device=str(machine.device), threads=torch.get_num_threads())
     )
-    jobs = [engine.planner.job(source, options, seed=[n]) for n, source in enumerate(sources)]
+    pasts = batch.pasts or [()] * len(batch.sources)
+    jobs = [
+        engine.planner.job(source, options, seed=[n], context=Context(pasts[n]))
+        for n, source in enumerate(batch.sources)
+    ]
     return [[hypothesis.tokens for hypothesis in found] for found in engine.run(jobs)]

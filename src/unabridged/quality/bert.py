@@ -15,7 +15,7 @@ from torch.nn import functional
 from unabridged.engine.kernels import pointwise
 from unabridged.engine.packing import Matrix, PackedNorm, pack_matrix
 from unabridged.engine.workspace import Workspace
-from unabridged.model.forced import pad
+from unabridged.model.padding import pad
 from unabridged.quality.pretrained import batches
 
 Pieces = Sequence[Sequence[int]]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias
 
-from unabridged.search.scorer import Request, Result, Scorer, Search, Tokens
+from unabridged.search.scorer import NO_CONTEXT, Context, Request, Result, Scorer, Search, Tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +13,7 @@ class Job(Generic[Result]):
     search: Search[Result]
     rows: int = 1
     """How many prefixes the search usually extends at once."""
+    context: Context = NO_CONTEXT
 
     def alone(self) -> "Task[Result]":
         result: Result = yield self
@@ -38,7 +39,7 @@ def drive(
     while True:
         jobs = take(1 - used if active else 1)
         if jobs:
-            sentences = scorer.admit([job.source for job in jobs])
+            sentences = scorer.admit([job.source for job in jobs], [job.context for job in jobs])
             for sentence, job in zip(sentences, jobs, strict=True):
                 active[sentence] = (job, next(job.search))
                 used += share(job)

@@ -14,7 +14,7 @@ from unabridged.search.options import SearchOptions
 from unabridged.search.prefixes import Space
 from unabridged.search.ranking import Ranking
 from unabridged.search.sampling import Sampler, sample
-from unabridged.search.scorer import Hypothesis, Search, Tokens
+from unabridged.search.scorer import NO_CONTEXT, Context, Hypothesis, Search, Tokens
 
 _SPARE_LENGTH = 10
 _MBR_EPSILON = 0.02
@@ -37,8 +37,20 @@ class Planner:
         prefix: Tokens = (),
         avoid: Tokens = (),
         seed: Sequence[int] = (),
+        context: Context = NO_CONTEXT,
     ) -> Job[list[Hypothesis]]:
         """`seed` tells this sentence's random draws from those of the others."""
+        room = replace(self, max_length=max(1, self.max_length - context.size))
+        return replace(room._job(source, options, prefix, avoid, seed), context=context)
+
+    def _job(
+        self,
+        source: Tokens,
+        options: SearchOptions,
+        prefix: Tokens,
+        avoid: Tokens,
+        seed: Sequence[int],
+    ) -> Job[list[Hypothesis]]:
         # The limits come from this sentence alone, so its neighbours in a batch cannot change them.
         longest = int(options.max_ratio * len(source)) + _SPARE_LENGTH + len(prefix)
         longest = min(longest, self.max_length)

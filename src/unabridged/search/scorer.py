@@ -13,12 +13,31 @@ from typing import Literal, Protocol, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from unabridged.corpus.documents import Past
+
 Tokens: TypeAlias = Sequence[int]
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 
 ROOT = -1
 """As both parent and token, it stands for the empty prefix."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """The sentences before one. They count in no length and no score that search sees."""
+
+    past: Past = ()
+    joined: bool = False
+    """Read them as the start of this source and target, and not by a trained context part."""
+
+    @property
+    def size(self) -> int:
+        """At least as many places as they take up in the decoder."""
+        return sum(len(target) + 2 for _, target in self.past)
+
+
+NO_CONTEXT = Context()
 
 
 @dataclass(kw_only=True, slots=True)
@@ -77,7 +96,7 @@ class Reply:
 class Scorer(Protocol):
     """A model at work on a changing set of sentences. One thread uses it at a time."""
 
-    def admit(self, sources: Sequence[Tokens]) -> list[int]:
+    def admit(self, sources: Sequence[Tokens], contexts: Sequence[Context]) -> list[int]:
         """Read sources, and return a handle for each."""
 
     def step(self, sentences: Sequence[int], requests: Sequence[Request]) -> list[Reply]:

@@ -8,10 +8,12 @@ from torch import Tensor
 
 from unabridged.corpus.subwords import EOS
 from unabridged.errors import ConfigError
-from unabridged.model.config import EndingConfig, NetworkConfig, StackConfig
+from unabridged.model.config import ContextConfig, EndingConfig, NetworkConfig, StackConfig
+from unabridged.model.context import Cache, ContextEncoder
 from unabridged.model.endings import MultiEos
 from unabridged.model.layers import Layer, Norm
-from unabridged.model.network import Network, Stack
+from unabridged.model.network import Network
+from unabridged.model.stack import Stack
 from unabridged.train.options import ObjectiveOptions, TrainOptions
 
 _LEAST_POSITIONS = 512
@@ -59,10 +61,15 @@ def ending_config(options: ObjectiveOptions, present: EndingConfig) -> EndingCon
 
 
 def adapt(network: Network, options: TrainOptions) -> Network:
-    """A trained network with the ending, dropout and depth asked for. It shares the weights."""
+    """A trained network with the changes that were asked for. It shares the weights."""
     config = network.config.replace(ending=ending_config(options, network.config.ending))
     if "dropout" in options.model_fields_set:
         config = config.replace(dropout=options.dropout)
+    if options.context:
+        wanted = ContextConfig(
+            kind=options.context, sentences=options.context_sentences, slots=options.cache_slots
+        )
+        return add_context(network, config.replace(context=wanted))
     return (
         grow(rebuild(network, config), options.grow) if options.grow else rebuild(network, config)
     )
@@ -106,6 +113,34 @@ def grow(network: Network, layers: int) -> Network:
             plain = {name: weight.clone() for name, weight in top.state_dict().items()}
             top.load_state_dict(below.state_dict())
             below.load_state_dict(plain)
+    return new
+
+
+@torch.no_grad()
+def add_context(network: Network, config: NetworkConfig) -> Network:
+    """A network with the context part of `config`, and all else frozen.
+
+    Segment memory has no part of its own, so there the decoder's self-attention learns.
+    """
+    present = network.config.context_kind
+    if present not in (None, config.context_kind):
+        raise ConfigError(
+            f"the --init model reads context by its {present} already; start from one without"
+        )
+    new = rebuild(network, config).requires_grad_(False)
+    if new.context is not None:
+        new.context.requires_grad_(True)
+    else:
+        for layer in new.decoder.each_layer():
+            layer.attention.requires_grad_(True)
+        assert new.decoder.relative is not None
+        new.decoder.relative.requires_grad_(True)
+        if network.decoder.relative is None:
+            new.decoder.relative.zero_()
+    if present is None and isinstance(new.context, ContextEncoder):
+        new.context.begin(new.encoder)
+    if present is None and isinstance(new.context, Cache):
+        new.context.begin()
     return new
 
 

@@ -14,7 +14,7 @@ PresetName = Literal["tiny", "small", "medium", "base"]
 
 
 class ShapeOptions(Options):
-    """The network. All but `dropout` and `grow` are for a model trained from scratch."""
+    """The network. Its sizes are for a model trained from scratch."""
 
     model_config = ConfigDict(title="Network")
 
@@ -39,6 +39,12 @@ class ShapeOptions(Options):
         le=100,
         description="Freeze the --init model and train this many new layers on each side.",
     )
+    context: Literal["encoder", "cache", "memory"] | None = Field(
+        default=None,
+        description="Teach the --init model to read earlier sentences this way. Needs --docids.",
+    )
+    context_sentences: int = Field(default=2, ge=1, le=16, description="How many it reads.")
+    cache_slots: int = Field(default=25, ge=1, le=4096, description="Words that the cache holds.")
 
 
 class ObjectiveOptions(Options):

@@ -15,8 +15,9 @@ from torch.nn import functional
 
 from unabridged.corpus.batches import ROW_LENGTH
 from unabridged.corpus.store import Integers
-from unabridged.model.forced import Forced
-from unabridged.model.network import Network, Stack, look_at
+from unabridged.model.forced import Forced, force
+from unabridged.model.network import Network
+from unabridged.model.stack import Stack, look_at
 from unabridged.train.data import Batch
 
 _ROW_MULTIPLE = 128
@@ -33,6 +34,9 @@ class _Side(NamedTuple):
 
 def force_packed(network: Network, batch: Batch) -> Forced:
     frame, device = batch.frame, network.embedding.device
+    if batch.pasts is not None:
+        # Context is kept by the sentence, so here each has a row to itself.
+        return force(network, frame, batch.sources, batch.targets, batch.pasts)
     sources = [frame.around(source) for source in batch.sources]
     given = [[*frame.start, *target] for target in batch.targets]
     sizes = np.array([[len(row) for row in side] for side in (sources, given)]).T

@@ -61,7 +61,11 @@ _FINE_TUNING = {
 }
 _GROWING = {"learning_rate": 5e-4}
 _RISK = {"learning_rate": 5e-5, "batch_tokens": 512, "validate_every": 50}
-_FROM_SCRATCH_ONLY = ShapeOptions.model_fields.keys() - {"arch", "dropout", "grow"}
+# A part on a frozen network would spend itself on undoing dropout and imitating smoothing.
+_CONTEXT = {"batch_tokens": 1024, "parts": 4, "dropout": 0.0, "label_smoothing": 0.0}
+_CONTEXT_RATES = {"encoder": 1e-4, "cache": 3e-4, "memory": 1e-3}
+_CHANGEABLE = {"arch", "dropout", "grow", "context", "context_sentences", "cache_slots"}
+_FROM_SCRATCH_ONLY = ShapeOptions.model_fields.keys() - _CHANGEABLE
 
 _USUAL_PASSES, _FINE_TUNING_PASSES = 30, 4
 _USUAL_MINUTES = 24 * 60
@@ -86,9 +90,15 @@ def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
         if fixed := sorted(given.keys() & _FROM_SCRATCH_ONLY):
             raise ConfigError(f"the --init model settles {fixed[0]}; remove one or the other")
         chosen = _FINE_TUNING | (_GROWING if asked.grow else {}) | (_RISK if asked.risk else {})
+        if asked.context and (asked.grow or asked.risk):
+            raise ConfigError("--context is a stage of its own; train with --grow or --risk first")
+        if asked.context:
+            chosen |= _CONTEXT | {"learning_rate": _CONTEXT_RATES[asked.context]}
     else:
-        if asked.grow or asked.risk:
-            raise ConfigError("--grow and --risk build on a trained model; name it with --init")
+        if asked.grow or asked.risk or asked.context:
+            raise ConfigError(
+                "--grow, --risk and --context build on a trained model; name it with --init"
+            )
         name = asked.preset or _suitable(means, asked.max_minutes)
         chosen = PRESETS[name] | {"preset": name}
     if asked.max_minutes:
