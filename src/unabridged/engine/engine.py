@@ -3,10 +3,11 @@
 import copy
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import torch
+from torch import Tensor
 
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.kernels import cpu
@@ -16,6 +17,7 @@ from unabridged.engine.plain import PlainScorer
 from unabridged.engine.workers import run_tasks
 from unabridged.errors import ConfigError
 from unabridged.model.folder import Model
+from unabridged.model.network import Network
 from unabridged.search.driver import Job, Task
 from unabridged.search.plan import Planner
 from unabridged.search.scorer import Result, Scorer
@@ -43,13 +45,14 @@ class Engine:
         threads = options.threads or _cores()
         frame = model.vocabulary.frame
         self._make: Callable[[], list[Scorer]]
+        self._runs: PackedNetwork | Network
         if kernels:
             with _torch_threads(threads):
-                packed = PackedNetwork(model.network, self.precision)
+                packed = self._runs = PackedNetwork(model.network, self.precision)
             self._make = lambda: [FastScorer(packed, frame) for _ in range(threads)]
         else:
             kind = getattr(torch, self.precision)
-            network = copy.deepcopy(model.network).to(self.device, kind).eval()
+            network = self._runs = copy.deepcopy(model.network).to(self.device, kind).eval()
             self._make = lambda: [PlainScorer(network, frame, self.device.type == "cuda")]
         self._torch_threads = 1 if kernels else threads
         self._scorers = self._make()
@@ -58,6 +61,15 @@ class Engine:
     def run(self, jobs: Sequence[Job[Result]], on_done: Done = lambda _: None) -> list[Result]:
         """Run jobs side by side, and give their results in order. Any thread may call this."""
         return self.run_tasks([job.alone() for job in jobs], on_done)
+
+    def replace_weights(self, weights: Mapping[str, Tensor]) -> None:
+        """Run on other feed-forward matrices, by their layers' names. The model is not changed."""
+        with self._lock, torch.no_grad():
+            for name, weight in weights.items():
+                if isinstance(self._runs, PackedNetwork):
+                    self._runs.replace_weight(name, weight)
+                else:
+                    self._runs.get_parameter(f"{name}.weight").copy_(weight)
 
     def run_tasks(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
         rows = _GPU_ROWS if self.device.type == "cuda" else _CPU_ROWS

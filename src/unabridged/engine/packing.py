@@ -93,6 +93,8 @@ class PackedNetwork:
         self.ending = network.ending
         self.precision = precision
         self.context = network.context
+        self._network = network
+        self._linears: dict[Linear, Matrix] = {}
         part = network.context if isinstance(network.context, ContextEncoder) else None
         gates = [part.gates(causal) if part else [] for causal in (False, True)]
         self.encoder = self._stack(network.encoder, network.source_table, gates[0])
@@ -105,6 +107,14 @@ class PackedNetwork:
         bias = torch.zeros(len(table)) if network.output_bias is None else network.output_bias
         bias = functional.pad(bias, (0, padded(len(table)) - len(table)), value=-torch.inf)
         self.output = pack_matrix(table, bias, precision, mean, self.config.output_scale)
+
+    @torch.no_grad()
+    def replace_weight(self, name: str, weight: Tensor) -> None:
+        """Pack another matrix in the place of a feed-forward layer's."""
+        layer = self._network.get_submodule(name)
+        assert isinstance(layer, Linear)
+        old, new = self._linears[layer], pack_matrix(weight, layer.bias, self.precision)
+        old.weights[:], old.columns[:], old.balance[:] = new.weights, new.columns, new.balance
 
     def _stack(self, stack: Stack, table: Tensor, gates: list[GatedAttention]) -> PackedStack:
         size = self.config.decoder if stack.causal else self.config.encoder
@@ -159,7 +169,8 @@ class PackedNetwork:
         )
 
     def _linear(self, layer: Linear) -> Matrix:
-        return pack_matrix(layer.weight, layer.bias, self.precision)
+        self._linears[layer] = pack_matrix(layer.weight, layer.bias, self.precision)
+        return self._linears[layer]
 
     def _joined(self, layers: Sequence[Tensor]) -> Matrix:
         joined = torch.cat(list(layers))
