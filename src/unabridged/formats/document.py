@@ -1,0 +1,144 @@
+"""What every format's reader is given, and what it gives back."""
+
+import bisect
+import codecs
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import regex
+
+from unabridged.errors import ConfigError, InputError
+from unabridged.formats.options import FileOptions
+from unabridged.formats.segment import Segment, Target
+from unabridged.text.languages import Language
+from unabridged.text.lines import MAX_LINE_CHARACTERS, is_text
+
+LINE_END = regex.compile(r"\r\n|\r|\n")
+BOM = "\ufeff"
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    data: bytes
+    source: Language
+    target: Language
+    options: FileOptions = field(default_factory=FileOptions)
+    encoding: str = "utf-8"
+    earlier: "Reading | None" = None
+    """The output of an earlier run, from which catalogues take the translations that they lack."""
+    stale: Callable[[Segment], bool] = lambda _: False
+    """Whether that output's translation under the segment's key is out of date."""
+    keys: Sequence[str] = ()
+    """When an output is read back: the keys of the segments that it was written from."""
+
+    def text(self, encoding: str | None = None) -> str:
+        """The file as text. A byte-order mark stays, so that it is written back."""
+        encoding = encoding or self.encoding
+        try:
+            text = self.data.decode(encoding, "surrogateescape")
+        except LookupError:
+            raise ConfigError(
+                f"{encoding!r} is not a text encoding; try utf-8, utf-16 or cp1252"
+            ) from None
+        except UnicodeError:
+            text = "\0"
+        if not is_text(text):
+            line = next(n for n, one in enumerate(text.split("\n"), 1) if not is_text(one))
+            raise InputError(
+                f"{self.name}, line {line}: this is not {encoding} text; save it as UTF-8, or name "
+                "its encoding with --encoding (such as cp1252 or utf-16)"
+            )
+        return text
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name == "utf-8"
+
+
+class Change(NamedTuple):
+    segment: Segment
+    text: str
+    reviewed: bool
+    flags: Sequence[str]
+
+
+Changes = Sequence[Change | None]
+"""One for each segment, with None for those that stay as they are in the file."""
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    segments: list[Segment]
+    write: Callable[[Changes], bytes]
+    media_type: str = "text/plain"
+    output_name: str = ""
+
+    def __post_init__(self) -> None:
+        for segment in self.segments:
+            if len(segment.source) > MAX_LINE_CHARACTERS:
+                raise InputError(
+                    f"{self.name}, {segment.key}: over {MAX_LINE_CHARACTERS:,} characters in one "
+                    "piece; break it into paragraphs"
+                )
+
+    def render(self, targets: Sequence[Target | None]) -> bytes:
+        """The file with a target for each segment. None leaves a segment as the file has it."""
+        if len(targets) != len(self.segments):
+            raise InputError(f"{self.name} has {len(self.segments)} segments, not {len(targets)}")
+        changes = []
+        for segment, target in zip(self.segments, targets, strict=True):
+            if target and (problem := segment.problem(target.text)):
+                raise InputError(f"{self.name}, {segment.key}: {problem}")
+            changes.append(Change(segment, *target) if target else None)
+        return self.write(changes)
+
+
+class Slot(NamedTuple):
+    """A stretch of a text file that one segment fills."""
+
+    start: int
+    end: int
+    segment: Segment
+    spell: Callable[[Segment, str], str]
+    """From tagged text to the format's own code."""
+
+
+def spliced(
+    name: str, text: str, slots: Sequence[Slot], encode: Callable[[str], bytes] = str.encode
+) -> Document:
+    """A document that changes nothing outside its slots, which must be in order."""
+
+    def write(changes: Changes) -> bytes:
+        edits = [
+            (slot.start, slot.end, slot.spell(change.segment, change.text))
+            for slot, change in zip(slots, changes, strict=True)
+            if change and change.text != slot.segment.source
+        ]
+        return encode(splice(text, edits))
+
+    return Document(name, [slot.segment for slot in slots], write)
+
+
+def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    pieces, done = [], 0
+    for start, end, new in edits:
+        pieces += [text[done:start], new]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+class Lines:
+    """A text's lines, whichever way they end."""
+
+    def __init__(self, text: str) -> None:
+        ends = list(LINE_END.finditer(text))
+        self.starts: list[int] = [int(text.startswith(BOM)), *(end.end() for end in ends)]
+        self.ends: list[int] = [*(end.start() for end in ends), len(text)]
+        self.texts = [text[start:end] for start, end in zip(self.starts, self.ends, strict=True)]
+        self.newline: str = ends[0][0] if ends else "\n"
+
+    def key(self, offset: int) -> str:
+        return f"line {max(1, bisect.bisect_right(self.starts, offset))}"
