@@ -1,0 +1,1 @@
+"""Phrase-based statistical translation, from tokenising to tuning. It needs no torch."""
