@@ -113,7 +113,7 @@ def product_seconds(lines, beam):
             super().add_linear(inputs, count, matrix, out)
 
     translator = Translator.load(T5, "en", "de")
-    for scorer in translator.engine._scorers:
+    for scorer in translator.engine._crew._scorers:
         assert isinstance(scorer, FastScorer)
         scorer._work = Counting()
     translator.translate(lines, beam=beam)

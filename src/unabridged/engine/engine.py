@@ -2,9 +2,9 @@
 
 import copy
 import os
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -14,7 +14,7 @@ from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import PackedNetwork
 from unabridged.engine.plain import PlainScorer
-from unabridged.engine.workers import run_tasks
+from unabridged.engine.workers import Crew, Done
 from unabridged.errors import ConfigError
 from unabridged.model.folder import Model
 from unabridged.model.network import Network
@@ -24,9 +24,6 @@ from unabridged.search.scorer import Result, Scorer
 
 _CPU_ROWS = 320
 _GPU_ROWS = 2048
-
-Done = Callable[[int], None]
-"""Told the number of each job or task as it ends, on a worker's thread."""
 
 
 class Engine:
@@ -44,19 +41,19 @@ class Engine:
         )
         threads = options.threads or _cores()
         frame = model.vocabulary.frame
-        self._make: Callable[[], list[Scorer]]
+        make: Callable[[], Scorer]
         self._runs: PackedNetwork | Network
         if kernels:
             with _torch_threads(threads):
                 packed = self._runs = PackedNetwork(model.network, self.precision)
-            self._make = lambda: [FastScorer(packed, frame) for _ in range(threads)]
+            make = partial(FastScorer, packed, frame)
         else:
             kind = getattr(torch, self.precision)
             network = self._runs = copy.deepcopy(model.network).to(self.device, kind).eval()
-            self._make = lambda: [PlainScorer(network, frame, self.device.type == "cuda")]
-        self._torch_threads = 1 if kernels else threads
-        self._scorers = self._make()
-        self._lock = threading.Lock()
+            make = partial(PlainScorer, network, frame, self.device.type == "cuda")
+        workers, each = (threads, 1) if kernels else (1, threads)
+        rows = _GPU_ROWS if self.device.type == "cuda" else _CPU_ROWS
+        self._crew = Crew(make, workers, rows, partial(_working, self.device, each))
 
     def run(self, jobs: Sequence[Job[Result]], on_done: Done = lambda _: None) -> list[Result]:
         """Run jobs side by side, and give their results in order. Any thread may call this."""
@@ -64,7 +61,7 @@ class Engine:
 
     def replace_weights(self, weights: Mapping[str, Tensor]) -> None:
         """Run on other feed-forward matrices, by their layers' names. The model is not changed."""
-        with self._lock, torch.no_grad():
+        with self._crew.paused(), torch.no_grad():
             for name, weight in weights.items():
                 if isinstance(self._runs, PackedNetwork):
                     self._runs.replace_weight(name, weight)
@@ -72,13 +69,8 @@ class Engine:
                     self._runs.get_parameter(f"{name}.weight").copy_(weight)
 
     def run_tasks(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
-        rows = _GPU_ROWS if self.device.type == "cuda" else _CPU_ROWS
-        with self._lock, _torch_threads(self._torch_threads):
-            try:
-                return run_tasks(self._scorers, tasks, rows, on_done)
-            except BaseException:
-                self._scorers = self._make()  # the old ones still hold unfinished sentences
-                raise
+        """Calls from several threads share the running batches."""
+        return self._crew.run(tasks, on_done)
 
 
 def _device(name: str) -> torch.device:
@@ -106,6 +98,14 @@ def _cores() -> int:
     """This process's share of the cores that it may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, (cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+@contextmanager
+def _working(device: torch.device, threads: int) -> Iterator[None]:
+    """PyTorch keeps a current GPU for each thread, and a worker's thread is new."""
+    on_device = torch.cuda.device(device) if device.type == "cuda" else nullcontext()
+    with _torch_threads(threads), on_device:
+        yield
 
 
 @contextmanager

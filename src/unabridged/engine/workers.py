@@ -4,10 +4,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from typing import Any
+from itertools import cycle
+from typing import Any, Generic
 
 from unabridged.search.driver import Job, Task, drive
 from unabridged.search.scorer import Result, Scorer
@@ -18,6 +18,9 @@ _LEAST_ROOM = 0.1
 _USUAL_LENGTH = 48
 _TURN_SECONDS = 5e-5
 
+Done = Callable[[int], None]
+"""Told the number of each job or task as it ends, on a worker's thread."""
+
 
 class Queue:
     """Jobs, longest first, dealt out like cards. A worker that runs out takes from the others."""
@@ -25,77 +28,232 @@ class Queue:
     def __init__(self, jobs: Sequence[Job[Any]], workers: int, rows: int) -> None:
         ordered = sorted(jobs, key=lambda job: -len(job.source))
         self._hands = [deque(ordered[worker::workers]) for worker in range(workers)]
-        self._lock = threading.Lock()
         self._rows = rows
 
-    def share(self, job: Job[Any]) -> float:
-        """Memory goes by tokens times rows, and a source's keys weigh as three more rows."""
-        length = len(job.source) + job.context.size
-        return (job.rows + 3) * max(1, length / _USUAL_LENGTH) / self._rows
+    def __bool__(self) -> bool:
+        return any(self._hands)
 
     def push(self, worker: int, job: Job[Any]) -> None:
-        with self._lock:
-            self._hands[worker].appendleft(job)
+        self._hands[worker].appendleft(job)
 
     def take(self, worker: int, room: float) -> list[Job[Any]]:
         if room < _LEAST_ROOM:
             return []
         idle, taken = room == 1, list[Job[Any]]()
-        with self._lock:
-            hand = self._hands[worker]
-            if not hand:
-                fullest = max(self._hands, key=len)
-                hand.extendleft(fullest.pop() for _ in range((len(fullest) + 1) // 2))
-            while hand and (self.share(hand[0]) <= room or (idle and not taken)):
-                room -= self.share(hand[0])
-                taken.append(hand.popleft())
+        hand = self._hands[worker]
+        if not hand:
+            fullest = max(self._hands, key=len)
+            hand.extendleft([fullest.pop() for _ in range((len(fullest) + 1) // 2)])
+        while hand and (_share(self._rows, hand[0]) <= room or (idle and not taken)):
+            room -= _share(self._rows, hand[0])
+            taken.append(hand.popleft())
         return taken
 
 
-def run_tasks(
-    scorers: Sequence[Scorer],
-    tasks: Sequence[Task[Result]],
-    rows: int,
-    on_done: Callable[[int], None],
-) -> list[Result]:
-    """Results in the order of `tasks`. Each worker keeps about `rows` rows in its batch."""
-    results: dict[int, Result] = {}
-    owners: dict[Job[Any], int] = {}
-    stop = threading.Event()
+class _Call(Generic[Result]):
+    """One caller's tasks, and how far they have come."""
 
-    def advance(number: int, found: Any) -> Job[Any] | None:
+    def __init__(
+        self, tasks: Sequence[Task[Result]], on_done: Done, workers: int, rows: int
+    ) -> None:
+        self.results: dict[int, Result] = {}
+        self.error: BaseException | None = None
+        self.ended = threading.Event()
+        self._tasks = tasks
+        self._on_done = on_done
+        self._numbers: dict[Job[Any], int] = {}
+        jobs = [job for number in range(len(tasks)) if (job := self._advance(number, None))]
+        self.queue = Queue(jobs, workers, rows)
+
+    @property
+    def complete(self) -> bool:
+        return len(self.results) == len(self._tasks)
+
+    def following(self, job: Job[Any], found: Any) -> Job[Any] | None:
+        """Hand a job's result to its task, which may then have another job."""
+        return self._advance(self._numbers.pop(job), found)
+
+    def _advance(self, number: int, found: Any) -> Job[Any] | None:
         try:
-            job = tasks[number].send(found)
+            job = self._tasks[number].send(found)
         except StopIteration as end:
-            results[number] = end.value
-            on_done(number)
+            self._on_done(number)
+            self.results[number] = end.value
             return None
-        owners[job] = number
+        self._numbers[job] = number
         return job
 
-    def work(worker: int) -> None:
-        for finished in drive(scorers[worker], partial(queue.take, worker), queue.share):
-            for job, found in finished:
-                if following := advance(owners.pop(job), found):
-                    queue.push(worker, following)
-            if stop.is_set():
-                return
 
-    jobs = [job for number in range(len(tasks)) if (job := advance(number, None))]
-    workers = min(len(scorers), len(jobs))
-    queue = Queue(jobs, workers, rows)
-    if workers == 1:
-        work(0)
-    elif workers:
-        with _quick_turns(), ThreadPoolExecutor(workers) as pool:
+class Crew:
+    """Workers that all callers share: a call made while others run joins their batches.
+
+    Each worker keeps about `rows` rows in its batch. Their threads exist only during a shift, which
+    lasts while any call does, and runs within `setting()`.
+    """
+
+    def __init__(
+        self,
+        make: Callable[[], Scorer],
+        workers: int,
+        rows: int,
+        setting: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        self._make = make
+        self._rows = rows
+        self._setting = setting
+        self._scorers = [make() for _ in range(workers)]
+        # The condition guards all that follows it.
+        self._changed = threading.Condition()
+        self._calls: list[_Call[Any]] = []
+        self._running: list[dict[Job[Any], _Call[Any]]] = [{} for _ in range(workers)]
+        self._rooms = [1.0] * workers
+        self._on_shift = False
+        self._leaving = False
+        self._pauses = 0
+
+    def run(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
+        """Results in the order of `tasks`."""
+        call = _Call(tasks, on_done, len(self._scorers), self._rows)
+        if not call.complete:
             try:
-                futures = [pool.submit(work, worker) for worker in range(workers)]
-                wait(futures, return_when=FIRST_EXCEPTION)
+                self._join(call)
+                call.ended.wait()
             finally:
-                stop.set()
-        for future in futures:
-            future.result()
-    return [results[number] for number in range(len(tasks))]
+                self._end(call)  # an interrupted caller takes its jobs away
+                with self._changed:
+                    self._changed.wait_for(lambda: self._calls or not self._on_shift)
+        if call.error:
+            raise call.error
+        return [call.results[number] for number in range(len(tasks))]
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Let the running jobs finish, and start no other until this ends."""
+        with self._changed:
+            self._pauses += 1
+            try:
+                self._changed.wait_for(lambda: not any(self._running))
+                yield
+            finally:
+                self._pauses -= 1
+                self._changed.notify_all()
+
+    def _join(self, call: _Call[Any]) -> None:
+        with self._changed:
+            self._calls.append(call)
+            self._changed.notify_all()
+            if not self._on_shift:
+                threading.Thread(target=self._shift, name="unabridged-worker").start()
+                self._on_shift = True
+
+    def _end(self, call: _Call[Any], error: BaseException | None = None) -> None:
+        with self._changed:
+            if call in self._calls:
+                self._calls.remove(call)
+                call.error = error
+                call.ended.set()
+                self._changed.notify_all()
+
+    def _shift(self) -> None:
+        others = range(1, len(self._scorers))
+        while True:
+            try:
+                with self._setting(), _quick_turns() if others else nullcontext():
+                    threads = [threading.Thread(target=self._work, args=(n,)) for n in others]
+                    for thread in threads:
+                        thread.start()
+                    self._work(0)
+                    for thread in threads:
+                        thread.join()
+            except BaseException as error:
+                for call in self._calls.copy():
+                    self._end(call, error)
+            with self._changed:
+                self._leaving = False
+                if not self._calls:
+                    self._on_shift = False
+                    self._changed.notify_all()
+                    return
+
+    def _work(self, worker: int) -> None:
+        running = self._running[worker]
+        take, share = partial(self._take, worker), partial(_share, self._rows)
+        while self._await_jobs():
+            try:
+                for finished in drive(self._scorers[worker], take, share):
+                    for job, found in finished:
+                        self._deliver(worker, job, found)
+                    if running and all(call.ended.is_set() for call in running.values()):
+                        break
+            except BaseException as error:
+                for call in running.values():
+                    self._end(call, error)
+            if running:
+                self._scorers[worker] = self._make()  # the old one holds unfinished sentences
+            with self._changed:
+                running.clear()
+                self._rooms[worker] = 1
+                self._changed.notify_all()
+
+    def _await_jobs(self) -> bool:
+        """False when the shift is over."""
+        with self._changed:
+            while self._calls and not self._leaving:
+                if not self._pauses and any(call.queue for call in self._calls):
+                    return True
+                self._changed.wait()
+            self._leaving = True
+            return False
+
+    def _take(self, worker: int, room: float) -> list[Job[Any]]:
+        """Calls are served in turn, so a long one neither delays the short ones nor starves."""
+        taken: list[Job[Any]] = []
+        with self._changed:
+            self._rooms[worker] = room
+            if self._pauses or self._leaving:
+                return []
+            for call in [call for call in self._calls if call.queue]:
+                # Batches of equal size do the most work, so a lone job goes to the emptiest.
+                if len(self._calls) > 1 and room < max(self._rooms):
+                    break
+                if not (jobs := call.queue.take(worker, room)):
+                    break
+                room = self._rooms[worker] = room - sum(_share(self._rows, job) for job in jobs)
+                self._running[worker] |= dict.fromkeys(jobs, call)
+                self._calls.remove(call)
+                self._calls.append(call)
+                taken += jobs
+        return taken
+
+    def _deliver(self, worker: int, job: Job[Any], found: Any) -> None:
+        with self._changed:
+            call = self._running[worker].pop(job)
+        if call.ended.is_set():
+            return
+        try:
+            following = call.following(job, found)
+        except BaseException as error:
+            self._end(call, error)
+            return
+        if following:
+            with self._changed:
+                call.queue.push(worker, following)
+                self._changed.notify_all()
+        elif call.complete:
+            self._end(call)
+
+
+def run_tasks(
+    scorers: Sequence[Scorer], tasks: Sequence[Task[Result]], rows: int, on_done: Done
+) -> list[Result]:
+    """One call, on scorers that are not used again if it fails."""
+    return Crew(partial(next, cycle(scorers)), len(scorers), rows).run(tasks, on_done)
+
+
+def _share(rows: int, job: Job[Any]) -> float:
+    """Memory goes by tokens times rows, and a source's keys weigh as three more rows."""
+    length = len(job.source) + job.context.size
+    return (job.rows + 3) * max(1, length / _USUAL_LENGTH) / rows
 
 
 @contextmanager

@@ -6,6 +6,8 @@ of these small models. The multilingual families get their language tags from `t
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from tokenizers import Tokenizer
 
 from unabridged.errors import ModelError
 from unabridged.model.config import NetworkConfig
+from unabridged.model.families import T5_FAMILIES
 from unabridged.model.files import read_json
 from unabridged.model.subwords import MappedSubwords, Subwords, TokenizerSubwords
 from unabridged.model.vocabulary import Frame, Vocabulary, is_control
@@ -41,6 +44,23 @@ def first_task(folder: Path) -> Pair:
     tasks = _task_prefixes(read_json(folder / "config.json"))
     source, _, target = next(iter(tasks), "").partition(" to ")
     return Language.find(source), Language.find(target)
+
+
+def known_pairs(folder: Path) -> list[tuple[Language, Language]]:
+    """Every pair that a checkpoint's files name. They may name none."""
+    config = read_json(folder / "config.json")
+    spelled: Iterable[Iterable[str]]
+    if config["model_type"] in T5_FAMILIES:
+        spelled = (task.partition(" to ")[::2] for task in _task_prefixes(config))
+    elif config["model_type"] == "marian":
+        settings = _marian_settings(folder)
+        targets = [*_marian_tags(read_json(folder / "vocab.json"))] or [settings.get("target_lang")]
+        spelled = ((settings.get("source_lang") or "", target or "") for target in targets)
+    else:
+        spelled = permutations(sorted(_language_tags(_transformers_tokenizer(folder))), 2)
+    find = cache(Language.find)
+    pairs = (map(find, pair) for pair in spelled)
+    return [(source, target) for source, target in pairs if source and target]
 
 
 def _task_prefixes(config: dict[str, Any]) -> dict[str, str]:
@@ -74,12 +94,11 @@ def _t5(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair
 
 def _marian(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair) -> Vocabulary:
     _need(folder, "source.spm", "target.spm", "vocab.json")
-    path = folder / "tokenizer_config.json"
-    settings = read_json(path) if path.exists() else {}
+    settings = _marian_settings(folder)
     tokens = read_json(folder / "vocab.json")
     separate = settings.get("separate_vocabs")
     target_tokens = read_json(folder / "target_vocab.json") if separate else tokens
-    tags = {piece[2:-2]: token for piece, token in tokens.items() if re.fullmatch(">>.+<<", piece)}
+    tags = _marian_tags(tokens)
 
     # A model for a group of languages names the group here, which is no language.
     own = [Language.find(settings.get(side) or "") for side in ("source_lang", "target_lang")]
@@ -104,6 +123,15 @@ def _marian(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: 
     return Vocabulary(source, target, source_subwords, target_subwords, frame, folder)
 
 
+def _marian_settings(folder: Path) -> dict[str, Any]:
+    path = folder / "tokenizer_config.json"
+    return read_json(path) if path.exists() else {}
+
+
+def _marian_tags(tokens: dict[str, int]) -> dict[str, int]:
+    return {piece[2:-2]: token for piece, token in tokens.items() if re.fullmatch(">>.+<<", piece)}
+
+
 def _multilingual(
     folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair
 ) -> Vocabulary:
@@ -112,11 +140,9 @@ def _multilingual(
     subwords: Subwords
     if hasattr(tokenizer, "backend_tokenizer"):
         subwords = TokenizerSubwords(Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()))
-        pieces = tokenizer.get_vocab().items()
-        tags = {piece: token for piece, token in pieces if _NLLB_OR_MBART_TAG.fullmatch(piece)}
     else:
         subwords = MappedSubwords(folder / "sentencepiece.bpe.model", tokenizer.encoder)
-        tags = tokenizer.lang_code_to_id
+    tags = _language_tags(tokenizer)
     source_tag, target_tag = source.best_of(tags), target.best_of(tags)
     if source_tag is None or target_tag is None:
         raise _lacks(f"{source} to {target}", tags)
@@ -132,6 +158,13 @@ def _multilingual(
         banned=_banned(subwords, network, tags.values()),
     )
     return Vocabulary(source, target, subwords, subwords, frame, folder)
+
+
+def _language_tags(tokenizer: Any) -> dict[str, int]:
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        return dict(tokenizer.lang_code_to_id)
+    pieces = tokenizer.get_vocab().items()
+    return {piece: token for piece, token in pieces if _NLLB_OR_MBART_TAG.fullmatch(piece)}
 
 
 def _transformers_tokenizer(folder: Path) -> Any:
