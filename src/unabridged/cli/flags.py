@@ -20,6 +20,9 @@ From = Annotated[str | None, typer.Option("--from", help="Source language, such 
 To = Annotated[str | None, typer.Option("--to", help="Target language, such as de.")]
 Source = Annotated[Path, typer.Option("--source", help="Source text, one segment a line.")]
 Target = Annotated[Path, typer.Option("--target", help="Its translation, line for line.")]
+Docids = Annotated[
+    Path | None, typer.Option("--docids", help="Each line's document. It is the line's context.")
+]
 Encoding = Annotated[str, typer.Option("--encoding", help="Encoding of the input files.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option("--html", help="Write a self-contained report here.")]
@@ -54,6 +57,8 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _flag(group: type[Options], name: str) -> inspect.Parameter:
     field = group.model_fields[name]
+    owner = next(kind for kind in reversed(group.__mro__) if name in inspect.get_annotations(kind))
+    assert issubclass(owner, Options)
     flag = name.replace("_", "-")
     quiet = field.default is None or isinstance(field.default, bool)
     listed = get_origin(field.annotation) is tuple
@@ -63,7 +68,7 @@ def _flag(group: type[Options], name: str) -> inspect.Parameter:
         help=field.description,
         show_default=False if quiet else default,
         callback=_split_at_commas if listed else None,
-        rich_help_panel=group.model_config.get("title"),
+        rich_help_panel=owner.model_config.get("title"),
     )
     kind: Any = str if listed else field.annotation
     return inspect.Parameter(

@@ -15,12 +15,14 @@ from unabridged.cli import flags
 from unabridged.cli.console import as_json, note, progress
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
+from unabridged.pipelines.aids import AidOptions, Alongside, LearningOptions, Teacher, digest
 from unabridged.pipelines.review import Reviewed, ReviewOptions, load_review
 from unabridged.quality.estimate import FLAGS
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import check_apart, write_text
-from unabridged.text.windows import windows, with_pauses
+from unabridged.text.windows import WINDOW_LINES, windows, with_pauses
 from unabridged.translate.options import TranslateOptions
+from unabridged.translate.reading import Reading
 from unabridged.translate.result import Translation
 
 _LINES_NAMED = 20
@@ -47,8 +49,11 @@ def translate(
         bool,
         typer.Option("--resume", help="Keep finished parts, so that a killed run can go on."),
     ] = False,
+    docids: flags.Docids = None,
     encoding: flags.Encoding = "utf-8",
     options: TranslateOptions,
+    aids: AidOptions,
+    learning: LearningOptions,
     reviewing: ReviewOptions,
     engine: EngineOptions,
 ) -> None:
@@ -59,39 +64,53 @@ def translate(
     in_parts = resume or int(os.environ.get("WORLD_SIZE", 1)) > 1
     if in_parts and (total is None or output is None):
         raise ConfigError("--resume and torchrun need a FILE to read and an --output to write")
+    if in_parts and learning.wanted:
+        raise ConfigError("learning takes each line in turn; leave out --resume and torchrun")
     if output:
-        check_apart(output, [file])
+        check_apart(output, [file, docids, learning.learn_from, *aids.files])
+    learning.check_outputs([file, output, docids, aids.glossary])
+    ids, post_edits = (
+        Alongside(path, file, total, encoding) if path else None
+        for path in (docids, learning.learn_from)
+    )
 
     from unabridged.translate.shards import PART_LINES, translate_in_parts
     from unabridged.translate.translator import Translator
 
     translator = Translator.load(model, source, target, **engine.model_dump())
+    aids.apply(translator, encoding)
     review = load_review(translator, reviewing, options, engine, prefix)
     with ExitStack() as stack:
         typing = file is None and sys.stdin.isatty()
         advance = (lambda _: None) if typing else stack.enter_context(progress("lines", total))
+        reading = Reading(translator, options, ids, prefix, advance)
+        teacher = Teacher(translator, reading, learning, post_edits) if learning.wanted else None
 
         def run(window: list[str], first: int) -> list[Translation]:
-            prefixes = [prefix] * len(window)
-            return translator.translate_window(window, options, first, prefixes, advance)
+            reading.start_at(first)
+            return reading.translate(window)
 
         def in_order() -> Iterator[list[Reviewed]]:
-            first = 0
-            for window in windows(with_pauses(lines) if total is None else lines):
-                yield review(window, run(window, first))
-                first += len(window)
+            arriving = with_pauses(lines) if total is None else lines
+            for window in windows(arriving, 1 if teacher else WINDOW_LINES):
+                reviewed = review(window, reading.translate(window))
+                yield reviewed
+                if teacher:
+                    teacher.learn(window[0], reviewed[0].translation)
+            for beside in filter(None, (ids, post_edits)):
+                beside.finish()
 
         results = in_order()
         if in_parts and output:
-            settings = repr(
-                (translator.model.fingerprint(), translator.engine.precision, options, prefix)
-            )
+            made_by = translator.model.fingerprint(), translator.engine.precision
+            settings = repr((*made_by, options, prefix, digest([docids, *aids.files])))
             parts = stack.enter_context(translate_in_parts(lines, output, settings, run, advance))
             if parts is None:
                 return
             results = map(review, windows(read_lines(file, encoding), PART_LINES), parts)
         stream = stack.enter_context(write_text(output)) if output else sys.stdout
         flagged = _write(results, stream, json, options.nbest > 1)
+    learning.save(translator)
     if strict and flagged:
         raise typer.Exit(1)
 
@@ -137,4 +156,4 @@ def _record(translation: Translation) -> dict[str, object]:
         "log_prob": translation.log_prob,
         "score": translation.score,
         "flags": list(translation.flags),
-    }
+    } | ({"match": translation.match} if translation.match else {})

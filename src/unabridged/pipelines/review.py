@@ -133,7 +133,8 @@ def load_review(
     from unabridged.quality.estimator import Estimator
 
     def translate(texts: list[str], wider: TranslateOptions) -> list[Translation]:
-        return translator.translate_window(texts, wider, prefixes=[prefix] * len(texts))
+        apart = wider.replace(context="none")  # these lines are no neighbours
+        return translator.translate_window(texts, apart, prefixes=[prefix] * len(texts))
 
     vocabulary = translator.model.vocabulary
     settings = options.model_dump(include=set(EncoderOptions.model_fields)) | engine.model_dump()

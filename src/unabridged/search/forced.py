@@ -37,6 +37,14 @@ def force(target: Tokens) -> Search[Scores]:
     return Scores((*log_probs, last), (*stops, last))
 
 
+def force_each(targets: Sequence[Tokens]) -> Search[list[Scores]]:
+    """Rival translations of one source, which is then read only once."""
+    found = []
+    for target in targets:
+        found.append((yield from force(target)))
+    return found
+
+
 def choices_at(target: Tokens, places: Sequence[int], choices: Tokens) -> Search[Floats]:
     """[places, choices]: the log-probability that each choice had at these places of `target`."""
     live, row, found = Prefixes.empty(), np.zeros(1, np.int64), []

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unabridged.search.beam import beam, greedy, scouted_beam
+from unabridged.search.constrained import constrained
 from unabridged.search.driver import Job
 from unabridged.search.exact import BATCH, exact
 from unabridged.search.mbr import mbr
@@ -15,10 +16,12 @@ from unabridged.search.prefixes import Space
 from unabridged.search.ranking import Ranking
 from unabridged.search.sampling import Sampler, sample
 from unabridged.search.scorer import NO_CONTEXT, Context, Hypothesis, Search, Tokens
+from unabridged.search.steering import Bonuses, steer
 
 _SPARE_LENGTH = 10
 _MBR_EPSILON = 0.02
 _WORTH_SCOUTING = 32
+_WIDTH_FOR_PHRASES = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +41,17 @@ class Planner:
         avoid: Tokens = (),
         seed: Sequence[int] = (),
         context: Context = NO_CONTEXT,
+        bonuses: Bonuses | None = None,
+        required: Sequence[Tokens] = (),
     ) -> Job[list[Hypothesis]]:
-        """`seed` tells this sentence's random draws from those of the others."""
+        """`seed` tells this sentence's random draws from those of the others.
+
+        With `required` phrases the search is always a beam search, and may find nothing.
+        """
         room = replace(self, max_length=max(1, self.max_length - context.size))
-        return replace(room._job(source, options, prefix, avoid, seed), context=context)
+        job = room._job(source, options, prefix, avoid, seed, required)
+        search = job.search if bonuses is None else steer(job.search, bonuses, self.eos)
+        return Job(source, search, job.rows, context)
 
     def _job(
         self,
@@ -50,10 +60,11 @@ class Planner:
         prefix: Tokens,
         avoid: Tokens,
         seed: Sequence[int],
+        required: Sequence[Tokens],
     ) -> Job[list[Hypothesis]]:
         # The limits come from this sentence alone, so its neighbours in a batch cannot change them.
         longest = int(options.max_ratio * len(source)) + _SPARE_LENGTH + len(prefix)
-        longest = min(longest, self.max_length)
+        longest = min(longest + sum(map(len, required)), self.max_length)
         shortest = max(math.ceil(options.min_ratio * len(source)), options.rule != "none")
         space = Space(
             max_length=longest,
@@ -75,6 +86,12 @@ class Planner:
                 coverage=options.coverage,
             )
 
+        if required:
+            width = max(options.beam, options.nbest, _WIDTH_FOR_PHRASES)
+            search = constrained(
+                space, ranking(), required, self.eos, width, options.nbest, options.lag
+            )
+            return Job(source, search, width)
         if options.search in ("sample", "mbr"):
             return self._sampling_job(source, space, options, seed)
         if options.search == "exact":

@@ -58,6 +58,19 @@ def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tu
     return zip(*columns, strict=True)
 
 
+def read_bytes(path: Path, most: int) -> bytes:
+    """A whole plain or `.gz` file of at most so many bytes."""
+    try:
+        with _open(path) as stream:
+            data = stream.read(most + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {reason}; check the path and the file") from None
+    if len(data) > most:
+        raise InputError(f"{path}: over {most // 10**6} MB; split the file")
+    return data
+
+
 def is_text(text: str) -> bool:
     return _NOT_TEXT.search(text) is None
 

@@ -46,6 +46,19 @@ def split_sentences(text: str, language: Language) -> list[str]:
     return [text[start:end] for start, end in itertools.pairwise(cuts)]
 
 
+def sentence_pairs(
+    source: str, target: str, source_language: Language, target_language: Language
+) -> list[tuple[str, str]]:
+    """A text and its translation sentence by sentence, if they have as many; or else whole."""
+    ours, theirs = (
+        split_sentences(source, source_language),
+        split_sentences(target, target_language),
+    )
+    if len(ours) != len(theirs):
+        return [(source.strip(), target.strip())]
+    return [(one.strip(), other.strip()) for one, other in zip(ours, theirs, strict=True)]
+
+
 def halve(text: str, clauses_only: bool = False) -> list[str]:
     """Two pieces, cut at the most natural place near the middle; or one, if there is none."""
     spans = find_spans(text)

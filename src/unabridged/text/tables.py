@@ -65,6 +65,26 @@ def read_table(
     return rows
 
 
+def read_rows(path: Path, encoding: str = "utf-8") -> list[tuple[int, list[str]]]:
+    """Each row that is not empty, after its line's number, for a table that may have no header.
+
+    The separator is the one that the most lines have. Empty cells at a row's end are left out.
+    """
+    lines = list(read_lines(path, encoding))
+    if any("\r" in line for line in lines[:_HEADER_WITHIN]):
+        raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF ends")
+    bare = [_QUOTED.sub("", line[:10_000]) for line in lines[:1000]]
+    separator = max("\t;,|", key=lambda sign: sum(sign in line for line in bare))
+    rows = []
+    for number, cells in _split(path, lines, 0, separator, 2):
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not cells[0].lower().startswith("sep="):
+            rows.append((number, cells))
+    return rows
+
+
 def text_cell(text: str) -> str:
     """Text on one line, marked with an apostrophe where a spreadsheet would run it as a formula."""
     line = " ".join(text.split())

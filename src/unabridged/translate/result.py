@@ -17,6 +17,9 @@ class Translation:
     """The faults that remain, as names from `FLAGS`."""
     alternatives: tuple["Translation", ...] = ()
     """The rest of the n-best list."""
+    match: float = 0.0
+    """How like the memory's closest entry the source is; for several sentences, the least. At 1,
+    the translation is the memory's."""
 
     def flagged(self, *flags: str) -> "Translation":
         found = {*self.flags, *flags}
@@ -49,4 +52,5 @@ def _concatenate(pieces: Sequence[Translation]) -> Translation:
         "".join(piece.text for piece in pieces),
         sum((piece.log_prob for piece in pieces), 0.0),
         sum((piece.score for piece in pieces), 0.0),
+        match=min((piece.match for piece in pieces if piece.text.strip()), default=0.0),
     ).flagged(*(flag for piece in pieces for flag in piece.flags))

@@ -8,7 +8,8 @@ from unabridged.quality.checks import check, size
 from unabridged.search.driver import Task
 from unabridged.search.options import SearchOptions
 from unabridged.search.plan import Planner
-from unabridged.search.scorer import Hypothesis
+from unabridged.search.scorer import NO_CONTEXT, Context, Hypothesis
+from unabridged.search.steering import Bonuses
 from unabridged.text.sentences import halve
 from unabridged.text.spans import find_spans
 from unabridged.translate.protection import STYLES, Guard, Guarded, StandIns
@@ -41,6 +42,8 @@ class Tools:
     planner: Planner
     guard: Guard
     speller: Speller
+    room: int
+    """The most source subwords that it reads."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,21 @@ class SentenceTranslator:
     options: SearchOptions
     seed: Sequence[int]
     prefix: str = ""
+    context: Context = NO_CONTEXT
+    bonuses: Bonuses | None = None
+    required: tuple[tuple[str, str], ...] = ()
+    """Where the source has the first of a pair, the translation must have the second."""
+
+    @property
+    def unaided(self) -> "SentenceTranslator":
+        """Without the document and the memory, which can lead a model astray."""
+        return replace(self, context=NO_CONTEXT, bonuses=None)
 
     def bare(self, text: str) -> Task[Translation]:
         """The model's own answer, checked but not mended."""
         hidden = StandIns(Guarded("", text, "", []), STYLES[0])
-        return _listed((yield from self._search(hidden, self.options, bare=True)))
+        found = yield from self._search(hidden, self.options, bare=True)
+        return _listed(found) if found else (yield from replace(self, required=()).bare(text))
 
     def careful(self, text: str) -> Task[Translation]:
         sentence = self.tools.guard.guard(text)
@@ -61,16 +74,20 @@ class SentenceTranslator:
             return _copied(text)
         best = yield from self._whole(sentence)
         if best is None:
-            best = yield from self._around_spans(sentence)
+            best = yield from self.unaided._around_spans(sentence)
         elif _may_lack_a_clause(sentence.text, best) and not self.prefix:
-            best = yield from self._by_clauses(sentence.text, best)
+            best = yield from self.unaided._by_clauses(sentence.text, best)
         return best.between(sentence.before, sentence.after)
 
     def _whole(self, sentence: Guarded) -> Task[Translation | None]:
         """The better of two tries. None if neither kept the protected spans."""
         first = yield from self._search(StandIns(sentence, STYLES[0]), self.options)
-        if first and not _harm(first[0]):
+        if first and not harm(first[0]):
             return _listed(first)
+        if self != self.unaided:
+            plain = yield from self.unaided._whole(sentence)
+            aided = _listed(first) if first else None
+            return min(filter(None, [plain, aided]), key=harm, default=None)
         second = _SECOND_SEARCH.replace(
             min_ratio=self.options.min_ratio, max_ratio=self.options.max_ratio
         )
@@ -79,7 +96,7 @@ class SentenceTranslator:
             again = [each for each in again if each.log_prob > first[0].log_prob - _MOST_GIVEN_UP]
         if not (tries := first + again):
             return None
-        best = min(tries, key=_harm)
+        best = min(tries, key=harm)
         others = [other for other in first if other.text != best.text]
         return _listed([best, *others][: self.options.nbest])
 
@@ -91,7 +108,7 @@ class SentenceTranslator:
         for half in halves:
             pieces.append((yield from self.careful(half)))
         pieced = join(pieces).flagged("pieced")
-        return min(whole, replace(pieced, alternatives=whole.alternatives), key=_harm)
+        return min(whole, replace(pieced, alternatives=whole.alternatives), key=harm)
 
     def _around_spans(self, sentence: Guarded) -> Task[Translation]:
         """The last resort, which cannot lose a span: translate only what lies between them."""
@@ -117,12 +134,19 @@ class SentenceTranslator:
         prefix = hidden.hide(self.prefix).rstrip()
         forced = vocabulary.encode_target(prefix) if prefix else []
         given = vocabulary.encode_source(source)
+        required = [vocabulary.encode_target(due) for cue, due in self.required if cue in source]
+        # In a bare line, the source alone may fill the model's window.
+        fits = len(given) + self.context.source_size <= self.tools.room
+        context = self.context if fits else NO_CONTEXT
         found: list[Hypothesis] = yield self.tools.planner.job(
             given,
             options,
             prefix=forced,
             avoid=[vocabulary.unknown] if again and vocabulary.unknown is not None else [],
             seed=self.seed,
+            context=context,
+            bonuses=self.bonuses,
+            required=[phrase for phrase in required if vocabulary.unknown not in phrase],
         )
         translations = []
         for hypothesis in found[: options.nbest]:
@@ -173,5 +197,5 @@ def _listed(translations: list[Translation]) -> Translation:
     return replace(translations[0], alternatives=tuple(translations[1:]))
 
 
-def _harm(translation: Translation) -> int:
+def harm(translation: Translation) -> int:
     return sum(_HARM.get(flag, 0) for flag in translation.flags)

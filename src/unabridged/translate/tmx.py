@@ -1,0 +1,75 @@
+"""TMX 1.4, the format in which translation tools exchange their memories."""
+
+import re
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO
+
+from lxml import etree
+
+from unabridged.errors import InputError
+from unabridged.text.languages import Language
+from unabridged.text.lines import read_bytes
+from unabridged.text.xml import MAX_XML_BYTES, Element, local_name, parse_xml
+
+_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+# These hold another tool's formatting codes. A placeholder, <ph>, stands for content, and stays.
+_FORMATTING = ("{*}bpt", "{*}ept", "{*}it", "{*}ut")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def read_tmx(path: Path, source: Language, target: Language) -> list[tuple[str, str]]:
+    """The units that have both languages, in either direction."""
+    root = parse_xml(read_bytes(path, MAX_XML_BYTES), str(path)).getroot()
+    if local_name(root) != "tmx":
+        raise InputError(f"{path}: this is no TMX file; export the memory as TMX")
+    etree.strip_elements(root, *_FORMATTING, with_tail=False)
+    pairs, seen = [], set[str]()
+    wanted: dict[tuple[str, ...], list[str | None]] = {}
+    for unit in root.iter("{*}tu"):
+        texts = {_language(variant): _text(variant) for variant in unit.iter("{*}tuv")}
+        if (codes := tuple(texts)) not in wanted:
+            seen.update(codes)
+            wanted[codes] = [source.best_of(codes), target.best_of(codes)]
+        ours, theirs = wanted[codes]
+        if ours and theirs and ours != theirs:
+            pairs.append((texts[ours], texts[theirs]))
+    if seen and not pairs:
+        raise InputError(
+            f"{path}: no unit has both {source} and {target}, only {', '.join(sorted(seen)[:12])}; "
+            "check --from and --to"
+        )
+    return pairs
+
+
+def write_tmx(
+    stream: IO[str], pairs: Iterable[tuple[str, str]], source: Language, target: Language
+) -> None:
+    """Control characters that XML cannot hold become spaces."""
+    header = {
+        "creationtool": "Unabridged",
+        "creationtoolversion": version("unabridged"),
+        "segtype": "sentence",
+        "o-tmf": "Unabridged",
+        "adminlang": "en",
+        "srclang": str(source),
+        "datatype": "plaintext",
+    }
+    stream.write('<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n')
+    stream.write(etree.tostring(etree.Element("header", header), encoding=str) + "\n<body>\n")
+    for pair in pairs:
+        unit = etree.Element("tu")
+        for language, text in zip((source, target), pair, strict=True):
+            variant = etree.SubElement(unit, "tuv", {_LANG: str(language)})
+            etree.SubElement(variant, "seg").text = _NOT_XML.sub(" ", text)
+        stream.write(etree.tostring(unit, encoding=str) + "\n")
+    stream.write("</body>\n</tmx>\n")
+
+
+def _language(variant: Element) -> str:
+    return str(variant.get(_LANG) or variant.get("lang") or "")
+
+
+def _text(variant: Element) -> str:
+    return "".join(text for segment in variant.iter("{*}seg") for text in segment.itertext())
