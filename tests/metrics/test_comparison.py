@@ -102,7 +102,11 @@ def test_hter_compares_each_system_with_its_own_post_edits():
 def test_an_all_empty_system_scores():
     scores = compare([["", " "]], [["One two.", "Three."]], resamples=20).scores
     values = {name: one.values[0] for name, one in scores.items()}
-    assert values == dict.fromkeys(values, 0) | {"ter": 100, "empty_ratio": 1}
+    assert values == dict.fromkeys(values, 0) | {
+        "ter": 100,
+        "lexical_errors": 100,
+        "empty_ratio": 1,
+    }
 
 
 def test_a_real_gain_is_significant_and_a_twin_is_not():

@@ -78,6 +78,9 @@ def evaluate(
         print(as_json(report.summary(comparison, job.groups)))
     else:
         print_table(*report.table(comparison))
+        if "lexical_errors" in comparison.scores:
+            print()
+            print_table(*report.table(comparison, errors=True))
         print(f"\n{report.legend(comparison)}".rstrip())
         for scores in comparison.scores.values():
             if scores.metric.signature and scores.metric.direction:

@@ -9,6 +9,7 @@ import numpy as np
 from unabridged.metrics import bootstrap, rouge, sacre
 from unabridged.metrics.base import Metric, Numbers, ReferenceMetric, ratio
 from unabridged.metrics.corpus import tokeniser_for
+from unabridged.metrics.error_kinds import error_metrics
 from unabridged.metrics.nist import nist_metric
 from unabridged.metrics.options import MetricOptions
 from unabridged.text.languages import Language
@@ -16,7 +17,7 @@ from unabridged.text.languages import Language
 Lines = Sequence[str]
 
 # The first of these that was measured ranks the systems.
-_RANKING = ("chrf", "bleu", "hter", "ter", "quality", "rouge_l", "nist")
+_RANKING = ("chrf", "bleu", "hter", "ter", "quality", "rouge_l", "nist", "lexical_errors")
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,11 @@ class Comparison:
         """Compute all that the references and post-edits allow. `advance` counts lines."""
         metrics = [*self._with_references(), _EMPTY] if self.references else [_EMPTY]
         edited = all(system.post_edits is not None for system in self.systems)
-        hter = replace(sacre.ter_metric(self.language, 1), name="hter", label="HTER")
+        of_edits = list(self._with_post_edits()) if edited else []
+        if self.references and not edited and self.options.wants("errors"):
+            metrics += error_metrics(self.language, f"nrefs:{len(self.references)}")
         rows: dict[str, list[list[Sequence[float]]]] = {
-            metric.name: [[] for _ in self.systems] for metric in [*metrics, hter]
+            metric.name: [[] for _ in self.systems] for metric in [*metrics, *of_edits]
         }
         for line in range(len(self.systems[0].lines)):
             references = tuple(reference[line] for reference in self.references)
@@ -66,11 +69,12 @@ class Comparison:
                 statistics = cache(metric.statistics)
                 for system, kept in zip(self.systems, rows[metric.name], strict=True):
                     kept.append(statistics(system.lines[line], references))
-            for system, kept in zip(self.systems, rows["hter"], strict=True):
-                if system.post_edits is not None:
-                    kept.append(hter.statistics(system.lines[line], [system.post_edits[line]]))
+            for metric in of_edits:
+                for system, kept in zip(self.systems, rows[metric.name], strict=True):
+                    edit = (system.post_edits or ())[line]
+                    kept.append(metric.statistics(system.lines[line], [edit]))
             advance(1)
-        for metric in [*metrics, hter] if edited else metrics:
+        for metric in [*metrics, *of_edits]:
             self._add(metric, [np.array(kept, dtype=float) for kept in rows[metric.name]])
 
     def add_mean(self, metric: Metric, values: Sequence[Sequence[float]]) -> None:
@@ -102,6 +106,12 @@ class Comparison:
                 for value, scores in zip(values, drawn, strict=True)
             ]
         self.scores[metric.name] = Scores(metric, statistics, values, intervals, p_values)
+
+    def _with_post_edits(self) -> Iterator[ReferenceMetric]:
+        """A correction differs from its output by errors alone, so it is the better judge."""
+        yield replace(sacre.ter_metric(self.language, 1), name="hter", label="HTER")
+        if self.options.wants("errors"):
+            yield from error_metrics(self.language, "post-edits")
 
     def _with_references(self) -> Iterator[ReferenceMetric]:
         options, count = self.options, len(self.references)

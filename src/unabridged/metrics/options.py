@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from unabridged.options import Options
 
-METRICS = ("bleu", "chrf", "ter", "nist", "rouge")
+METRICS = ("bleu", "chrf", "ter", "nist", "rouge", "errors")
 
 
 class MetricOptions(Options):

@@ -129,7 +129,7 @@ def _check_for_ter(path: Path, lines: Sequence[str], language: Language) -> None
         if ter_words(line, language) > MAX_TER_WORDS:
             raise InputError(
                 f"{path}, line {number}: TER takes at most {MAX_TER_WORDS:,} words a line; "
-                "break the line, or leave TER out with --metrics bleu,chrf,nist,rouge"
+                "break the line, or leave TER out with --metrics bleu,chrf,nist,rouge,errors"
             )
 
 

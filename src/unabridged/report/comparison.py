@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unabridged.metrics import rouge
+from unabridged.metrics import error_kinds, rouge
 from unabridged.metrics.breakdown import Groups, most_different
 from unabridged.metrics.comparison import Comparison, Scores
 from unabridged.report.marking import runs
@@ -29,14 +29,14 @@ def summary(comparison: Comparison, groups: Mapping[str, Groups]) -> dict[str, o
     }
 
 
-def table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
-    """A header and a row for each system, best first."""
-    scores = comparison.scores.values()
+def table(comparison: Comparison, errors: bool = False) -> tuple[list[str], list[list[str]]]:
+    """A header and a row for each system, best first: of the scores, or of the kinds of error."""
+    scores = _columns(comparison, errors)
     rows = [
         [comparison.systems[system].name, *(" ".join(_cell(s, system)).strip() for s in scores)]
         for system in comparison.ranking()
     ]
-    return ["System", *(s.metric.label for s in scores)], rows
+    return ["Errors in 100 words" if errors else "System", *(s.metric.label for s in scores)], rows
 
 
 def legend(comparison: Comparison) -> str:
@@ -56,13 +56,17 @@ def write_comparison(
     path: Path, comparison: Comparison, groups: Mapping[str, Groups], sources: Sequence[str] | None
 ) -> None:
     order, lead = comparison.ranking(), comparison.lead
-    scores = comparison.scores.values()
+    scores, errors = _columns(comparison, errors=False), _columns(comparison, errors=True)
     write_page(
         path,
         "comparison.html",
         comparison=comparison,
         names=[comparison.systems[system].name for system in order],
+        columns=scores,
         cells=[[_cell(s, system) for s in scores] for system in order],
+        errors=errors,
+        error_cells=[[_cell(s, system) for s in errors] for system in order],
+        error_plot=_plot_errors(comparison, errors) if errors and len(order) > 1 else None,
         legend=legend(comparison),
         plot=_plot_ranking(comparison) if len(order) > 1 else None,
         breakdowns=[_breakdown(comparison, title, parts) for title, parts in groups.items()],
@@ -71,6 +75,10 @@ def write_comparison(
             for line, values in most_different(lead, _LINES_SHOWN)
         ],
     )
+
+
+def _columns(comparison: Comparison, errors: bool) -> list[Scores]:
+    return [s for name, s in comparison.scores.items() if (name in error_kinds.KINDS) == errors]
 
 
 def _system(comparison: Comparison, groups: Mapping[str, Groups], system: int) -> dict[str, object]:
@@ -111,6 +119,20 @@ def _plot_ranking(comparison: Comparison) -> str:
     names = [comparison.systems[system].name for system in order]
     panel.set_yticks(range(len(order)), names, parse_math=False)
     panel.set(xlabel=lead.metric.label, ylim=(len(order) - 0.5, -0.5))
+    return data_url(figure)
+
+
+def _plot_errors(comparison: Comparison, kinds: Sequence[Scores]) -> str:
+    """A panel for each kind, as lexical errors would dwarf the others on one scale."""
+    order = comparison.ranking()
+    figure, panels = new_figure(len(kinds), size=(3.4, 0.9 + 0.26 * len(order)))
+    for panel, scores, colour in zip(panels, kinds, COLOURS, strict=False):
+        panel.barh(range(len(order)), [scores.values[system] for system in order], color=colour)
+        for row, system in enumerate(order if scores.intervals else []):
+            panel.hlines(row, *scores.intervals[system], color="#222222")
+        panel.set(title=scores.metric.label, yticks=[], ylim=(len(order) - 0.5, -0.5))
+    names = [comparison.systems[system].name for system in order]
+    panels[0].set_yticks(range(len(order)), names, parse_math=False)
     return data_url(figure)
 
 
