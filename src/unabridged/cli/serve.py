@@ -1,11 +1,93 @@
 """`unabridged serve`"""
 
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
 from unabridged.cli import flags
-from unabridged.errors import ConfigError
-from unabridged.serve.options import ServeOptions
+from unabridged.cli.console import note
+from unabridged.engine.options import EngineOptions
+from unabridged.errors import ConfigError, require
+from unabridged.pipelines.aids import AidOptions
+from unabridged.quality.options import EncoderOptions
+from unabridged.serve.options import Limits, ServeOptions
+from unabridged.translate.options import TranslateOptions
+
+if TYPE_CHECKING:
+    from unabridged.quality.estimator import Estimator
+    from unabridged.serve.offers import Offer
+    from unabridged.translate.translator import Translator
+
+_NEEDED = ("fastapi", "fastapi_offline", "prometheus_client", "python_multipart", "uvicorn")
+_PAIRS_NAMED = 8
 
 
 @flags.with_options
-def serve(*, options: ServeOptions) -> None:
-    """Serve the LibreTranslate API and a page for reviewing translations."""
-    raise ConfigError("serve is not available in this build")
+def serve(
+    *,
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model", "-m", help="A hub name or a folder; repeat it for more. Default: Opus-MT."
+        ),
+    ] = None,
+    sources: Annotated[
+        str, typer.Option("--from", help="Offer only these source languages, such as en,de.")
+    ] = "",
+    targets: Annotated[str, typer.Option("--to", help="Offer only these target languages.")] = "",
+    options: ServeOptions,
+    limits: Limits,
+    aids: AidOptions,
+    encoder: EncoderOptions,
+    search: TranslateOptions,
+    engine: EngineOptions,
+) -> None:
+    """Serve the LibreTranslate API, and a page for reviewing translations."""
+    if search.nbest > 1:
+        raise ConfigError("serve takes no --nbest; a request asks for its own alternatives")
+    for module in _NEEDED:
+        require(module, "serve")
+
+    from unabridged.serve import listening
+    from unabridged.serve.access import Access, host_names, read_keys
+    from unabridged.serve.app import create_app
+    from unabridged.serve.database import Database
+    from unabridged.serve.offers import find_offers
+    from unabridged.serve.service import Service
+
+    def load(offer: "Offer") -> "Translator":
+        from unabridged.translate.translator import Translator
+
+        return Translator.load(*map(str, offer), **engine.model_dump())
+
+    def load_estimator() -> "Estimator":
+        from unabridged.quality.estimator import Estimator
+
+        return Estimator.load(**encoder.model_dump(), **engine.model_dump())
+
+    keys = read_keys(options.api_keys) if options.api_keys else ()
+    access = Access(keys, host_names((options.host, *options.allow_host)))
+    with listening.bind(options.host, options.port) as bound:
+        languages = (side.replace(",", " ").split() for side in (sources, targets))
+        offers = find_offers(models or [], *languages)
+        with closing(Database(options.store or _usual_store())) as database:
+            service = Service(
+                offers, load, load_estimator, database, access, options, limits, search, aids
+            )
+            service.models.warm_up(search)
+            pairs = ["-".join(pair) for pair in offers.by_pair]
+            named = ", ".join(pairs) if len(pairs) <= _PAIRS_NAMED else f"{len(pairs):,} pairs"
+            if not keys and not listening.is_loopback(bound):
+                note("warning: whoever reaches this port can read stored work; set --api-keys")
+            bound.listen()
+            note(f"Serving {named} at {listening.address_of(bound)}")
+            note(f"Work is kept in {database.path}. Ctrl+C stops the server.")
+            listening.server_of(create_app(service)).run([bound])
+
+
+def _usual_store() -> Path:
+    folder = Path(typer.get_app_dir("unabridged"))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / "store.sqlite"

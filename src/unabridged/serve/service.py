@@ -1,0 +1,75 @@
+"""All the parts of a running server, as its routes see them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+from fastapi import Depends, Request
+
+from unabridged.pipelines.aids import AidOptions
+from unabridged.serve.access import Access
+from unabridged.serve.database import Database
+from unabridged.serve.desk import Desk
+from unabridged.serve.downloads import Downloads
+from unabridged.serve.judge import Judge
+from unabridged.serve.metrics import Metrics
+from unabridged.serve.models import Load, Models
+from unabridged.serve.offers import Offers
+from unabridged.serve.options import Limits, ServeOptions
+from unabridged.serve.refusals import Busy
+from unabridged.serve.store import Store
+from unabridged.translate.options import TranslateOptions
+
+if TYPE_CHECKING:
+    from unabridged.quality.estimator import Estimator
+
+_FILES_HELD = 5
+
+
+class Service:
+    def __init__(
+        self,
+        offers: Offers,
+        load: Load,
+        load_estimator: Callable[[], "Estimator"],
+        database: Database,
+        access: Access,
+        options: ServeOptions,
+        limits: Limits,
+        search: TranslateOptions,
+        aids: AidOptions,
+    ) -> None:
+        self.offers, self.access, self.limits, self.search = offers, access, limits, search
+        self.store = Store(database)
+        self.models = Models(offers, load, self.store.corrections, options, aids)
+        self.judge = Judge(load_estimator if options.estimate else None)
+        self.desk = Desk(self.store, self.models, self.judge, search)
+        self.downloads = Downloads(_FILES_HELD * limits.file_bytes)
+        self.metrics = Metrics()
+        self.metrics.loaded.set_function(lambda: len(self.models))
+        self._queued = 0
+
+    def listing(self, alternatives: int) -> TranslateOptions:
+        """The search that gives so many translations besides the best."""
+        if not alternatives:
+            return self.search
+        return self.search.replace(search="beam", nbest=alternatives + 1)
+
+    @contextmanager
+    def queued(self, characters: int) -> Iterator[None]:
+        """Count text towards the queue's limit while it is translated. For the event loop only."""
+        if self._queued and self._queued + characters > self.limits.queued_characters:
+            raise Busy
+        self._queued += characters
+        try:
+            yield
+        finally:
+            self._queued -= characters
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service)]
