@@ -8,12 +8,14 @@ from unabridged.translate.result import Translation
 
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator
+    from unabridged.translate.glossary import Glossary
     from unabridged.translate.translator import Translator
 
 __all__ = [
     "ConfigError",
     "Estimate",
     "Estimator",
+    "Glossary",
     "InputError",
     "ModelError",
     "RunError",
@@ -29,6 +31,10 @@ def __getattr__(name: str) -> object:
         from unabridged.translate.translator import Translator
 
         return Translator
+    if name == "Glossary":
+        from unabridged.translate.glossary import Glossary
+
+        return Glossary
     if name == "Estimator":
         from unabridged.quality.estimator import Estimator
 

@@ -97,7 +97,9 @@ def test_search_scores_in_context_equal_forced_scores(checkpoint, method, kind):
     sources, _, pasts = document(model)
     planner = Planner(eos=model.network.config.eos, max_length=40, decode=model.vocabulary.decode)
     options = SearchOptions(beam=3, max_gap=9, max_ratio=0.1)
-    jobs = [planner.job(s, options, context=Context(p)) for s, p in zip(sources, pasts, strict=True)]
+    jobs = [
+        planner.job(s, options, context=Context(p)) for s, p in zip(sources, pasts, strict=True)
+    ]
     found = run_all(SCORERS[kind](model.network, model.vocabulary.frame), jobs, rows=20)
     for source, past, (best,) in zip(sources, pasts, found, strict=True):
         expected = full_pass(model, [source], [best.tokens], [past]).sum()

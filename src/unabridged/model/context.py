@@ -14,7 +14,7 @@ from unabridged.model.config import NetworkConfig, StackConfig
 from unabridged.model.layers import Attention, Linear, Look
 from unabridged.model.stack import Stack
 
-_SHARPNESS = 10.0
+_SHARPNESS = 3.0
 _SHUT = -3.0
 
 
@@ -70,7 +70,8 @@ class Cache(nn.Module):
     """Tu et al. (2018): decoder states of recent target words, found again by their source.
 
     Keys are compared by cosine at a learned sharpness, since in some checkpoints raw products run
-    into the millions.
+    into the millions. The query and what it finds each pass through a learned map, which starts
+    as the identity. Without those, a cache can repeat a word but not make another agree with it.
     """
 
     def __init__(self, config: NetworkConfig) -> None:
@@ -78,11 +79,14 @@ class Cache(nn.Module):
         assert config.context is not None
         self.slots = config.context.slots
         self.gate = Linear(3 * config.width, config.width)
+        self.ask = Linear(config.width, config.width)
+        self.tell = Linear(config.width, config.width, bias=False)
         self.sharpness = nn.Parameter(torch.ones(1))
 
     @torch.no_grad()
     def begin(self) -> None:
-        self.gate.weight.zero_()
+        for layer in (self.gate, self.ask, self.tell):
+            layer.weight.zero_()
         self.gate.bias.fill_(_SHUT)
 
     def write(self, words: Sequence[int], crossed: Tensor, states: Tensor) -> Tensor:
@@ -108,8 +112,9 @@ class Cache(nn.Module):
         keys, values = caches.unbind(2)
         filled = keys.any(2)[:, None]
         query = _unit(crossed)
-        scores = query @ keys.mT * (_SHARPNESS * self.sharpness)
+        scores = _unit(query + self.ask(query)) @ keys.mT * (_SHARPNESS * self.sharpness)
         found = scores.masked_fill(~filled, -1e4).softmax(2).to(values) @ values
+        found = found + self.tell(found)
         inputs = torch.cat([_unit(states), query, _unit(found)], dim=2) * states.shape[2] ** 0.5
         share = torch.sigmoid(self.gate(inputs)) * filled.any(2, keepdim=True)
         result: Tensor = states + share * (found - states)

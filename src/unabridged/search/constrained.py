@@ -36,16 +36,19 @@ def constrained(
     width: int,
     nbest: int = 1,
     max_lag: float = math.inf,
+    joiners: Tokens = (),
 ) -> Search[list[Hypothesis]]:
     """The best outputs with every phrase. There are none if the phrases cannot fit.
 
     The space's discrepancy limit spares the phrases' tokens, and `max_lag` holds within a bank.
+    `joiners` may not follow a phrase, as they would make another word of it.
     """
     live = yield from space.start()
     progress: list[Written] = [(0,) * len(phrases)]
     for token in space.prefix:
         progress = [_after(phrases, progress[0], token)]
     complete = tuple(map(len, phrases))
+    closed, barred = [False], np.array(joiners, np.int64)
     finished: list[Hypothesis] = []
     floor = floors(ranking.needed(-math.inf))
     while progress:
@@ -54,6 +57,8 @@ def constrained(
         reply.full[:, eos] = -np.inf
         candidates, length = [], live.length
         for row, (written, log_probs) in enumerate(zip(progress, reply.full, strict=True)):
+            if closed[row]:
+                log_probs[barred] = -np.inf
             best = float(log_probs.max())
             if written == complete and length >= space.min_length:
                 if reply.eos[row] >= best - space.max_gap or length == space.max_length:
@@ -73,6 +78,7 @@ def constrained(
         kept = list(itertools.islice(_dealt(hopeful, max_lag), width))
         rows, tokens = np.array([one[1:3] for one in kept], np.int64).reshape(-1, 2).T
         live = live.extend(reply, rows, tokens, reply.full[rows, tokens].astype(np.float64))
+        closed = [_done(phrases, one.written) > _done(phrases, progress[one.row]) for one in kept]
         progress = [one.written for one in kept]
     return finished
 
@@ -93,6 +99,10 @@ def _dealt(candidates: list[_Candidate], max_lag: float) -> Iterator[_Candidate]
             bank.append(one)
     rounds = itertools.zip_longest(*(banks[count] for count in sorted(banks, reverse=True)))
     return (one for dealt in rounds for one in dealt if one is not None)
+
+
+def _done(phrases: Sequence[Tokens], written: Written) -> int:
+    return sum(count == len(phrase) for phrase, count in zip(phrases, written, strict=True))
 
 
 def _after(phrases: Sequence[Tokens], written: Written, token: int) -> Written:

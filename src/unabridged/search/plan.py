@@ -43,13 +43,14 @@ class Planner:
         context: Context = NO_CONTEXT,
         bonuses: Bonuses | None = None,
         required: Sequence[Tokens] = (),
+        joiners: Tokens = (),
     ) -> Job[list[Hypothesis]]:
         """`seed` tells this sentence's random draws from those of the others.
 
         With `required` phrases the search is always a beam search, and may find nothing.
         """
         room = replace(self, max_length=max(1, self.max_length - context.size))
-        job = room._job(source, options, prefix, avoid, seed, required)
+        job = room._job(source, options, prefix, avoid, seed, required, joiners)
         search = job.search if bonuses is None else steer(job.search, bonuses, self.eos)
         return Job(source, search, job.rows, context)
 
@@ -61,6 +62,7 @@ class Planner:
         avoid: Tokens,
         seed: Sequence[int],
         required: Sequence[Tokens],
+        joiners: Tokens,
     ) -> Job[list[Hypothesis]]:
         # The limits come from this sentence alone, so its neighbours in a batch cannot change them.
         longest = int(options.max_ratio * len(source)) + _SPARE_LENGTH + len(prefix)
@@ -89,7 +91,7 @@ class Planner:
         if required:
             width = max(options.beam, options.nbest, _WIDTH_FOR_PHRASES)
             search = constrained(
-                space, ranking(), required, self.eos, width, options.nbest, options.lag
+                space, ranking(), required, self.eos, width, options.nbest, options.lag, joiners
             )
             return Job(source, search, width)
         if options.search in ("sample", "mbr"):

@@ -36,11 +36,6 @@ class Context:
         """At least as many places as they take up in the decoder."""
         return sum(len(target) + 2 for _, target in self.past)
 
-    @property
-    def source_size(self) -> int:
-        """How many they take up in the encoder."""
-        return sum(len(source) for source, _ in self.past) if self.joined else 0
-
 
 NO_CONTEXT = Context()
 

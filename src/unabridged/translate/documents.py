@@ -65,6 +65,8 @@ class Reader:
     guard: Guard
     method: str
     sentences: int
+    room: int
+    """For a prefix: the most source subwords of the context and the sentence together."""
 
     @staticmethod
     def of(model: Model, guard: Guard, options: ContextOptions) -> "Reader":
@@ -80,13 +82,18 @@ class Reader:
                 f"one with: unabridged train --init MODEL --context {method} --docids ..."
             )
         sentences = 0 if method == "none" else options.context_sentences or usual
-        return Reader(model, guard, method, sentences)
+        room = min(options.context_subwords, model.max_source_length // 2)
+        return Reader(model, guard, method, sentences, room)
 
-    def context(self, history: Sequence[TextPair]) -> Context:
+    def context(self, history: Sequence[TextPair], text: str) -> Context:
         if not (self.sentences and history):
             return NO_CONTEXT
         pairs = [self._encode(*pair) for pair in history[-self.sentences :]]
         past = recent(pairs, self.sentences, self.model.network.config.max_positions)
+        if self.method == "prefix":
+            own = len(self.model.vocabulary.encode_source(text[:_LONGEST]))
+            while past and own + sum(len(source) for source, _ in past) > self.room:
+                past = past[1:]
         return Context(past, self.method == "prefix") if past else NO_CONTEXT
 
     def _encode(self, source: str, target: str) -> Pair:

@@ -24,6 +24,12 @@ class ContextOptions(Options):
         le=MOST_CONTEXT,
         description="How many it sees. Default: as trained, or else 1.",
     )
+    context_subwords: int = Field(
+        default=64,
+        ge=1,
+        description="For prefix: no context that would make the source longer than this. Models "
+        "lose their place in long inputs.",
+    )
 
 
 class TranslateOptions(SearchOptions, ContextOptions):
@@ -40,11 +46,11 @@ class TranslateOptions(SearchOptions, ContextOptions):
         description="A longer document is translated in runs of so many sentences, side by side.",
     )
     min_match: float = Field(
-        default=0.5,
+        default=0.4,
         gt=0,
         le=1,
         description="How like a sentence the memory's entry must be to guide it. 1 is exact only.",
     )
     match_weight: float = Field(
-        default=1.0, ge=0, le=10, description="Nats for each n-gram shared with a near match."
+        default=3.0, ge=0, le=10, description="Nats for each n-gram shared with a near match."
     )

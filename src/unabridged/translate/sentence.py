@@ -31,6 +31,8 @@ _HARM = {
 }
 # Pushed further than this many nats to avoid a small fault, a model writes unflagged nonsense.
 _MOST_GIVEN_UP = 6.0
+_USUAL_RATIOS = 0.9, 1.45
+_AROUND = " \"'“”„«»‘’()"
 _MENDED_BY_PIECES = {"empty", "looping", "cut_off", "untranslated", "short"}
 
 
@@ -42,8 +44,6 @@ class Tools:
     planner: Planner
     guard: Guard
     speller: Speller
-    room: int
-    """The most source subwords that it reads."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,8 @@ class SentenceTranslator:
     def _whole(self, sentence: Guarded) -> Task[Translation | None]:
         """The better of two tries. None if neither kept the protected spans."""
         first = yield from self._search(StandIns(sentence, STYLES[0]), self.options)
+        if first and self.context.joined and _lost_its_place(sentence.text, first[0].text):
+            first = []
         if first and not harm(first[0]):
             return _listed(first)
         if self != self.unaided:
@@ -135,18 +137,16 @@ class SentenceTranslator:
         forced = vocabulary.encode_target(prefix) if prefix else []
         given = vocabulary.encode_source(source)
         required = [vocabulary.encode_target(due) for cue, due in self.required if cue in source]
-        # In a bare line, the source alone may fill the model's window.
-        fits = len(given) + self.context.source_size <= self.tools.room
-        context = self.context if fits else NO_CONTEXT
         found: list[Hypothesis] = yield self.tools.planner.job(
             given,
             options,
             prefix=forced,
             avoid=[vocabulary.unknown] if again and vocabulary.unknown is not None else [],
             seed=self.seed,
-            context=context,
+            context=self.context,
             bonuses=self.bonuses,
             required=[phrase for phrase in required if vocabulary.unknown not in phrase],
+            joiners=self.tools.speller.joiners if required else (),
         )
         translations = []
         for hypothesis in found[: options.nbest]:
@@ -185,6 +185,16 @@ class SentenceTranslator:
 def _may_lack_a_clause(source: str, translation: Translation) -> bool:
     shrunk = "number_changed" in translation.flags and size(translation.text) < size(source)
     return shrunk or bool(_MENDED_BY_PIECES.intersection(translation.flags))
+
+
+def _lost_its_place(source: str, translation: str) -> bool:
+    """After a forced sentence, a model may add to that one, or stop in the middle of its own."""
+    ours, theirs = source.strip(_AROUND), translation.strip(_AROUND)
+    return (
+        (theirs[:1].islower() and not ours[:1].islower())
+        or (theirs[-1:].isalnum() and not ours[-1:].isalnum())
+        or not _USUAL_RATIOS[0] < (size(theirs) + 10) / (size(ours) + 10) < _USUAL_RATIOS[1]
+    )
 
 
 def _copied(text: str) -> Translation:

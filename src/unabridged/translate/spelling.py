@@ -59,6 +59,15 @@ class Speller:
         return known - _NATS_A_SUBWORD * len(self._vocabulary.encode_target(word))
 
     @cached_property
+    def joiners(self) -> list[int]:
+        """The tokens that carry a word on by more than an ending."""
+        if not self._vocabulary.target.spaced:
+            return []
+        pieces = map(self._vocabulary.target_subwords.piece, itertools.count())
+        known = enumerate(itertools.takewhile(bool, pieces))
+        return [token for token, piece in known if piece and piece[:3].isalpha() and piece[2:]]
+
+    @cached_property
     def _runs(self) -> set[str]:
         """The runs of letters in subwords that begin with one of the small letters."""
         pieces = map(self._vocabulary.target_subwords.piece, itertools.count())

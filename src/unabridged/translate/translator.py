@@ -21,7 +21,7 @@ from unabridged.translate.adaptation import Adaptation
 from unabridged.translate.documents import Reader, Run, TextPair, documents_of, runs, worth_keeping
 from unabridged.translate.glossary import Glossary
 from unabridged.translate.glossary_file import read_glossary
-from unabridged.translate.guide import pieces
+from unabridged.translate.guide import guidance
 from unabridged.translate.learned import load_learned, save_learned
 from unabridged.translate.memory import Memory
 from unabridged.translate.options import ContextOptions, TranslateOptions
@@ -65,13 +65,7 @@ class Translator:
         self.model = model
         self.engine = Engine(model, options)
         vocabulary = model.vocabulary
-        self._tools = Tools(
-            vocabulary,
-            self.engine.planner,
-            Guard(vocabulary),
-            Speller(vocabulary),
-            model.max_source_length,
-        )
+        self._tools = Tools(vocabulary, self.engine.planner, Guard(vocabulary), Speller(vocabulary))
         self.glossary = Glossary()
         self.memory = Memory(self.source, self.target)
         self.adaptation = Adaptation(model, self.engine, self._tools.guard)
@@ -158,7 +152,10 @@ class Translator:
             for at, number in enumerate((*run.lead_in, *run.members)):
                 unit = units[number]
                 prefix = prefixes[unit.line] if prefixes and not unit.place else ""
-                seed, context = (first + unit.line, unit.place), reader.context(history)
+                seed, context = (
+                    (first + unit.line, unit.place),
+                    reader.context(history, unit.piece.text),
+                )
                 worker = SentenceTranslator(self._tools, options, seed, prefix, context)
                 translation = yield from self._task(worker, unit, options)
                 if worth_keeping(unit.piece.text, translation.text):
@@ -205,11 +202,8 @@ class Translator:
                     "split the line"
                 )
             earlier = before[number - first - 1] if before else ()
-            context = reader.context([pair for pair in earlier if worth_keeping(*pair)])
-            fits = (
-                len(given) + context.source_size <= model.max_source_length
-                and len(wanted) + context.size <= model.max_target_length
-            )
+            context = reader.context([pair for pair in earlier if worth_keeping(*pair)], source)
+            fits = len(wanted) + context.size <= model.max_target_length
             rows.append(((given, context if fits else NO_CONTEXT), wanted))
         jobs = [
             Job(given, force_each([wanted for _, wanted in rivals]), context=context)
@@ -291,10 +285,8 @@ class Translator:
     ) -> Task[Translation]:
         matches = self.memory.near(text, options.min_match)
         if matches and options.match_weight:
-            encode = self.model.vocabulary.encode_target
-            targets = [(encode(match.target), match.similarity) for match in matches]
-            eos = self.engine.planner.eos
-            worker = replace(worker, bonuses=pieces(targets, eos, options.match_weight))
+            bonuses = yield from guidance(self.model, text, matches, options.match_weight)
+            worker = replace(worker, bonuses=bonuses)
         translation = yield from with_terms(worker, text, self.glossary, options.bare)
         return replace(translation, match=matches[0].similarity) if matches else translation
 
