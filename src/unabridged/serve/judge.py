@@ -24,7 +24,6 @@ _OWN_FLAGS = (
     *("omission", "addition", "hallucination"),
     *("negation_changed", "name_changed", "wrong_language"),
 )
-_DOUBT_OF_DRAFT = 0.5
 
 
 class Judge:
@@ -80,11 +79,15 @@ def first_findings(segment: Segment, translation: Translation) -> Findings:
     )
 
 
-def findings_of_edit(segment: Segment, text: str, accepted: bool) -> Findings:
-    """People drop numbers too, so their text gets the quick checks. A draft awaits an estimate."""
+def findings_of_edit(entry: Entry, text: str, accepted: bool) -> Findings:
+    """People drop numbers too, so their text gets the quick checks."""
+    segment, before = entry.segment, entry.findings
     flags = check(segment.plain(), segment.plain(text))
-    doubt = 0 if accepted else _DOUBT_OF_DRAFT
-    return Findings(flags=flags, risk=risk(segment.plain(), segment.plain(text), doubt, []))
+    if accepted:
+        return Findings(flags=flags)
+    # Until the draft has its own estimate, the source keeps its marks, or they would flicker.
+    kept = before.model_dump(include={"risk", "omitted", "changed_in_source"})
+    return Findings(flags=flags, **kept)
 
 
 def with_estimate(entry: Entry, estimate: Estimate | None) -> Entry:

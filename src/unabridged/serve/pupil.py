@@ -64,13 +64,16 @@ class Pupil:
             self.keep()
 
     def keep(self) -> None:
-        if self._unkept:
+        if not self._unkept:
+            return
+        self._unkept = 0
+        try:
             with _scratch_file() as path:
                 self.translator.save_adaptation(path)
-                self._store.keep_adaptation(
-                    self._pair, self._model, self._learned, path.read_bytes()
-                )
-            self._unkept = 0
+                content = path.read_bytes()
+            self._store.keep_adaptation(self._pair, self._model, self._learned, content)
+        except (UnabridgedError, OSError) as error:
+            log.warning("warning: adapted weights not stored; a restart relearns them: %s", error)
 
     def _restore(self) -> int:
         if (kept := self._store.adaptation(self._pair, self._model)) is None:

@@ -123,10 +123,10 @@ def retranslate(document: str, service: Served) -> None:
 def save_segment(document: str, number: Number, edit: Edit, service: Served) -> Entry:
     """Save a draft, or accept a translation. It is on the disk before the answer is sent."""
     check_length(len(edit.text), service.limits.char_limit)
-    segment = service.store.entry(document, number)[1].segment
-    if edit.accept and (problem := segment.problem(edit.text)):
+    _, entry = service.store.entry(document, number)
+    if edit.accept and (problem := entry.segment.problem(edit.text)):
         raise Refusal(f"This cannot be accepted: {problem}")
-    findings = findings_of_edit(segment, edit.text, edit.accept)
+    findings = findings_of_edit(entry, edit.text, edit.accept)
     saved = service.store.save(document, number, edit.version, edit.text, edit.accept, findings)
     service.metrics.corrections.inc(edit.accept)
     service.desk.attend(document)

@@ -11,6 +11,7 @@ export class Editor {
   /** What Tab would put in: { text, from, label }. It replaces all from that index on. */
   #offer = null;
   #alternatives = [];
+  #best = "";
   #choice = 0;
   #asking = new AbortController();
 
@@ -98,7 +99,8 @@ export class Editor {
       ariaSelected: String(place === this.#choice),
       onclick: () => this.#write(text),
     };
-    return element("div", { ...properties, ...this.language }, ...this.#compared(text));
+    const nodes = differing(text, this.#best, this.language.lang);
+    return element("div", { ...properties, ...this.language }, ...nodes);
   }
 
   #typed(event) {
@@ -146,7 +148,7 @@ export class Editor {
     try {
       const { alternatives } = await this.#ask("alternatives", {}, signal);
       this.#alternatives = alternatives.filter((text) => text !== input.value);
-      this.#choice = 0;
+      [this.#best, this.#choice] = [alternatives[0], 0];
       this.#draw();
       if (!this.#alternatives.length) say(problem, "The model has no other translation.");
       this.element.scrollIntoView({ block: "nearest" });
@@ -231,8 +233,11 @@ export class Editor {
       this.#draw();
     };
     const forward = input.matches(":dir(rtl)") ? "Ctrl ArrowLeft" : "Ctrl ArrowRight";
+    const inline = this.#offer?.from === input.value.length;
+    // Grey words look like part of the text, so they go before anything is accepted without them.
+    const misleading = inline && /\p{L}/u.test(this.#offer.text);
     return {
-      Enter: () => this.#accept(),
+      Enter: () => (misleading ? this.#dismiss() : this.#accept()),
       "Ctrl Enter": () => this.#accept(),
       "Alt ArrowDown": () => this.move(1),
       "Alt ArrowUp": () => this.move(-1),
@@ -240,7 +245,7 @@ export class Editor {
       "Ctrl ,": () => this.#insertTag(),
       Escape: () => this.#dismiss(),
       ...(this.#offer && { Tab: () => this.#takeOffer() }),
-      ...(this.#offer?.from === input.value.length && { [forward]: () => this.#takeOffer(true) }),
+      ...(inline && { [forward]: () => this.#takeOffer(true) }),
       ...(count && {
         ArrowDown: () => choose(1),
         ArrowUp: () => choose(-1),

@@ -1,0 +1,171 @@
+"""A server around a translator and an estimator that need no model."""
+
+import json
+import re
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from unabridged.pipelines.aids import AidOptions
+from unabridged.quality.estimate import Estimate
+from unabridged.serve import listening
+from unabridged.serve.access import Access
+from unabridged.serve.app import create_app
+from unabridged.serve.database import Database
+from unabridged.serve.offers import Offer, Offers
+from unabridged.serve.options import Limits, ServeOptions
+from unabridged.serve.service import Service
+from unabridged.text.languages import Language
+from unabridged.translate.memory import Memory
+from unabridged.translate.options import TranslateOptions
+from unabridged.translate.result import Translation
+
+PAIRS = ("en de", "en fr", "en ar", "zh en")
+WORDS = {"ferry": "Fähre", "late": "spät", "gate": "Tor", "open": "offen", "is": "ist"}
+
+
+class WordForWord:
+    """Swaps the words that it knows. Its "weights" are the words that corrections taught it."""
+
+    def __init__(self, offer, go):
+        self.source, self.target, self.go = offer.source, offer.target, go
+        self.memory = Memory(self.source, self.target)
+        self.words = dict(WORDS)
+        self.lessons = []
+
+    def translate_window(self, texts, options, prefixes=None, **_):
+        assert self.go.wait(30)
+        if "explode" in texts:
+            raise ZeroDivisionError
+        return [
+            self._one(text, prefix, options.nbest)
+            for text, prefix in zip(texts, prefixes or [""] * len(texts), strict=True)
+        ]
+
+    def _one(self, text, prefix, nbest):
+        if known := self.memory.exact(text):
+            return Translation(known, match=1.0)
+        whole = re.sub(r"\w+", lambda word: self.words.get(word[0], word[0]), text)
+        if typed := prefix.split():
+            whole = " ".join(typed + whole.split()[len(typed) :])
+        others = tuple(Translation(f"{whole} ({number})") for number in range(2, nbest + 1))
+        return Translation(whole, -1.0, flags=("short",) * ("brief" in text), alternatives=others)
+
+    def learn(self, source, post_edit, remember):
+        self.lessons.append(source)
+        self.words |= zip(*(re.findall(r"\w+", one) for one in (source, post_edit)), strict=False)
+
+    def save_adaptation(self, path):
+        path.write_text(json.dumps(self.words))
+
+    def load_adaptation(self, path):
+        self.words = json.loads(path.read_text())
+
+
+@dataclass(frozen=True)
+class Spotter:
+    """An estimator to which "dropped" is an omission and "odd" is suspect."""
+
+    source: Language | None = None
+    target: Language | None = None
+
+    def stream(self, pairs):
+        for source, translation in pairs:
+            omitted = [found.span() for found in re.finditer("dropped", source)]
+            suspect = [found.span() for found in re.finditer("odd", translation)]
+            yield Estimate(
+                quality=30 if omitted else 60 if suspect else 95,
+                fidelity=1,
+                omission=0,
+                hallucination=0,
+                omitted=omitted,
+                suspect=suspect,
+                flags=["omission"] * bool(omitted),
+            )
+
+
+class Server(httpx.Client):
+    """A running server, and a client of it."""
+
+    def __init__(self, store, keys=(), hosts=(), estimator=Spotter, port=0, pairs=PAIRS, **options):
+        self.go, self.loaded = threading.Event(), []
+        self.go.set()
+        limits = Limits(**{k: options.pop(k) for k in Limits.model_fields.keys() & options.keys()})
+        aids = AidOptions(memory=options.pop("memory", None))
+        offers = Offers.of(Offer("fake", *map(Language.parse, pair.split())) for pair in pairs)
+        self.database = Database(store)
+        self.service = Service(
+            offers,
+            self._load,
+            estimator,
+            self.database,
+            Access(keys, frozenset(hosts)),
+            ServeOptions(**options),
+            limits,
+            TranslateOptions(),
+            aids,
+        )
+        bound = listening.bind("127.0.0.1", port)
+        bound.listen()
+        self.url, self.port = listening.address_of(bound), bound.getsockname()[1]
+        self._server = listening.server_of(create_app(self.service))
+        self._thread = threading.Thread(target=self._server.run, args=([bound],))
+        self._thread.start()
+        super().__init__(base_url=self.url, timeout=30, trust_env=False, verify=False)
+
+    def _load(self, offer):
+        self.loaded.append(WordForWord(offer, self.go))
+        return self.loaded[-1]
+
+    def stop(self):
+        self.go.set()
+        self.close()
+        self._server.should_exit = True
+        self._thread.join()
+        self.database.close()
+
+    def translate(self, q, source="en", target="de", headers=None, **more):
+        fields = {"q": q, "source": source, "target": target, **more}
+        return self.post("/translate", json=fields, headers=headers)
+
+    def upload(self, content, name="text.txt", route="/api/documents", **fields):
+        data = {"source": "en", "target": "de"} | fields
+        return self.post(route, data=data, files={"file": (name, content)})
+
+    def document(self, content, name="text.txt", **fields):
+        """The path of a new document, once it is translated."""
+        added = self.upload(content, name, **fields)
+        assert added.status_code == 201, added.text
+        self.settled(path := f"/api/documents/{added.json()['id']}")
+        return path
+
+    def settled(self, path):
+        """The document's entries, once no work on it is left."""
+
+        def rested():
+            answer = self.get(path).json()
+            busy = any(answer["document"][key] for key in ("due", "unjudged", "learning"))
+            return not busy and answer["entries"]
+
+        return until(rested)
+
+    def save(self, path, number, text, version=0, accept=True):
+        edit = {"text": text, "version": version, "accept": accept}
+        return self.put(f"{path}/segments/{number}", json=edit)
+
+
+def until(condition):
+    for _ in range(3000):
+        if found := condition():
+            return found
+        time.sleep(0.01)
+    raise TimeoutError
+
+
+if __name__ == "__main__":
+    print(Server(Path(sys.argv[1])).url, flush=True)
+    threading.Event().wait()

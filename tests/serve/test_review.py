@@ -1,0 +1,179 @@
+"""Documents: translating, editing, learning and downloading."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from serve.fakes import until
+
+from unabridged.errors import ModelError
+from unabridged.serve.desk import related
+from unabridged.serve.records import Correction
+from unabridged.serve.risk import risk
+from unabridged.serve.store import Unreviewed
+from unabridged.text.languages import Language
+from unabridged.translate.tmx import read_tmx
+
+TEXT = b"The ferry is late\nNo ferry today\n\nThe ferry is late\n"
+PAGE = b"<p>The <b>gate</b> is open</p><p>\xf0\x9f\x8d\xb2 An <i>odd</i> word was dropped</p>"
+
+
+def texts(entries):
+    return [entry["text"] for entry in entries]
+
+
+def test_accepting_improves_the_rest_but_never_a_person_s_text(server):
+    path = server.document(TEXT + b"One ferry\n")
+    server.save(path, 3, "Eine Fähre", accept=False)
+    assert server.save(path, 0, "Das Boot ist spät").json()["state"] == "accepted"
+    entries = server.settled(path)
+    assert texts(entries) == [
+        "Das Boot ist spät",
+        "No Boot today",
+        "Das Boot ist spät",
+        "Eine Fähre",
+    ]
+    assert [entry["findings"]["match"] for entry in entries[1:3]] == [0, 1]
+    assert server.loaded[0].lessons == ["The ferry is late"]
+
+
+def test_another_document_is_improved_when_it_is_opened(server):
+    first, second = server.document(TEXT), server.document(b"My ferry")
+    server.save(first, 1, "Kein Boot heute")
+    assert texts(server.settled(second)) == ["My Boot"]
+
+
+def test_a_long_document_redoes_what_is_related_first():
+    plains = [f"filler {number}" for number in range(300)] + ["The ferry is very late"]
+    unreviewed = [Unreviewed(n, plain, risk=n == 200) for n, plain in enumerate(plains)]
+    chosen = related("d", [Correction(1, "The ferry is late", "", "d", 50)], unreviewed)
+    assert {300, 200, 51} <= chosen
+    assert len(chosen) < 20
+
+
+def test_the_file_and_the_corrections_download(server, tmp_path):
+    path = server.document(TEXT)
+    server.save(path, 1, "Heute <keine> & so")
+    server.save(path, 1, "No Fähre <heute> & so", version=1)
+    server.save(path, 2, "Entwurf", accept=False)
+    first = server.settled(path)[0]["text"]
+    assert server.get(f"{path}/file").text == f"{first}\nNo Fähre <heute> & so\n\nEntwurf\n"
+    for url in (f"{path}/tmx", "/api/memories/en/de/tmx"):
+        (tmp_path / "out.tmx").write_bytes(server.get(url).content)
+        pairs = read_tmx(tmp_path / "out.tmx", Language("en"), Language("de"))
+        assert pairs == [("No ferry today", "No Fähre <heute> & so")]
+
+
+def test_a_catalogue_keeps_its_translations_and_shows_what_was_reviewed(server):
+    import polib
+
+    content = (
+        b'msgid "open"\nmsgstr "auf"\n\nmsgid "gate"\nmsgstr ""\n\n'
+        b'#, c-format\nmsgid "%d late"\nmsgstr ""\n'
+    )
+    path = server.document(content, "app.po")
+    assert server.save(path, 2, "zu spät").status_code == 400
+    assert server.save(path, 2, "%d zu spät").status_code == 200
+    written = polib.pofile(server.get(f"{path}/file").text)
+    assert [(entry.msgstr, entry.fuzzy) for entry in written] == [
+        ("auf", False),
+        ("Tor", True),
+        ("%d zu spät", False),
+    ]
+
+
+def test_marks_point_into_the_tagged_text(server):
+    sound, poor = server.settled(server.document(PAGE, "page.html"))
+    found = poor["findings"]
+    assert [poor["segment"]["source"][slice(*span)] for span in found["omitted"]] == ["dropped"]
+    assert [poor["text"][slice(*span)] for span in found["suspect"]] == ["odd"]
+    assert found["flags"] == ["omission"]
+    assert found["risk"] > sound["findings"]["risk"]
+
+
+def test_risk_counts_the_source_that_a_short_translation_dropped():
+    source = "one two three four five six"
+    assert risk(source, "eins", 0.5, []) > risk("one", "eins", 0.5, [])
+    assert risk(source, "eins", 0.5, ["short"]) > risk(source, "eins", 0.5, [])
+
+
+def test_a_lost_tag_can_be_a_draft_but_goes_no_further(server):
+    path = server.document(PAGE, "page.html")
+    assert "<1> is missing" in server.save(path, 0, "Das Tor").json()["error"]
+    assert server.save(path, 0, "Das Tor", accept=False).status_code == 200
+    assert server.get(f"{path}/file").json()["error"].startswith("Segment 1 cannot be written")
+    server.save(path, 0, "Das <1>Tor</1>", version=1)
+    assert server.get(f"{path}/file").text.startswith("<p>Das <b>Tor</b></p>")
+
+
+@pytest.mark.parametrize(
+    ("number", "prefix", "completion"),
+    [
+        (0, "Das ", "<1>Tor</1> ist offen"),
+        (0, "Das <1>T", "or</1> ist offen"),
+        (0, "Das <1>Tor</1> ", "ist offen"),
+        (0, "Das <", ""),
+        (1, "Ein Boot", " ist spät. The Tor ist offen."),
+        (1, "Ein Boot kommt spät. Das ", "Tor ist offen."),
+    ],
+)
+def test_the_rest_is_completed_from_what_is_typed(shared, number, prefix, completion):
+    content = b"<p>The <b>gate</b> is open</p><p>The ferry is late. The gate is open.</p>"
+    path = shared.document(content, "page.html")
+    answer = shared.post(f"{path}/segments/{number}/complete", json={"prefix": prefix})
+    assert answer.json() == {"completion": completion}
+
+
+def test_of_saves_from_one_version_exactly_one_wins(server):
+    path = server.document(TEXT)
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda tab: server.save(path, 0, f"Tab {tab}"), range(8)))
+    [won] = [answer.json() for answer in answers if answer.status_code == 200]
+    told = [answer.json()["current"] for answer in answers if answer.status_code == 409]
+    assert told == [won] * 7
+    assert server.save(path, 0, won["text"]).json() == won, "a repeated save changes nothing"
+
+
+def test_a_person_s_text_beats_a_translation_under_way(server):
+    server.go.clear()
+    path = "/api/documents/" + server.upload(TEXT).json()["id"]
+    until(lambda: server.loaded)
+    server.save(path, 1, "Meins", accept=False)
+    server.go.set()
+    assert texts(server.settled(path))[:2] == ["The Fähre ist spät", "Meins"]
+
+
+def test_only_changes_are_sent_again(server):
+    path = server.document(TEXT)
+    clock = server.get(path).json()["document"]["clock"]
+    server.save(path, 1, "Entwurf", accept=False)
+    assert texts(server.get(path, params={"since": clock}).json()["entries"]) == ["Entwurf"]
+
+
+def test_work_goes_on_without_the_estimator(start):
+    def fail():
+        raise ModelError("encoder labse: the hub cannot supply it")
+
+    server = start(estimator=fail)
+    path = server.document(TEXT)
+    answer = server.get(path).json()
+    assert "the hub cannot supply it" in answer["notice"]
+    assert all(entry["findings"]["risk"] > 0 for entry in answer["entries"])
+    assert server.translate("ferry", estimate=True).json()["estimate"] is None
+    assert start().settled(path)[0]["findings"]["quality"] == 95
+
+
+def test_a_document_that_fails_says_so_and_holds_up_no_other(server):
+    broken = server.document(b"explode")
+    assert "Translating has stopped" in server.get(broken).json()["notice"]
+    assert texts(server.settled(server.document(b"gate"))) == ["Tor"]
+
+
+def test_deleting_keeps_what_was_learned_and_forgetting_does_not(server):
+    path = server.document(TEXT)
+    server.save(path, 1, "Kein Boot heute")
+    server.settled(path)
+    assert server.delete(path).status_code == 204
+    assert server.get(path).status_code == 404
+    assert server.translate("ferry").json()["translatedText"] == "Boot"
+    server.delete("/api/memories/en/de")
+    assert server.translate("No ferry today").json()["translatedText"] == "No Fähre today"

@@ -1,0 +1,114 @@
+"""What survives a restart, a kill, and a new release."""
+
+import itertools
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+
+import httpx
+import pytest
+from serve.fakes import until
+
+from unabridged.errors import InputError
+from unabridged.serve.database import Database
+
+HERE = Path(__file__).parent
+
+
+def taught(server):
+    path = server.document(b"No ferry today\n")
+    server.save(path, 0, "Kein Boot heute")
+    server.settled(path)
+
+
+def test_what_was_learned_survives_a_restart_without_being_learned_again(start):
+    taught(start())
+    server = start()
+    found = server.translate(["No ferry today", "ferry"]).json()["translatedText"]
+    assert (found, server.loaded[0].lessons) == (["Kein Boot heute", "Boot"], [])
+
+
+def test_what_was_learned_survives_making_room_for_another_model(start):
+    taught(server := start(loaded=1))
+    server.translate("ferry", target="fr")
+    assert server.translate("ferry").json()["translatedText"] == "Boot"
+    assert len(server.loaded) == 3
+
+
+def test_weights_that_were_never_stored_are_learned_from_the_corrections(start):
+    taught(server := start(adapt=False))
+    assert server.translate("ferry").json()["translatedText"] == "Fähre"
+    server = start()
+    until(lambda: server.translate("ferry").json()["translatedText"] == "Boot")
+
+
+def test_a_kill_loses_no_acknowledged_edit(start, tmp_path):
+    def edit(url, number):
+        with httpx.Client(base_url=url, trust_env=False, verify=False) as client:
+            version = client.get(path).json()["entries"][number]["version"]
+            assert version >= acknowledged[number]
+            with suppress(httpx.TransportError):
+                for count in itertools.count(version + 1):
+                    body = {"text": f"Text {count}", "version": count - 1, "accept": True}
+                    client.put(f"{path}/segments/{number}", json=body).raise_for_status()
+                    acknowledged[number] = count
+
+    first = start()
+    path, acknowledged = first.document(b"one\ntwo\nthree\n"), [0, 0, 0]
+    first.stop()
+    command = [sys.executable, "-m", "serve.fakes", tmp_path / "store.sqlite"]
+    settings = os.environ | {"PYTHONPATH": str(HERE.parent)}
+    for delay in (0.011, 0.023):
+        with (
+            subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=settings) as process,
+            ThreadPoolExecutor() as pool,
+        ):
+            try:
+                url, before = process.stdout.readline().strip(), max(acknowledged) + 1
+                editors = [pool.submit(edit, url, number) for number in range(3)]
+                until(lambda: min(acknowledged) > before)  # noqa: B023
+                time.sleep(delay)
+            finally:
+                process.kill()
+        assert [editor.exception() for editor in editors] == [None] * 3
+    for entry, count in zip(start().settled(path), acknowledged, strict=True):
+        assert entry["text"] in (f"Text {count}", f"Text {count + 1}")
+
+
+def test_a_store_of_schema_version_1_still_opens(start, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as connection:
+        connection.executescript((HERE / "stored/schema-1.sql").read_text(encoding="utf-8"))
+    server = start()
+    [document] = server.get("/api/documents").json()["documents"]
+    path = f"/api/documents/{document['id']}"
+    states = [entry["state"] for entry in server.settled(path)]
+    assert states == ["accepted", "draft", "machine", "machine"]
+    assert server.get(f"{path}/file").text == (
+        "<p>Das <b>Boot</b> ist spät</p><p>Entwurf</p><p>An odd Tor</p><p>No Boot today</p>"
+    )
+
+
+@pytest.mark.parametrize(
+    ("statement", "problem"),
+    [("PRAGMA user_version = 2", "schema version 2"), ("PRAGMA application_id = 7", "another")],
+)
+def test_a_store_that_is_not_for_this_release_is_left_alone(tmp_path, statement, problem):
+    path = tmp_path / "store.sqlite"
+    Database(path).close()
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute(statement)
+    before = path.read_bytes()
+    with pytest.raises(InputError, match=problem):
+        Database(path)
+    assert path.read_bytes() == before
+
+
+def test_another_kind_of_file_is_no_store(tmp_path):
+    (path := tmp_path / "notes.txt").write_text("These are my notes. " * 20)
+    with pytest.raises(InputError, match="cannot be opened as a store"):
+        Database(path)
