@@ -1,5 +1,6 @@
 """`unabridged translate`"""
 
+import functools
 import itertools
 import os
 import sys
@@ -7,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,15 +16,20 @@ from unabridged.cli import flags
 from unabridged.cli.console import as_json, note, progress
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
+from unabridged.formats.options import FileOptions
 from unabridged.pipelines.aids import AidOptions, Alongside, LearningOptions, Teacher, digest
 from unabridged.pipelines.review import Reviewed, ReviewOptions, load_review
 from unabridged.quality.estimate import FLAGS
+from unabridged.text.languages import Language
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import check_apart, write_text
 from unabridged.text.windows import WINDOW_LINES, windows, with_pauses
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.reading import Reading
 from unabridged.translate.result import Translation
+
+if TYPE_CHECKING:
+    from unabridged.translate.translator import Translator
 
 _LINES_NAMED = 20
 
@@ -32,7 +38,7 @@ _LINES_NAMED = 20
 def translate(
     *,
     file: Annotated[
-        Path | None, typer.Argument(help="Text to translate. Default: standard input.")
+        Path | None, typer.Argument(help="A file or a folder. Default: standard input.")
     ] = None,
     model: flags.Model = None,
     source: flags.From = None,
@@ -42,7 +48,7 @@ def translate(
     ] = None,
     json: flags.Json = False,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with 1 if any line is flagged.")
+        bool, typer.Option("--strict", help="Exit with 1 if anything is flagged.")
     ] = False,
     prefix: Annotated[str, typer.Option(help="Begin every translation with this text.")] = "",
     resume: Annotated[
@@ -52,13 +58,63 @@ def translate(
     docids: flags.Docids = None,
     encoding: flags.Encoding = "utf-8",
     options: TranslateOptions,
+    files: FileOptions,
     aids: AidOptions,
     learning: LearningOptions,
     reviewing: ReviewOptions,
     engine: EngineOptions,
 ) -> None:
-    """Translate text, one line out for each line in, and name the lines that need checking."""
+    """Translate text line for line, or a catalogue, document, table or folder in its own format.
+
+    Whatever needs checking is named.
+    """
+    from unabridged.cli.files import FileCommand, Review, is_structured
+
+    @functools.cache
+    def load() -> "tuple[Translator, Review]":
+        from unabridged.translate.translator import Translator
+
+        translator = Translator.load(model, source, target, **engine.model_dump())
+        aids.apply(translator, encoding)
+        return translator, load_review(translator, reviewing, options, engine, prefix)
+
     file = None if file == Path("-") else file
+    if is_structured(file, files) and file:
+        for_lines = {
+            "--prefix": prefix,
+            "--resume": resume,
+            "torchrun": int(os.environ.get("WORLD_SIZE", 1)) > 1,
+            "--docids": docids,
+            "--bare": options.bare,
+            "learning": learning.wanted,
+            "--nbest without --json": options.nbest > 1 and not json,
+        }
+        for name in filter(for_lines.get, for_lines):
+            raise ConfigError(f"{name} is for plain text; leave it out, or give --format text")
+        if output and not file.is_dir():
+            check_apart(output, aids.files)
+        learning.check_outputs([file, output, aids.glossary])
+        languages = (
+            (Language.parse(source), Language.parse(target))
+            if source and target
+            else (load()[0].source, load()[0].target)
+        )
+        aided = digest([path for path in aids.files if path.is_file()])
+        settings = repr(
+            (
+                model,
+                options.replace(nbest=1).model_dump(exclude_defaults=True),
+                reviewing.model_dump(exclude_defaults=True),
+                aided,
+            )
+        )
+        command = FileCommand(load, languages, files, options, encoding, settings, json)
+        command.run(file, output)
+        if learning.save_memory or learning.save_adaptation:
+            for pair in command.approved:
+                load()[0].memory.add(*pair)
+            learning.save(load()[0])
+        raise typer.Exit(int(strict and command.flagged > 0))
     lines = read_lines(file, encoding)
     total = count_lines(file, encoding) if file and file.is_file() else None
     in_parts = resume or int(os.environ.get("WORLD_SIZE", 1)) > 1
@@ -75,11 +131,8 @@ def translate(
     )
 
     from unabridged.translate.shards import PART_LINES, translate_in_parts
-    from unabridged.translate.translator import Translator
 
-    translator = Translator.load(model, source, target, **engine.model_dump())
-    aids.apply(translator, encoding)
-    review = load_review(translator, reviewing, options, engine, prefix)
+    translator, review = load()
     with ExitStack() as stack:
         typing = file is None and sys.stdin.isatty()
         advance = (lambda _: None) if typing else stack.enter_context(progress("lines", total))

@@ -28,7 +28,7 @@ _ACCELERATOR = regex.compile(
     r"(?<=(?:^|[\s(])(?:\p{Lu}\p{Ll}*)?)[_&](?=\p{Ll}+(?![\w;])|(?<!\w.)\p{Lu}\p{Ll}*(?![\w;])|OK)"
 )
 _LONGEST_LABEL = 80
-_COLUMN = regex.compile(r"(?<=\S)(?: *+\t[ \t]*+| {3,}+|(?<![.!?:]) {2})(?=\S)")
+_COLUMN = regex.compile(r"(?<=\S)(?: *+\t[ \t]*+| \| | {3,}+|(?<![.!?:]) {2})(?=\S)")
 _TAB = regex.compile(r" *\t[ \t]*")
 _WRAP = regex.compile(r"(?<=\S) *+\r?\n[ \t]*+(?=\S)")
 _SHORTEST_WRAPPED = 30
@@ -136,6 +136,8 @@ class Hidden:
             gaps = [regex.sub("%%?", "%%", gap) for gap in gaps]
         if syntax == "java":  # where an apostrophe quotes what follows
             gaps = [regex.sub(r"(?<=\w)''?(?=\w|$)", "’", gap) for gap in gaps]
+        if syntax in ("", "icu"):  # as it does before a brace in ICU's messages
+            gaps = [regex.sub(r"(?<=\b\p{L}{1,2})'$", "’", gap) for gap in gaps[:-1]] + gaps[-1:]
         # Models round off a label as if it were a sentence.
         wanted, given = _ENDING.search(self.text)[0], _ENDING.search(gaps[-1])[0]
         if wanted != given and (given or gaps[-1][-1:].isalnum()) and gaps[-1][-1:] < "\u2e80":
@@ -143,7 +145,7 @@ class Hidden:
         return self._with_accelerator(gaps) if self._accelerator else gaps
 
     def _with_accelerator(self, gaps: list[str]) -> list[str]:
-        sign, letter = self._accelerator
+        sign, letter = self._accelerator[0], self._accelerator[1]
         for wanted in (rf"(?i)\b{letter}", rf"(?i){letter}", r"[a-zA-Z]", r"[\p{Lu}\p{Ll}]"):
             for place, gap in enumerate(gaps):
                 if found := regex.search(wanted, gap):
@@ -164,7 +166,11 @@ class Hidden:
             if long and runs_on(line, after) and "\t" not in after:
                 wraps[wrap.start()] = wrap
         joined = splice(
-            text, ((*wrap.span(), " " + "\0" * (len(wrap[0]) - 1)) for wrap in wraps.values())
+            text,
+            (
+                (wrap.start(), wrap.end(), " " + "\0" * (len(wrap[0]) - 1))
+                for wrap in wraps.values()
+            ),
         )
         for line in regex.finditer(r"[^\n]+", joined):
             size = len(line[0].replace("\0", ""))
@@ -181,11 +187,17 @@ class Hidden:
         lines = list(regex.finditer(r"[^\n]+", text))
         if any(self._wraps) and len(lines) == len(self._wraps):
             wrapped = map(self._wrapped, (line[0] for line in lines), self._wraps)
-            text = splice(text, ((*at.span(), new) for at, new in zip(lines, wrapped, strict=True)))
+            text = splice(
+                text, ((at.start(), at.end(), new) for at, new in zip(lines, wrapped, strict=True))
+            )
         tabs = [tab for tab in _TAB.finditer(text) if text[tab.start() - 1 : tab.start()].strip()]
         if len(tabs) == len(self._columns):
             text = splice(
-                text, ((*tab.span(), gap) for tab, gap in zip(tabs, self._columns, strict=True))
+                text,
+                (
+                    (tab.start(), tab.end(), gap)
+                    for tab, gap in zip(tabs, self._columns, strict=True)
+                ),
             )
         return text
 
@@ -208,7 +220,9 @@ def _kept_spans(segment: Segment, text: str) -> list[Span]:
     if words := [word for word in readings if word.strip()]:
         found += regex.finditer(r"\L<words>", text, words=words)
     needed = {place for one in found for place in range(*one.span())}
-    every = merge([*(Span(*one.span(), False) for one in found), *find_spans(text)], text)
+    every = merge(
+        [*(Span(one.start(), one.end(), False) for one in found), *find_spans(text)], text
+    )
     spans: list[Span] = []
     for span in (one for one in every if not needed.isdisjoint(range(one.start, one.end))):
         if spans and _GLUE.fullmatch(text, spans[-1].end, span.start):  # as in %s:%d

@@ -30,6 +30,7 @@ _END_OPTIONAL = {"p", "li", "dt", "dd", "tr", "td", "th", "option", "thead", "tb
 _CHARSET = regex.compile(
     rb"""(?i)<(?:meta\b[^>]{0,200}?charset|\?xml[^>]{0,80}?encoding)\s*=\s*["']?([\w.:-]+)"""
 )
+_UNWANTED = regex.compile(r"""(?i)\stranslate=["']?no\b|\bnotranslate\b""")
 _SPACE = regex.compile(r"[ \t\r\n\f]+")
 _TEMPLATE = regex.compile(r"(?s)(\{\{.{0,300}?\}\}|\{%.{0,300}?%\}|\{#.{0,300}?#\})")
 
@@ -53,7 +54,7 @@ def find_slots(name: str, text: str, lines: Lines, offset: int = 0) -> list[Slot
     slots = []
     at = offset + text.startswith("\ufeff")
     for inline, run in itertools.groupby(scan(name, text.removeprefix("\ufeff")), is_inline):
-        for pieces in _apart(_settled(list(run))) if inline else [list(run)]:
+        for pieces in sentences(list(run)) if inline else [list(run)]:
             edges = list(itertools.accumulate((len(one.code) for one in pieces), initial=at))
             at = edges[-1]
             if inline and (sentence := compose(pieces)):
@@ -83,34 +84,41 @@ def scan(name: str, text: str) -> Iterator[Piece]:
                     yield Piece("alone", part * part.startswith("{{"), part)
                 else:
                     yield from text_pieces(part, _decode)
-        elif event.kind == "alone":
-            shown = WORD if event.name in _PICTURES else "\n" * (event.name == "br")
-            yield Piece("alone", shown, code, event.name)
         else:
-            yield Piece("open" if event.kind == "open" else "close", "", code, event.name)
+            yield tag_piece(code) if event.name else Piece("alone", "", code)
 
 
 def settle(pieces: Sequence[Piece]) -> list[Piece]:
     """Make lone pieces of footnote signs and of code whose tags came one by one."""
 
     def whole(start: Piece, words: str) -> str | None:
-        if start.name in _CODE:
+        if start.name in _CODE or _UNWANTED.search(start.code):
             return words or WORD
         return "" if not words or (start.name == "sup" and not has_words(words)) else None
 
     return fused(pieces, whole)
 
 
-def _settled(pieces: list[Piece]) -> list[Piece]:
-    """A picture at either end is an icon beside the sentence, not a word of it."""
+def tag_piece(code: str) -> Piece:
+    """A single tag or comment."""
+    found = regex.match(r"<(/?)([a-zA-Z][\w:-]*)", code)
+    name = found[2].lower() if found else ""
+    if not found or name in _VOID or code.endswith("/>"):
+        return Piece("alone", WORD if name in _PICTURES else "\n" * (name == "br"), code, name)
+    return Piece("close" if found[1] else "open", "", code, name)
+
+
+def sentences(pieces: list[Piece]) -> list[list[Piece]]:
+    """A run of inline pieces, in the groups that are translated together."""
     pieces = settle(pieces)
+    # A picture at either end is an icon beside the sentence, not a word of it.
     for order in (range(len(pieces)), reversed(range(len(pieces)))):
         for place in order:
             if pieces[place].name in _PICTURES - {"math"}:
                 pieces[place] = replace(pieces[place], text="")
             elif pieces[place].text.strip():
                 break
-    return pieces
+    return _apart(pieces)
 
 
 def _apart(pieces: list[Piece]) -> list[list[Piece]]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import regex
 
-from unabridged.formats.markup import Mark, Tag, escape
+from unabridged.formats.markup import TAG, Mark, Tag, escape, mark_of, marks
 from unabridged.formats.segment import Segment, has_words
 from unabridged.text.spans import find_spans
 
@@ -40,9 +40,17 @@ class Sentence:
     tags: tuple[Tag, ...]
     owners: tuple[int, ...]
     """The piece that each tag starts with."""
+    around: tuple[tuple[str, ...], tuple[str, ...]]
 
     def segment(self, key: str, note: str = "", running: bool = True) -> Segment:
-        return Segment(key=key, source=self.source, tags=self.tags, note=note, running=running)
+        return Segment(
+            key=key,
+            source=self.source,
+            tags=self.tags,
+            note=note,
+            running=running,
+            around=self.around,
+        )
 
 
 def text_pieces(code: str, decode: Callable[[str], str] = str) -> list[Piece]:
@@ -70,7 +78,7 @@ def partners(pieces: Sequence[Piece]) -> dict[int, int]:
 
 
 def compose(pieces: Sequence[Piece], trim: bool = True) -> Sentence | None:
-    """The pieces as tagged text. With `trim`, less what surrounds it, and None if it is wordless."""
+    """The pieces as tagged text. With `trim`, less what surrounds it, and None if wordless."""
     pairs = partners(pieces)
     first, end = 0, len(pieces)
     if trim:
@@ -96,7 +104,12 @@ def compose(pieces: Sequence[Piece], trim: bool = True) -> Sentence | None:
                 closing[pairs[place]] = len(tags)
         written += [escape(text), str(mark)]
         text = ""
-    return Sentence(first, end, "".join(written) + escape(text), tuple(tags), tuple(owners))
+    before, after = (
+        tuple(one.hint or one.code for one in side if one.kind != "text")
+        for side in (pieces[:first], pieces[end:])
+    )
+    source = "".join(written) + escape(text)
+    return Sentence(first, end, source, tuple(tags), tuple(owners), (before, after))
 
 
 def runs_on(before: str, after: str) -> bool:
@@ -150,3 +163,26 @@ def fused(pieces: Sequence[Piece], whole: Callable[[Piece, str], str | None]) ->
         result.append(piece)
         place += 1
     return result
+
+
+def adopt_tags(
+    segment: Segment, text: str, tags: Sequence[Tag], hints: Sequence[str] | None = None
+) -> tuple[str, tuple[Tag, ...]]:
+    """A translation that was read with `tags`, renumbered for its source; and the tags of both.
+
+    Tags match by their hints. `hints` stands in for those of the source's.
+    """
+    hints = [tag.hint for tag in segment.tags] if hints is None else hints
+    free: dict[tuple[str, bool], list[int]] = defaultdict(list)
+    for mark in reversed(marks(segment.source)):
+        if mark.kind != "close":
+            free[hints[mark.number - 1], mark.kind == "alone"].append(mark.number)
+    both, numbers = list(segment.tags), {}
+    for mark in marks(text):
+        if mark.kind != "close":
+            tag = tags[mark.number - 1]
+            if not (own := free[tag.hint, mark.kind == "alone"]):
+                both.append(tag)
+            numbers[mark.number] = own.pop() if own else len(both)
+    renumbered = TAG.sub(lambda at: str(Mark(numbers[int(at[2])], mark_of(at).kind)), text)
+    return str(renumbered), tuple(both)

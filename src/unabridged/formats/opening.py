@@ -46,8 +46,8 @@ FORMATS = {
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
     ".docx": Format("docx", "word", f"{_OFFICE}.wordprocessingml.document", "docx"),
-    ".csv": Format("csv", "csv", "text/csv"),
-    ".tsv": Format("tsv", "csv", "text/tab-separated-values"),
+    ".csv": Format("csv", "delimited", "text/csv"),
+    ".tsv": Format("tsv", "delimited", "text/tab-separated-values"),
     ".xlsx": Format("xlsx", "excel", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
 }
 SUFFIXES = tuple(FORMATS)

@@ -117,7 +117,7 @@ class Pairing:
         return self._theirs[stretches[0]], np.concatenate(each)
 
     def counterpart(self, word: int, last: bool) -> int | None:
-        """The target word that owes most to a source word, or the first or last of a row of them."""
+        """The target word that owes most to a source word; of several, the first or last."""
         offset, shares = self.shares(word, word + 1)
         if not len(shares):
             return None

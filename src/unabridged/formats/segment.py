@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import regex
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from unabridged.formats import markup
 from unabridged.formats.markup import Tag
@@ -42,6 +42,8 @@ class Segment(BaseModel):
     """In a program's message, the kind of its placeholders: `c`, `icu`, or empty if unknown."""
     count: int | None = None
     """In a plural form, a number that takes this form."""
+    around: tuple[tuple[str, ...], tuple[str, ...]] = Field(((), ()), exclude=True)
+    """The hints of the markup before and after it, which is no part of it."""
 
     def plain(self, text: str | None = None) -> str:
         """The source, or a translation of it, without tags."""

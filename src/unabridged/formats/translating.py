@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from unabridged.formats.hiding import Hidden
 from unabridged.formats.opening import open_document
+from unabridged.formats.placeholders import placeholder_problem
 from unabridged.formats.projection import project
 from unabridged.formats.segment import Segment, Target, has_words
 from unabridged.translate.alignment import aligner_of
@@ -32,13 +33,20 @@ def translate_segments(
     """A valid, tagged translation of each segment. Without `docids`, they share one document."""
     options = options or TranslateOptions()
     hidden = [Hidden(segment) for segment in segments]
-    texts = [one.text for one in hidden]
+    known = [_remembered(translator, segment) for segment in segments]
+    texts = [
+        segment.plain() if own else one.text
+        for segment, own, one in zip(segments, known, hidden, strict=True)
+    ]
     own = [
         f"document {docids[place] if docids else ''}" if segment.running else f"entry {place}"
         for place, segment in enumerate(segments)
     ]
     first = translator.translate_window(texts, options, progress=progress, docids=own)
-    found = list(map(_restored, hidden, improve(texts, first)))
+    found = [
+        new if own else _restored(one, new)
+        for own, one, new in zip(known, hidden, improve(texts, first), strict=True)
+    ]
     for attempt in (_disguised, _between_placeholders):
         if failed := [place for place, one in enumerate(found) if one is None]:
             again = attempt(translator, [Hidden(segments[n], True) for n in failed], options)
@@ -83,6 +91,14 @@ def translate_html(
     return results
 
 
+def _remembered(translator: "Translator", segment: Segment) -> bool:
+    """Whether the memory has a usable translation of the very text, which then needs no hiding."""
+    memory = getattr(translator, "memory", None)
+    # Plural forms may share a source.
+    known = memory.exact(segment.plain()) if memory and (segment.count or 1) == 1 else None
+    return bool(known and not placeholder_problem(segment.plain(), known, segment.syntax))
+
+
 def _restored(hidden: Hidden, translation: Translation) -> Translation | None:
     """The best of the n-best list that kept everything, with the others that did."""
     kept = [
@@ -96,7 +112,9 @@ def _restored(hidden: Hidden, translation: Translation) -> Translation | None:
 def _disguised(
     translator: "Translator", hidden: list[Hidden], options: TranslateOptions
 ) -> list[Translation | None]:
-    found = translator.translate_window([one.text for one in hidden], _SECOND_TRY)
+    found = translator.translate_window(
+        [one.text for one in hidden], _SECOND_TRY, docids=range(len(hidden))
+    )
     return list(map(_restored, hidden, found))
 
 

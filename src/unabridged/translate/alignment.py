@@ -21,8 +21,7 @@ Aligner: TypeAlias = Callable[[Sequence[str], Sequence[str]], Links]
 """Each word comes with any space before it, so that the words add up to the sentence."""
 
 _ALIKE = 0.6
-_SPELLING_WEIGHT = 1.0
-_NEARNESS = 6.0
+_CHOOSINESS = 8
 
 
 def aligner_of(translator: Any) -> Aligner:
@@ -34,11 +33,13 @@ def aligner_of(translator: Any) -> Aligner:
 
 def align(source: Sequence[str], target: Sequence[str], model: "Model | None" = None) -> Links:
     alike = _spelling(source, target)
-    attention = _attention(model, source, target) if model else None
+    attention = _attention(model, source, target, alike) if model else None
     if attention is None:
         near = _nearness(source, target, alike)
-        return _balanced(near * (1 + 30 * alike) + 0.3 * alike)
-    return _balanced(attention * (1 + _SPELLING_WEIGHT * alike))
+        # A word with a namesake has little need of its neighbours.
+        free = np.outer(1.05 - alike.max(1), 1.05 - alike.max(0))
+        return _balanced(near * free + alike * (0.1 + near))
+    return _balanced(attention * (1 + alike))
 
 
 def _balanced(links: Links) -> Links:
@@ -64,7 +65,8 @@ def _nearness(source: Sequence[str], target: Sequence[str], alike: Links) -> Lin
         alone = np.count_nonzero(alike[row]) == np.count_nonzero(alike[:, column]) == 1
         if alone and ours[column] > anchors[-1][1] and abs(ours[column] - theirs[row]) < 0.25:
             anchors.append((theirs[row], ours[column]))
-    expected = np.interp(theirs, *zip(*anchors, (1.0, 1.0), strict=True))
+    line = np.array([*anchors, (1.0, 1.0)])
+    expected = np.interp(theirs, line[:, 0], line[:, 1])
     return np.asarray(np.exp(-np.abs(expected[:, None] - ours) * len(source)))
 
 
@@ -73,47 +75,23 @@ def _middles(words: Sequence[str]) -> NDArray[np.float64]:
     return np.asarray((sizes.cumsum() - sizes / 2) / sizes.sum())
 
 
-def _attention(model: "Model", source: Sequence[str], target: Sequence[str]) -> Links | None:
-    layers = attention_by_layer(model, source, target)
-    if layers is None:
+def _attention(
+    model: "Model", source: Sequence[str], target: Sequence[str], alike: Links
+) -> Links | None:
+    """Which heads align differs from model to model. Those count most that link the words which
+    are spelled alike, and that reach every source word. None if the sentence is too long."""
+    from unabridged.model.attention import cross_attention
+
+    given, ours = _subwords(source, model.vocabulary.encode_source)
+    written, theirs = _subwords(target, model.vocabulary.encode_target)
+    if not (
+        0 < len(given) <= model.max_source_length and 0 < len(written) < model.max_target_length
+    ):
         return None
-    return np.asarray(layers[1, 1:4].mean((0, 1)) + layers[0, -2].mean(0))
-
-
-def attention_by_layer(model: "Model", source: Sequence[str], target: Sequence[str]) -> Any:
-    import torch
-
-    from unabridged.model.layers import Attention
-    from unabridged.model.network import look_at, padding_bias
-
-    vocabulary, network = model.vocabulary, model.network
-    given, ours = _subwords(source, vocabulary.encode_source)
-    written, theirs = _subwords(target, vocabulary.encode_target)
-    if not 0 < len(given) <= model.max_source_length:
-        return None
-    if not 0 < len(written) < model.max_target_length:
-        return None
-    frame, device = vocabulary.frame, network.embedding.device
-    tokens = torch.tensor([frame.around(given)], device=device)
-    fed = torch.tensor([[*frame.start, *written]], device=device)
-    present = torch.ones_like(tokens, dtype=torch.bool)
-    bias, shares = padding_bias(present), []
-    with torch.no_grad():
-        encoded = network.encode(tokens, present)
-
-        def look_across(part: Attention, states: torch.Tensor) -> torch.Tensor:
-            keys, values = part.key(encoded), part.value(encoded)
-            scores = part._heads(part.query(states)) @ part._heads(keys).mT
-            shares.append((scores * part.scale).softmax(-1)[0])
-            return part.forward(states, keys, values, bias)
-
-        places = torch.arange(fed.shape[1], device=device)
-        own = look_at(None, network.decoder.bias(places - places[:, None])[None])
-        network.decoder.forward(network.embedding[fed], places, own, look_across)
-    each = torch.stack(shares).cpu().numpy()[..., len(frame.before) :][..., : len(given)]
-    first = len(frame.start)
-    both = np.stack([each[..., first - 1 : -1, :], each[..., first:, :]])
-    return (theirs / np.maximum(theirs.sum(1, keepdims=True), 1)) @ both @ ours.T
+    views = theirs @ cross_attention(model.network, model.vocabulary.frame, given, written) @ ours.T
+    views /= views.sum(2, keepdims=True) + 1e-9
+    merits = (views * alike).sum((1, 2)) + views.max(1).mean(1) + 1e-9
+    return np.tensordot((merits / merits.max()) ** _CHOOSINESS, views, 1)
 
 
 def _subwords(words: Sequence[str], encode: Callable[[str], list[int]]) -> tuple[list[int], Links]:

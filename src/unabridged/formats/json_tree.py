@@ -1,0 +1,85 @@
+"""JSON as a tree that remembers its layout, so that it is written back as it was."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import regex
+
+from unabridged.errors import InputError
+
+MAX_DEPTH = 100
+
+_TOKEN = regex.compile(r'([\s\ufeff]*+)("(?:[^"\\]++|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:"]++)')
+
+
+@dataclass
+class Node:
+    """A value, with the space and the key before it."""
+
+    lead: str
+    key: str
+    code: str
+    """A number or string as it is written, or a container's opening bracket."""
+    children: list["Node"] = field(default_factory=list)
+    tail: str = ""
+    """A container's closing bracket, with the space before it."""
+    trail: str = ""
+    """Space before the following comma."""
+
+    @property
+    def name(self) -> str:
+        return str(json.loads(self.key.rpartition(":")[0]))
+
+    @property
+    def string(self) -> str | None:
+        return str(json.loads(self.code)) if self.code.startswith('"') else None
+
+    def members(self) -> Iterator[tuple[str, "Node"]]:
+        for place, child in enumerate(self.children):
+            yield child.name if self.code == "{" else str(place), child
+
+
+def load(name: str, text: str) -> Any:
+    """The plain value, once the text is known to be JSON of a bearable depth."""
+    depth = 0
+    for found in regex.finditer(r'"(?:[^"\\]++|\\.)*+"?|([{\[])|([}\]])', text):
+        depth += bool(found[1]) - bool(found[2])
+        if depth > MAX_DEPTH:
+            raise InputError(f"{name}: nested over {MAX_DEPTH} deep; flatten it")
+    try:
+        return json.loads(text.removeprefix("\ufeff"), parse_int=float)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {error.lineno}: this is not JSON ({error.msg}); mend it, and note that "
+            "JSON has no comments or trailing commas"
+        ) from None
+
+
+def parse(text: str) -> Node:
+    """The text must have passed `load`."""
+    root = _node(next(tokens := _TOKEN.finditer(text)), tokens, False)
+    root.trail = text[len(text.rstrip()) :]
+    return root
+
+
+def _node(token: regex.Match, tokens: Iterator[regex.Match], keyed: bool) -> Node:
+    node = Node(token[1], "", token[2])
+    if keyed:
+        colon, value = next(tokens), next(tokens)
+        node.key, node.code = token[2] + colon[0] + value[1], value[2]
+    if node.code in ("{", "["):
+        while (token := next(tokens))[2] not in ("}", "]"):
+            if token[2] == ",":
+                node.children[-1].trail = token[1]
+            else:
+                node.children.append(_node(token, tokens, node.code == "{"))
+        node.tail = token[0]
+    return node
+
+
+def spell(node: Node, codes: dict[int, str]) -> str:
+    """The text of a tree. `codes` has new values for some nodes, by their `id`."""
+    inside = ",".join(spell(child, codes) for child in node.children)
+    return node.lead + node.key + codes.get(id(node), node.code) + inside + node.tail + node.trail

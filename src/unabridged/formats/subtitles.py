@@ -1,0 +1,231 @@
+"""SRT and WebVTT. A sentence that runs over several cues is one segment, shared out again after.
+
+Only the cues' text changes. pysubs2 reads the times, but would drop settings, names and notes.
+"""
+
+import html
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import regex
+from pysubs2.time import make_time
+
+from unabridged.errors import InputError
+from unabridged.formats import markup
+from unabridged.formats.document import LINE_END, Changes, Document, Lines, Reading, splice
+from unabridged.formats.inline import Piece, compose, text_pieces
+from unabridged.formats.markup import Mark
+from unabridged.formats.segment import Segment
+from unabridged.quality.checks import size
+
+LINE_WIDTH = 42
+MOST_CUES = 6
+LONGEST_PAUSE_MS = 3000
+
+_TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?"
+_TIMING = regex.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
+_CODE = regex.compile(
+    r"(?i)(</?(?:[biusc]|font|v|lang|ruby|rt)(?:[.\s][^<>]{0,200}+)?>|<\d[\d:.]++>|\{\\[^{}]{0,200}+\})"
+)
+_ENDED = regex.compile(r"""(?:[.!?。！？؟।♪\])]|(?P<dots>\.\.\.|…))["'”’»」]*$""")
+# A new speaker, a sound or a song
+_FRESH = regex.compile(r"[-–—\[(♪♫]|>>|\p{Lu}[\p{Lu} .]+:")
+_NEXT_CUE = "\0"
+_BREAKS = regex.compile(
+    r"(?<=\S) (?=[^\s?!:;»])|(?<=[\p{Han}\p{Hiragana}\p{Katakana}、，。])(?=\p{Han})"
+)
+
+
+@dataclass(frozen=True)
+class _Cue:
+    number: int
+    time: str
+    start_ms: int
+    end_ms: int
+    start: int
+    end: int
+    """The characters of its sentence, without the markup around the whole."""
+    pieces: list[Piece]
+    width: int
+    speaker: str
+
+    @property
+    def text(self) -> str:
+        return "".join(piece.text for piece in self.pieces)
+
+
+def read(reading: Reading) -> Document:
+    text = reading.text()
+    lines = Lines(text)
+    web = text.lstrip("\ufeff \r\n").startswith("WEBVTT")
+    groups = _groups(list(_cues(reading, text, lines, web)), reading.keys)
+    segments = [_segment(group) for group in groups]
+
+    def write(changes: Changes) -> bytes:
+        edits = [
+            (cue.start, cue.end, code.replace("\n", lines.newline))
+            for group, change in zip(groups, changes, strict=True)
+            if change and change.text != change.segment.source
+            for cue, code in zip(
+                group, _share_out(group, change.segment, change.text, web), strict=True
+            )
+        ]
+        return splice(text, edits).encode()
+
+    return Document(reading.name, segments, write)
+
+
+def _cues(reading: Reading, text: str, lines: Lines, web: bool) -> Iterator[_Cue]:
+    name = reading.name
+    timed = [
+        place for place, line in enumerate(lines.texts) if regex.match(r"\s*[\d:.,]+\s*--?>", line)
+    ]
+    if not timed and not web and text.strip("\ufeff \r\n"):
+        raise InputError(
+            f"{name}: no cue was found; subtitles have lines such as 00:00:01,000 --> 00:00:02,500"
+        )
+    for number, (place, limit) in enumerate(itertools.pairwise([*timed, len(lines.texts)]), 1):
+        if not (timing := _TIMING.fullmatch(lines.texts[place])):
+            raise InputError(
+                f"{name}, line {place + 1}: these times cannot be read; write them as "
+                "00:00:01,000 --> 00:00:02,500"
+            )
+        body = lines.texts[place + 1 : limit]
+        if web:
+            body = list(itertools.takewhile(str.strip, body))
+        elif body and limit < len(lines.texts) and body[-1].strip().isdigit():
+            body.pop()  # the next cue's number
+        start = lines.starts[place + 1] if body else 0
+        pieces = list(_pieces(text[start : lines.ends[place + len(body)]], web)) if body else []
+        if reading.keys:  # an output's line breaks may be a reviewer's
+            pieces = [
+                replace(one, text="\n") if LINE_END.search(one.code) else one for one in pieces
+            ]
+        if sentence := compose(pieces):
+            edges = list(itertools.accumulate((len(one.code) for one in pieces), initial=start))
+            speaker = regex.search(r"<v[ .][^>]*>", body[0])
+            yield _Cue(
+                number,
+                lines.texts[place].partition("-->")[0].strip(),
+                _milliseconds(timing.groups("0")[:4]),
+                _milliseconds(timing.groups("0")[4:]),
+                edges[sentence.first],
+                edges[sentence.end],
+                pieces[sentence.first : sentence.end],
+                max(len(_CODE.sub("", line)) for line in body),
+                speaker[0] if speaker else "",
+            )
+
+
+def _milliseconds(parts: Sequence[str]) -> int:
+    hours, minutes, seconds = map(int, parts[:3])
+    return make_time(hours, minutes, seconds, int(parts[3].ljust(3, "0")))
+
+
+def _pieces(code: str, web: bool) -> Iterator[Piece]:
+    parts = regex.split(r"([ \t]*+[\r\n]\s*+)", code)
+    shown = [html.unescape(_CODE.sub("", part)) for part in parts]
+    for place, line in enumerate(parts):
+        if place % 2:
+            fresh = _FRESH.match(shown[place + 1]) or shown[place - 1].endswith(("]", "♪", "♫"))
+            yield Piece("text", "\n" if fresh or parts[place + 1][:3] == "<v " else " ", line)
+            continue
+        for number, part in enumerate(_CODE.split(line)):
+            if not number % 2:
+                yield from text_pieces(part, html.unescape if web else str)
+            elif name := regex.match(r"<(/?)([a-zA-Z]+)", part):
+                yield Piece("close" if name[1] else "open", "", part, name[2].lower())
+            else:
+                yield Piece("alone", "", part)
+
+
+def _groups(cues: Sequence[_Cue], keys: Sequence[str]) -> list[list[_Cue]]:
+    """Cues by sentence. An output that is read back is grouped as its source was."""
+    firsts = {int(regex.search(r"\d+", key)[0]) for key in keys}
+    if not cues or not keys or not regex.search(rf"\b{cues[-1].number}$", keys[-1]):
+        firsts = set()
+    punctuated = sum(bool(_ENDED.search(cue.text)) for cue in cues) >= len(cues) / 10
+    groups: list[list[_Cue]] = []
+    for cue in cues:
+        if groups and (
+            cue.number not in firsts if firsts else _goes_on(groups[-1], cue, punctuated)
+        ):
+            groups[-1].append(cue)
+        else:
+            groups.append([cue])
+    return groups
+
+
+def _goes_on(group: Sequence[_Cue], cue: _Cue, punctuated: bool) -> bool:
+    last = group[-1]
+    if len(group) == MOST_CUES or cue.number != last.number + 1 or _FRESH.match(cue.text):
+        return False
+    if cue.start_ms - last.end_ms > LONGEST_PAUSE_MS or cue.speaker not in ("", last.speaker):
+        return False
+    small = cue.text.lstrip(".… ")[:1].islower()
+    if _ENDED.search(last.text):
+        return small and cue.text[0].islower()
+    return small or punctuated
+
+
+def _segment(group: Sequence[_Cue]) -> Segment:
+    pieces = list(group[0].pieces)
+    for cue in group[1:]:
+        pieces += [Piece("alone", " ", _NEXT_CUE, hint="next cue"), *cue.pieces]
+    sentence = compose(pieces, trim=False)
+    assert sentence is not None
+    first, last = group[0].number, group[-1].number
+    key = f"cue {first}" if first == last else f"cues {first}-{last}"
+    return sentence.segment(key, group[0].time)
+
+
+def _share_out(group: Sequence[_Cue], segment: Segment, text: str, web: bool) -> list[str]:
+    """Each cue's code. A pair that reaches over a cue's end is closed there, and opened again."""
+    cues: list[list[str | Mark]] = [[]]
+    opened: list[Mark] = []
+    for part in markup.parts(text):
+        if isinstance(part, Mark) and markup.code_of(part, segment.tags) == _NEXT_CUE:
+            if len(cues) == len(group):
+                cues[-1].append(" ")
+            else:
+                cues[-1] += [Mark(mark.number, "close") for mark in reversed(opened)]
+                cues.append(list(opened))
+            continue
+        cues[-1].append(part)
+        if isinstance(part, Mark) and part.kind != "alone":
+            opened = [*opened, part] if part.kind == "open" else opened[:-1]
+    worded = [parts for parts in cues if any(isinstance(p, str) and p.strip() for p in parts)]
+    codes, shown = [], worded[0] if worded else cues[0]
+    for cue, parts in zip(group, itertools.chain(cues, itertools.repeat([])), strict=False):
+        # A cue that is left without words goes on showing those before it.
+        shown = parts if parts in worded else shown
+        codes.append(_spelled(shown, segment, max(LINE_WIDTH, cue.width), web))
+    return codes
+
+
+def _spelled(parts: Sequence[str | Mark], segment: Segment, width: int, web: bool) -> str:
+    codes = iter([markup.code_of(part, segment.tags) for part in parts if isinstance(part, Mark)])
+    text = "".join(part if isinstance(part, str) else "\0" for part in parts)
+    lines = [line.strip() for line in regex.split(r"[\r\n]+", text) if line.strip()]
+    text = _wrapped(lines[0], width) if len(lines) == 1 else "\n".join(lines)
+    text = html.escape(text, quote=False) if web else regex.sub(r"-+>", "→", text)
+    return str(regex.sub("\0", lambda _: next(codes), text))
+
+
+def _wrapped(line: str, width: int) -> str:
+    """Two lines of about one length, if one is too long; more only if two are far too long."""
+    length = size(line.replace("\0", ""))
+    count = 1 if length <= width else max(2, math.ceil(length / width / 1.4))
+    places = [found.span() for found in _BREAKS.finditer(line)]
+    chosen = {
+        min(
+            places,
+            key=lambda at: (
+                abs(at[0] - len(line) * n / count) - 6 * (line[at[0] - 1] in ",.?!、，。")
+            ),
+        )
+        for n in range(1, count if places else 1)
+    }
+    return splice(line, ((start, end, "\n") for start, end in sorted(chosen)))

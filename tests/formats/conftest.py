@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import pytest
+import regex
+
+from unabridged.formats import FileOptions, Target, open_document, translate_segments
+from unabridged.text.languages import Language
+from unabridged.text.spans import find_spans
+from unabridged.translate.result import Translation
+
+
+class Fake:
+    """A translator that applies a function, and notes what it is asked."""
+
+    def __init__(self, change=str, target="de"):
+        self.source, self.target = Language("en"), Language.parse(target)
+        self.change, self.asked, self.docids = change, [], []
+
+    def translate_window(self, texts, options, progress=None, docids=None):
+        self.asked += texts
+        self.docids += docids or []
+        return [Translation(self.change(text)) for text in texts]
+
+    def open(self, name, data, **options):
+        data = data.encode() if isinstance(data, str) else data
+        return open_document(name, data, self.source, self.target, FileOptions(**options))
+
+    def file(self, name, data, **options):
+        """The translated file, as text if it was given as text."""
+        document = self.open(name, data, **options)
+        wanted = [one for one in document.segments if one.translation is None]
+        done = iter(translate_segments(self, wanted))
+        targets = [
+            None
+            if one.translation is not None
+            else Target((new := next(done)).text, False, new.flags)
+            for one in document.segments
+        ]
+        written = document.render(targets)
+        return written.decode() if isinstance(data, str) else written
+
+
+def shout(text):
+    """Capitals, but for what a real translator protects."""
+    kept = {place for span in find_spans(text) for place in range(span.start, span.end)}
+    return "".join(sign if place in kept else sign.upper() for place, sign in enumerate(text))
+
+
+def backwards(text):
+    return regex.sub(r"[^\n\t.]+", lambda part: " ".join(part[0].split(" ")[::-1]), text)
+
+
+@pytest.fixture
+def fake():
+    return Fake
+
+
+@pytest.fixture
+def loud():
+    return Fake(shout)
+
+
+@pytest.fixture
+def reverser():
+    return Fake(backwards)
+
+
+@pytest.fixture
+def examples():
+    return Path(__file__).parents[2] / "examples" / "files"
