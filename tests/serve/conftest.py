@@ -25,7 +25,7 @@ def server(start):
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    """One server for the tests that change nothing."""
+    """One server for the tests that do not mind what others have stored."""
     server = Server(tmp_path_factory.mktemp("shared") / "store.sqlite")
     yield server
     server.stop()

@@ -1,7 +1,14 @@
 """Documents: translating, editing, learning and downloading."""
 
+import csv
+import html
+import io
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import unquote
 
+import openpyxl
+import polib
 import pytest
 from serve.fakes import until
 
@@ -13,6 +20,7 @@ from unabridged.serve.store import Unreviewed
 from unabridged.text.languages import Language
 from unabridged.translate.tmx import read_tmx
 
+SAMPLES = Path(__file__).parents[2] / "examples/files"
 TEXT = b"The ferry is late\nNo ferry today\n\nThe ferry is late\n"
 PAGE = b"<p>The <b>gate</b> is open</p><p>\xf0\x9f\x8d\xb2 An <i>odd</i> word was dropped</p>"
 
@@ -64,8 +72,6 @@ def test_the_file_and_the_corrections_download(server, tmp_path):
 
 
 def test_a_catalogue_keeps_its_translations_and_shows_what_was_reviewed(server):
-    import polib
-
     content = (
         b'msgid "open"\nmsgstr "auf"\n\nmsgid "gate"\nmsgstr ""\n\n'
         b'#, c-format\nmsgid "%d late"\nmsgstr ""\n'
@@ -177,3 +183,49 @@ def test_deleting_keeps_what_was_learned_and_forgetting_does_not(server):
     assert server.translate("ferry").json()["translatedText"] == "Boot"
     server.delete("/api/memories/en/de")
     assert server.translate("No ferry today").json()["translatedText"] == "No Fähre today"
+
+
+def test_a_file_in_another_encoding_is_refused_until_that_is_named(server):
+    content = "The café is open".encode("cp1252")
+    assert "the encoding field" in server.upload(content).json()["error"]
+    path = server.document(content, encoding="cp1252")
+    assert server.get(f"{path}/file").content.decode("utf-8-sig") == "The café ist offen"
+
+
+def test_a_formula_or_markup_that_a_person_types_stays_text(server):
+    formula, markup = '=HYPERLINK("http://example.org","gate")', "<script>alert(1)</script> & so"
+    book = openpyxl.Workbook()
+    book.active.append(["gate"])
+    book.save(stream := io.BytesIO())
+    files = {}
+    for name, content, text in (
+        ("a.csv", b"gate\n", formula),
+        ("a.xlsx", stream.getvalue(), formula),
+        ("a.html", b"<p>gate</p>", markup),
+    ):
+        path = server.document(content, name)
+        assert server.save(path, 0, text).json()["text"] == text
+        files[name] = server.get(f"{path}/file")
+    assert list(csv.reader([files["a.csv"].text])) == [["'" + formula]]
+    cell = openpyxl.load_workbook(io.BytesIO(files["a.xlsx"].content)).active["A1"]
+    assert (cell.value, cell.data_type) == (formula, "s")
+    assert files["a.html"].text == f"<p>{html.escape(markup)}</p>"
+    assert files["a.html"].headers["content-security-policy"].startswith("sandbox")
+
+
+def test_a_file_s_name_stays_text_in_the_store_and_in_headers(server):
+    name = "'); DROP TABLE documents;-- \u202e=1+1;.txt"
+    answer = server.get(server.document(b"gate", name) + "/file")
+    [stored] = server.get("/api/documents").json()["documents"]
+    assert stored["name"] == name.replace("\u202e", "")
+    kind, _, spelled = answer.headers["content-disposition"].split("; ")
+    assert (kind, unquote(spelled)) == ("attachment", "filename*=UTF-8''" + stored["name"])
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
+def test_every_format_goes_through_review(shared, sample):
+    path = shared.document(sample.read_bytes(), sample.name, columns="*")
+    entry = next(one for one in shared.settled(path) if one["state"] == "machine")
+    assert shared.save(path, entry["number"], "Geprüft " + entry["text"]).status_code == 200
+    again = shared.upload(shared.get(f"{path}/file").content, sample.name, columns="*")
+    assert "Geprüft" in shared.get(f"/api/documents/{again.json()['id']}").text

@@ -18,7 +18,7 @@ from starlette.exceptions import HTTPException
 
 from unabridged.errors import ModelError, RunError, UnabridgedError
 from unabridged.serve import libre, review
-from unabridged.serve.gate import FILES_AT_ONCE, STORE_CALLS_AT_ONCE, Gate, error_response
+from unabridged.serve.gate import ROOM, Gate, error_response
 from unabridged.serve.messages import Error, explain
 from unabridged.serve.refusals import Refusal
 from unabridged.serve.service import Served, Service
@@ -89,7 +89,7 @@ def create_app(service: Service) -> FastAPI:
 async def _running(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
     # Every request that the gate admits gets a thread, so that all can share the model's batch.
-    admitted = service.limits.queue + FILES_AT_ONCE + STORE_CALLS_AT_ONCE
+    admitted = service.limits.queue + sum(ROOM.values())
     anyio.to_thread.current_default_thread_limiter().total_tokens = admitted + _SPARE_THREADS
     service.desk.start()
     try:

@@ -17,15 +17,16 @@ from unabridged.serve.metrics import Metrics
 from unabridged.serve.options import Limits
 from unabridged.serve.refusals import Busy, Refusal, TooLarge, TooSlow
 
-FILES_AT_ONCE = 4
-STORE_CALLS_AT_ONCE = 64
+# How many requests of each kind may be in progress, besides those for the model. The kinds are
+# apart so that a flood of translations never keeps a reviewer from opening or saving.
+ROOM = {"files": 4, "documents": 4, "store": 64}
 
 # The first part of each path that other websites may call.
 _PUBLIC = {
     *("translate", "translate_file", "download_file", "detect", "suggest"),
     *("languages", "frontend", "health", "spec"),
 }
-_UPLOADS = ("/translate_file", "/api/documents")
+_UPLOADS = {"/translate_file": "files", "/api/documents": "documents"}
 _FORM_BYTES = 10_000
 _BODY_SECONDS = 60
 _DISCARD_SECONDS = 2
@@ -58,8 +59,7 @@ class Gate:
             allow_headers=["*"],
             expose_headers=["Content-Disposition", "Retry-After"],
         )
-        # Apart, so that a flood of translations never keeps a reviewer from saving.
-        self._room = {"model": limits.queue, "files": FILES_AT_ONCE, "store": STORE_CALLS_AT_ONCE}
+        self._room = ROOM | {"model": limits.queue}
         self._taken: Counter[str] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -120,9 +120,9 @@ class Gate:
 
 def _queue_of(method: str, path: str) -> str | None:
     if method == "POST":
-        return "files" if path in _UPLOADS else "model"
-    if path.startswith("/api/"):
-        return "files" if path.endswith("/file") else "store"
+        return _UPLOADS.get(path, "model")
+    if method == "PUT" or path.startswith("/api/"):
+        return "documents" if path.endswith(("/file", "/tmx")) else "store"
     return None
 
 

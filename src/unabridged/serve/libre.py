@@ -1,7 +1,7 @@
 """The routes of the LibreTranslate API."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import regex
 from fastapi import APIRouter, Request, Response
@@ -13,7 +13,7 @@ from unabridged.serve.downloads import File
 from unabridged.serve.messages import (
     DetectRequest,
     FileRequest,
-    Message,
+    Keyed,
     OfferedLanguage,
     SuggestRequest,
     Translated,
@@ -33,6 +33,8 @@ from unabridged.translate.result import Translation
 
 _MARKUP = regex.compile(r"<[^<>]*+>")
 _FRONTEND_TIMEOUT_MS = 500
+
+Asked = TypeVar("Asked", bound=Keyed)
 
 router = APIRouter(tags=["LibreTranslate"])
 
@@ -119,7 +121,7 @@ async def frontend_settings(service: Served) -> dict[str, Any]:
     }
 
 
-async def _read(kind: type[Message], request: Request, service: Service) -> tuple[Message, bool]:
+async def _read(kind: type[Asked], request: Request, service: Service) -> tuple[Asked, bool]:
     """The request, and whether its sender may have the benefit of stored corrections."""
     fields = await read_fields(request, service.limits.body_bytes)
     key = fields.get("api_key")

@@ -49,11 +49,16 @@ class SuggestRequest(Keyed):
     target: str
 
 
-class FileRequest(Keyed):
+class Uploaded(BaseModel):
     file: Any = Field(json_schema_extra={"type": "string", "format": "binary"})
     source: str
     target: str
     columns: str = Field("", description="For CSV and XLSX: which to translate, parted by commas.")
+    encoding: str = Field("utf-8", pattern=r"^[\w -]{1,40}$", description="Of a text file.")
+
+
+class FileRequest(Uploaded, Keyed):
+    pass
 
 
 class Translated(BaseModel):
@@ -83,16 +88,17 @@ class Error(BaseModel):
     error: str
 
 
-Message = TypeVar("Message", bound=Keyed)
+Message = TypeVar("Message", bound=BaseModel)
 
 
-def documented(kind: type[Keyed], *media_types: str) -> dict[str, Any]:
+def documented(kind: type[BaseModel], *media_types: str) -> dict[str, Any]:
     """What OpenAPI should say of a body that `read_fields` reads."""
     content = {
         media_type: {"schema": kind.model_json_schema()}
         for media_type in media_types or ("application/json", _FORMS[0])
     }
-    return {"requestBody": {"required": True, "content": content}, "security": [{}, {"key": []}]}
+    keyed = {"security": [{}, {"key": []}]} if issubclass(kind, Keyed) else {}
+    return {"requestBody": {"required": True, "content": content}, **keyed}
 
 
 async def read_fields(request: Request, most_bytes: int) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from unabridged.quality.estimate import FLAGS
 from unabridged.serve.completion import complete
 from unabridged.serve.downloads import File
 from unabridged.serve.judge import Status, findings_of_edit
-from unabridged.serve.messages import Error, FileRequest, Text, documented, parse, read_fields
+from unabridged.serve.messages import Error, Text, Uploaded, documented, parse, read_fields
 from unabridged.serve.records import Correction, Entry, Memory, Pair, Summary
 from unabridged.serve.refusals import Busy, NotFound, Refusal
 from unabridged.serve.service import Served, Service
@@ -77,11 +77,11 @@ def overview(service: Served) -> Overview:
 
 
 @router.post(
-    "/documents", status_code=201, openapi_extra=documented(FileRequest, "multipart/form-data")
+    "/documents", status_code=201, openapi_extra=documented(Uploaded, "multipart/form-data")
 )
 async def add_document(request: Request, service: Served) -> Summary:
     """Store a file, and begin to translate it."""
-    asked = parse(FileRequest, await read_fields(request, service.limits.body_bytes))
+    asked = parse(Uploaded, await read_fields(request, service.limits.body_bytes))
     return await run_in_threadpool(_add, service, asked)
 
 
@@ -188,7 +188,7 @@ def forget(source: str, target: str, service: Served) -> None:
     service.models.forget(Pair(source, target))
 
 
-def _add(service: Service, asked: FileRequest) -> Summary:
+def _add(service: Service, asked: Uploaded) -> Summary:
     upload, document = receive(asked, service.offers, service.limits)
     if not document.segments:
         raise Refusal(f"{upload.name} holds no text to translate")

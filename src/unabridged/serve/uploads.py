@@ -1,13 +1,15 @@
 """An uploaded file, opened as a document."""
 
+import re
 from typing import Any, NamedTuple
 
 from starlette.datastructures import UploadFile
 
+from unabridged.errors import InputError
 from unabridged.formats import SUFFIXES, Document, FileOptions, open_document
 from unabridged.serve.detection import detect
 from unabridged.serve.downloads import file_name
-from unabridged.serve.messages import FileRequest
+from unabridged.serve.messages import Uploaded
 from unabridged.serve.offers import Offers
 from unabridged.serve.options import Limits
 from unabridged.serve.records import Pair
@@ -15,6 +17,7 @@ from unabridged.serve.refusals import Refusal, TooLarge
 
 MOST_SEGMENTS = 50_000
 _SAMPLE_SEGMENTS = 100
+_FLAG = re.compile(r"--(columns|encoding)\b")
 
 
 class Upload(NamedTuple):
@@ -24,11 +27,15 @@ class Upload(NamedTuple):
     settings: dict[str, Any]
 
     def open(self) -> Document:
-        options = FileOptions(**self.settings)
-        return open_document(self.name, self.content, *self.pair.languages, options)
+        options = FileOptions(columns=self.settings.get("columns", ()))
+        encoding = self.settings.get("encoding", "utf-8")
+        try:
+            return open_document(self.name, self.content, *self.pair.languages, options, encoding)
+        except InputError as error:
+            raise InputError(_FLAG.sub(r"the \1 field", str(error))) from None
 
 
-def receive(request: FileRequest, offers: Offers, limits: Limits) -> tuple[Upload, Document]:
+def receive(request: Uploaded, offers: Offers, limits: Limits) -> tuple[Upload, Document]:
     if not isinstance(request.file, UploadFile):
         raise Refusal("Invalid request: missing file parameter")
     with request.file.file as stream:
@@ -40,7 +47,7 @@ def receive(request: FileRequest, offers: Offers, limits: Limits) -> tuple[Uploa
     if not name.lower().endswith(SUFFIXES):
         raise Refusal("Invalid request: file format not supported")
     columns = [column.strip() for column in request.columns.split(",") if column.strip()]
-    settings = {"columns": columns} if columns else {}
+    settings = {"columns": columns, "encoding": request.encoding}
     source, target = request.source, offers.code(request.target)
     if source.strip().lower() == "auto":
         sources = offers.sources(target) or offers.sources()

@@ -56,6 +56,8 @@ function takeWork(parts, settings, signal) {
     parts.chosen.hidden = !chosen;
     parts.fileName.textContent = chosen?.name ?? "";
     parts.columnsLabel.hidden = !/\.(csv|tsv|xlsx)$/i.test(chosen?.name ?? "");
+    parts.encodingLabel.hidden = /\.(docx|xlsx)$/i.test(chosen?.name ?? "");
+    parts.encoding.value = "utf-8";
     say(parts.problem, null);
     (!chosen ? parts.text : parts.columnsLabel.hidden ? parts.submit : parts.columns).focus();
   }
@@ -93,12 +95,13 @@ function pasted(text) {
   return new File([text], `${[...words.slice(0, 6).join(" ")].slice(0, 48).join("")}.txt`);
 }
 
-async function upload({ source, target, columns, columnsLabel }, file, { fileLimit }) {
+async function upload({ source, target, encoding, columns, columnsLabel }, file, { fileLimit }) {
   if (file.size > fileLimit) throw new Error(`This server takes files up to ${fileLimit / 1e6} MB.`);
   const body = new FormData();
   body.set("file", file);
   body.set("source", source.value);
   body.set("target", target.value);
+  body.set("encoding", encoding.value);
   if (!columnsLabel.hidden) body.set("columns", columns.value);
   localStorage.setItem(LAST_PAIR, `${source.value} ${target.value}`);
   return (await call("api/documents", { method: "POST", body })).id;
