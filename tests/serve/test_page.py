@@ -142,12 +142,16 @@ def test_two_tabs_are_shown_their_conflict(server, visit, choice, kept):
 
 
 def test_an_open_segment_hears_of_another_s_save(server, visit):
-    path = server.document(b"gate")
+    path = server.document(b"gate\ngate")
     page = visit(server, path)
     expect(editor(page)).to_have_value("Tor")
+    server.save(path, 1, "Pforte")
+    expect(page.locator(".offer")).to_contain_text("Pforte")
     server.save(path, 0, "Pforte")
     expect(page.locator(".conflict p")).to_have_text("Pforte")
     editor(page).press("Enter")
+    editor(page).press("Alt+ArrowDown")
+    expect(page.get_by_text("All saved")).to_be_visible()
     assert server.settled(path)[0]["text"] == "Pforte"
 
 
@@ -187,6 +191,7 @@ def test_a_long_right_to_left_document_shows_a_page_at_a_time(start, visit):
     expect(page.locator(".source .text").first).to_have_css("direction", "ltr")
     page.get_by_label("Order").select_option("In order")
     row(page, 99).click()
+    row(page, 99).locator(".source").click()
     page.keyboard.press("Alt+ArrowDown")
     expect(row(page, 100).locator("textarea")).to_be_focused()
     page.get_by_label("Search").fill("NUMBER 998")

@@ -12,6 +12,7 @@ from unabridged.quality.checks import check
 from unabridged.quality.estimate import MAX_CHARACTERS, Estimate
 from unabridged.serve.records import Entry, Findings, Pair
 from unabridged.serve.risk import doubt_of_model, doubt_of_quality, risk
+from unabridged.text.words import words
 from unabridged.translate.result import Translation
 
 if TYPE_CHECKING:
@@ -96,16 +97,18 @@ def with_estimate(entry: Entry, estimate: Estimate | None) -> Entry:
     segment, text, before = entry.segment, entry.text, entry.findings
     quick = [flag for flag in before.flags if flag not in _OWN_FLAGS]
     flags = quick + [flag for flag in estimate.flags if flag in _OWN_FLAGS]
-    doubt = doubt_of_quality(estimate.quality)
+    doubt, plain = doubt_of_quality(estimate.quality), segment.plain(text)
+    # A mark under a lone comma or hyphen only distracts.
+    suspect = [span for span in estimate.suspect if words(plain[slice(*span)])]
     findings = Findings(
         flags=flags,
         match=before.match,
         # A person has approved this very translation of this very source.
-        risk=0 if before.match == 1 else risk(segment.plain(), segment.plain(text), doubt, flags),
+        risk=0 if before.match == 1 else risk(segment.plain(), plain, doubt, flags),
         quality=round(estimate.quality, 1),
         omitted=segment.locate(estimate.omitted),
         changed_in_source=segment.locate(estimate.changed_in_source),
-        suspect=segment.locate(estimate.suspect, text),
+        suspect=segment.locate(suspect, text),
         unsupported=segment.locate(estimate.unsupported, text),
         changed_in_target=segment.locate(estimate.changed_in_target, text),
     )

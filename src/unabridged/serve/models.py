@@ -143,7 +143,8 @@ class Models:
         aids.apply(translator)
         # What is stored builds on these files too, and suits no translator that lacks them.
         base = " + ".join(map(str, filter(None, (offer.model, aids.adaptation, aids.memory))))
-        pupil = Pupil(translator, pair, base, self._corrections, self._options.adapt)
+        adapt = self._options.adapt and translator.neural
+        pupil = Pupil(translator, pair, base, self._corrections, adapt)
         return _Slot(translator, pupil, users=1)
 
     def _evict(self) -> None:

@@ -14,6 +14,8 @@ export class Editor {
   #best = "";
   #choice = 0;
   #asking = new AbortController();
+  /** Whether the conflict on show holds nothing that the user typed, so that leaving may drop it. */
+  #onlyRead = false;
 
   /** `move(step)` goes to a neighbour, and `done()` on from an accepted segment. */
   constructor(work, number, { move, done }) {
@@ -50,7 +52,8 @@ export class Editor {
 
   close() {
     this.#asking.abort();
-    this.work.saveAll();
+    if (this.#onlyRead) this.work.resolve(this.number, false);
+    else this.work.saveAll();
   }
 
   /** The stored segment changed. The text under the user's eyes never changes unasked. */
@@ -59,12 +62,21 @@ export class Editor {
     const { input } = this.#parts;
     const untouched = !work.edits.has(number);
     if (untouched && seen.state === "waiting") input.value = entry.text;
-    else if (untouched && entry.text !== input.value && entry.text !== seen.text) {
-      if (entry.version !== seen.version) work.edit(number, input.value, seen.version);
-      else this.#offer = { text: entry.text, from: 0, label: "takes the newer translation" };
+    else if (untouched && !this.#showsStored()) {
+      if (entry.version !== seen.version) {
+        this.#onlyRead = true;
+        work.edit(number, input.value, seen.version);
+      } else if (entry.text !== seen.text) {
+        this.#offer = { text: entry.text, from: 0, label: "takes the newer translation" };
+      }
     }
     this.seen = entry;
     this.#draw();
+  }
+
+  /** A text area turns CR LF into LF, which is no edit. */
+  #showsStored() {
+    return this.#parts.input.value === this.entry.text.replace(/\r\n?/g, "\n");
   }
 
   #draw() {
@@ -107,6 +119,7 @@ export class Editor {
     const { value, selectionEnd: caret } = this.#parts.input;
     const before = this.work.text(this.number);
     const foreseen = this.#offer && before.slice(0, this.#offer.from) + this.#offer.text;
+    this.#onlyRead = false;
     this.work.edit(this.number, value, this.seen.version);
     this.#dismiss();
     const typed = value.slice(0, caret);
@@ -197,8 +210,7 @@ export class Editor {
     if (work.inConflict(number)) return this.#parts.keepMine.scrollIntoView({ block: "nearest" });
     if (entry.state === "waiting" && !value) return;
     this.#dismiss();
-    // A text area turns CR LF into LF, which is no edit.
-    const same = value === entry.text.replace(/\r\n?/g, "\n");
+    const same = this.#showsStored();
     if (!same || entry.state !== "accepted" || work.edits.has(number)) {
       work.edit(number, same ? entry.text : value, this.seen.version, true);
       await work.saveAll();
@@ -208,6 +220,7 @@ export class Editor {
   }
 
   #resolve(keepMine) {
+    this.#onlyRead = false;
     if (!keepMine) this.#parts.input.value = this.entry.text;
     this.work.resolve(this.number, keepMine);
     this.focus();

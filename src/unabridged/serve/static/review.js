@@ -73,7 +73,9 @@ export class Review {
       const row = target.closest(".row");
       if (!row) return;
       this.#begun = true;
-      if (!row.matches(".active") && getSelection().type !== "Range") this.#edit(Number(row.dataset.number));
+      if (target.closest(".editor") || getSelection().toString()) return;
+      if (row.matches(".active")) this.#editor.focus();
+      else this.#edit(Number(row.dataset.number));
     };
     parts.rows.addEventListener("keydown", () => (this.#begun = true), { capture: true });
     const resume = (event) => {

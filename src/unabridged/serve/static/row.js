@@ -38,7 +38,7 @@ export function fillRow(row, work, editing) {
 function badges({ number, state, findings }, work) {
   const { quality, match, flags } = findings;
   const badge = (kind, label, title = "") => element("span", { className: `badge ${kind}`, title }, label);
-  const tone = quality < POOR ? "bad" : quality < FAIR ? "warn" : "good";
+  const tone = quality < POOR ? "bad" : quality < FAIR || flags.length ? "warn" : "good";
   const percent = Math.floor(100 * match);
   return [
     work.inConflict(number) && badge("bad", "Conflict"),
