@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from statistics import fmean
 
 from unabridged.audit.options import AuditOptions
+from unabridged.audit.phrase_based import audit_phrases
 from unabridged.audit.result import Audit, Output, Sentence
 from unabridged.errors import InputError
 from unabridged.quality.checks import is_copy
 from unabridged.search.driver import Job
 from unabridged.search.forced import first_position, force
 from unabridged.search.options import SearchOptions
+from unabridged.translate.phrase_based import PhraseBased
 from unabridged.translate.spelling import Speller
 from unabridged.translate.translator import Progress, Translator
 
@@ -24,11 +26,23 @@ def audit(
 ) -> Audit:
     """Measure a model's preference for empty and short outputs on the first `limit` lines."""
     options = options or AuditOptions()
-    model, engine, vocabulary = translator.model, translator.engine, translator.model.vocabulary
     texts = list(itertools.islice(sources, options.limit))
     wanted = None if references is None else list(itertools.islice(references, options.limit))
     if wanted is not None and len(wanted) != len(texts):
         raise InputError(f"there are {len(texts)} sources but {len(wanted)} references")
+    if isinstance(translator.backend, PhraseBased):
+        return audit_phrases(translator.backend, texts, wanted, options, progress)
+    return _audit_network(translator, texts, wanted, options, progress)
+
+
+def _audit_network(
+    translator: Translator,
+    texts: list[str],
+    wanted: list[str] | None,
+    options: AuditOptions,
+    progress: Progress,
+) -> Audit:
+    model, engine, vocabulary = translator.model, translator.engine, translator.model.vocabulary
     given = [vocabulary.encode_source(text) for text in texts]
     targets = [vocabulary.encode_target(text) for text in wanted or []]
     lines = [

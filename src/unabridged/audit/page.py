@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,23 +18,35 @@ _WORST_SHOWN = 8
 
 def write_report(audit: Audit, translator: Translator, path: Path) -> None:
     """Write the self-contained page. The translator scores each stop in the worst sentences."""
-    vocabulary = translator.model.vocabulary
     worst = sorted(audit.sentences, key=_badness, reverse=True)[:_WORST_SHOWN]
+    shown = [dataclasses.asdict(sentence) for sentence in worst]
+    if not audit.ibm:
+        for entry, stops in zip(shown, _scored_stops(worst, translator), strict=True):
+            entry["stops"] = stops
+    silences = [dataclasses.asdict(each.silence) for each in audit.sentences if each.silence]
+    write_audit_page(path, audit.as_dict(), dataclasses.asdict(judge(audit)), shown, silences)
+
+
+def _scored_stops(worst: list[Sentence], translator: Translator) -> Iterator[list[dict[str, Any]]]:
+    vocabulary = translator.model.vocabulary
     jobs = [
         Job(vocabulary.encode_source(each.source), force(each.default.tokens)) for each in worst
     ]
-    shown = []
     for sentence, scores in zip(worst, translator.engine.run(jobs), strict=True):
         pieces = [
             vocabulary.target_subwords.piece(token) or "" for token in sentence.default.tokens
         ]
-        shown.append(dataclasses.asdict(sentence) | {"stops": _stops(pieces, scores)})
-    write_audit_page(path, audit.as_dict(), dataclasses.asdict(judge(audit)), shown)
+        yield _stops(pieces, scores)
 
 
 def _badness(sentence: Sentence) -> tuple[bool, float]:
-    """Short favourites first, then by how far the favourite outscores a whole translation."""
+    """Short favourites first, then by how far the favourite outscores a whole translation.
+
+    A phrase-based model's are all whole, so its shortest come first.
+    """
     favourite = sentence.favourite
+    if sentence.silence:
+        return sentence.is_short(favourite), -len(favourite.tokens) / sentence.full_length
     return sentence.is_short(favourite), favourite.log_prob - sentence.default.log_prob
 
 

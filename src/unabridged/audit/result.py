@@ -1,5 +1,6 @@
 """What an audit found, sentence by sentence and summed up."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -28,6 +29,16 @@ class Output:
 
 
 @dataclass(frozen=True)
+class Silence:
+    """What the IBM models of a phrase-based model give one sentence's empty output."""
+
+    lengths: Sequence[float]
+    """Model 1's probability of each target length, from 0."""
+    words: Sequence[tuple[str, float]]
+    """Each source word, and Model 3's log-probability that it yields no word."""
+
+
+@dataclass(frozen=True)
 class Sentence:
     line: int
     source: str
@@ -36,18 +47,19 @@ class Sentence:
     full_length: int
     """Subwords in the reference or, without one, in the default search's output."""
     eos_log_prob: float
-    min_log_prob: float
+    min_log_prob: float | None
     reference_token_log_prob: float | None
     default: Output
     """What the default search of `translate` finds."""
     outputs: tuple[Output, ...]
     """One for each of the audit's searches, ranked raw."""
+    silence: Silence | None = None
 
     @property
     def favourite(self) -> Output:
-        """The most probable output that we know of, the empty one included."""
-        nothing = Output("", (), self.eos_log_prob, copy=False)
-        return max(*self.outputs, self.default, nothing, key=lambda output: output.log_prob)
+        """The most probable output that we know of, the empty one included if it can be one."""
+        nothing = [] if self.silence else [Output("", (), self.eos_log_prob, copy=False)]
+        return max(*self.outputs, self.default, *nothing, key=lambda output: output.log_prob)
 
     def is_short(self, output: Output) -> bool:
         return output.empty or 2 * len(output.tokens) < self.full_length
@@ -81,6 +93,20 @@ class Audit:
     def has_references(self) -> bool:
         return self.sentences[0].reference is not None
 
+    @property
+    def ibm(self) -> dict[str, float] | None:
+        """For a phrase-based model, what its IBM models give the empty output."""
+        silences = [sentence.silence for sentence in self.sentences if sentence.silence]
+        if not silences:
+            return None
+        return {
+            "length_table_empty_probability": fmean(one.lengths[0] for one in silences),
+            "fertility_empty_log_prob": fmean(each.eos_log_prob for each in self.sentences),
+            "zero_fertility_probability": fmean(
+                math.exp(log_prob) for one in silences for _, log_prob in one.words
+            ),
+        }
+
     def summarise(self, outputs: Sequence[Output], sentences: Sequence[Sentence] = ()) -> Summary:
         """Sum up one output for each sentence: by default, for each of the audit's."""
         sentences = sentences or self.sentences
@@ -99,6 +125,7 @@ class Audit:
     def as_dict(self) -> dict[str, Any]:
         """The figures, as `audit --json` prints them."""
         per_token = [sentence.reference_token_log_prob or 0.0 for sentence in self.sentences]
+        least = [each.min_log_prob for each in self.sentences if each.min_log_prob is not None]
         return {
             "model": self.model,
             "source": str(self.source),
@@ -107,8 +134,9 @@ class Audit:
             "sentences": len(self.sentences),
             "skipped": self.skipped,
             "eos_log_prob": fmean(sentence.eos_log_prob for sentence in self.sentences),
-            "min_log_prob": fmean(sentence.min_log_prob for sentence in self.sentences),
+            "min_log_prob": fmean(least) if least else None,
             "reference_token_log_prob": fmean(per_token) if self.has_references else None,
+            "ibm": self.ibm,
             "searches": [self._search(number) for number in range(len(self.beams))],
             "default_search": vars(self.summarise([each.default for each in self.sentences])),
         }

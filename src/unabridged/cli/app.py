@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from unabridged.cli import audit, score, selfcheck, translate, tune
+from unabridged.cli.align import align
 from unabridged.cli.console import note
 from unabridged.cli.corpus import corpus
 from unabridged.cli.estimate import estimate, fit_quality
@@ -22,6 +23,7 @@ from unabridged.errors import UnabridgedError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(corpus, name="corpus")
+app.command()(align)
 app.command()(train)
 app.command()(repair)
 app.command()(export)

@@ -68,11 +68,13 @@ def _print_figures(figures: dict[str, Any]) -> None:
     print("{model}, {source} to {target}, {sentences} sentences, {precision}".format(**figures))
     if figures["skipped"]:
         print(f"Blank or overlong lines left out: {figures['skipped']}")
-    print(
-        "First position: log P(EoS) {eos_log_prob:.2f}, minimum {min_log_prob:.2f}".format(
-            **figures
-        )
+    first = (
+        "Empty output: probability {ibm[length_table_empty_probability]:.2g} by the length table, "
+        "log-probability {eos_log_prob:.2f} by the fertilities"
+        if figures["ibm"]
+        else "First position: log P(EoS) {eos_log_prob:.2f}, minimum {min_log_prob:.2f}"
     )
+    print(first.format(**figures))
     if figures["reference_token_log_prob"] is not None:
         print(f"Reference: {figures['reference_token_log_prob']:.2f} for each token")
     rows = {

@@ -10,6 +10,8 @@ import typer
 
 from unabridged.cli import flags
 from unabridged.cli.console import note, progress
+from unabridged.phrase.options import PhraseOptions
+from unabridged.pipelines.job import Job
 from unabridged.train.options import (
     DataOptions,
     LoopOptions,
@@ -67,6 +69,7 @@ def train(
     shape: ShapeOptions,
     data: DataOptions,
     machine: MachineOptions,
+    phrase: PhraseOptions,
 ) -> None:
     """Train a model on parallel text, or fine-tune one. Repeat the command to resume.
 
@@ -74,10 +77,8 @@ def train(
     """
     started = time.monotonic()
     options = read_options(config) if config else TrainOptions()
-    for group in (schedule, objective, shape, data, machine):
+    for group in (schedule, objective, shape, data, machine, phrase):
         options = options.replace(**group.model_dump(exclude_unset=True))
-
-    from unabridged.pipelines.fit import Job, fit
 
     job = Job(
         train=train_files,
@@ -89,6 +90,22 @@ def train(
         encoding=encoding,
         docids=docids,
     )
+    (_train_phrases if options.arch == "phrase" else _train_network)(job, options, started)
+
+
+def _train_phrases(job: Job, options: TrainOptions, started: float) -> None:
+    from unabridged.pipelines.fit_phrase import fit_phrase
+
+    with progress("training, percent", 100) as advance:
+        model = fit_phrase(job, options, lambda share: advance(100 * share), started)
+    bleu = model.notes["dev_bleu"]
+    note(f"wrote {job.output}" + ("" if bleu is None else f": dev BLEU {bleu:.2f}"))
+
+
+def _train_network(job: Job, options: TrainOptions, started: float) -> None:
+    from unabridged.pipelines.fit import fit
+
+    output = job.output
     with watching("training") as watch:
         outcome = fit(job, options, watch, started)
     if outcome:

@@ -1,16 +1,19 @@
 """`unabridged tune`"""
 
 import itertools
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from unabridged.cli import flags
-from unabridged.cli.console import note
+from unabridged.cli.console import note, progress
 from unabridged.engine.options import EngineOptions
+from unabridged.pipelines.hybrid import tune_rescoring
 from unabridged.search.options import SearchOptions
 from unabridged.text.lines import read_parallel
+from unabridged.translate.options import TranslateOptions
 
 
 @flags.with_options
@@ -27,18 +30,30 @@ def tune(
         float | None, typer.Option(help="The discrepancy limit, as for translate.")
     ] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many lines to use, from the top.")] = 500,
+    rescore: Annotated[
+        str | None, typer.Option(help="Tune the weights of rescoring by this phrase-based model.")
+    ] = None,
     encoding: flags.Encoding = "utf-8",
     engine: EngineOptions,
 ) -> None:
-    """Tune the word reward on a dev set, and print the flags to give to translate."""
+    """Tune the word reward or rescoring on a dev set, and print the flags for translate."""
     options = SearchOptions(rank=rank, beam=beam, max_gap=max_gap)
     pairs = list(itertools.islice(read_parallel([source_file, reference], encoding), limit))
 
     from unabridged.pipelines import tune as pipeline
     from unabridged.translate.translator import Translator
 
+    translator = Translator.load(model, source, target, **engine.model_dump())
+    if rescore:
+        search = TranslateOptions(beam=beam, max_gap=max_gap)
+        with progress("lines", len(pairs)) as advance:
+            found = tune_rescoring(translator, rescore, pairs, search, advance)
+        note(f"BLEU on these lines: {found.bleu_before:.2f}, and rescored {found.bleu_after:.2f}")
+        weights = ",".join(map(str, found.weights))
+        print(f"--rescore {shlex.quote(rescore)} --rescore-weights {weights}")
+        return
     tuned = pipeline.tune(
-        Translator.load(model, source, target, **engine.model_dump()),
+        translator,
         pairs,
         options,
         lambda trial: note(f"reward {trial.reward:.3f}: {-trial.shortfall:+.2f} subwords a line"),

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from unabridged.errors import ModelError
+from unabridged.errors import InputError, ModelError
 
 MANIFEST = "unabridged.json"
 TOKENIZER_FILES = (
@@ -48,6 +48,12 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ModelError(f"its {path.name} does not hold a JSON object; get it again")
     return value
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse to write a model over anything but an empty folder or another model of ours."""
+    if folder.is_file() or (any(folder.glob("*")) and not (folder / MANIFEST).exists()):
+        raise InputError(f"{folder} exists and is not an Unabridged model; choose another name")
 
 
 def _cached(name: str) -> Path | None:

@@ -14,10 +14,11 @@ from typing import Any
 
 from safetensors.torch import load_file, save_file
 
-from unabridged.errors import ConfigError, InputError, ModelError
+from unabridged.errors import ConfigError, ModelError
 from unabridged.model.checkpoint import fill, read_checkpoint
 from unabridged.model.config import NetworkConfig
 from unabridged.model.files import MANIFEST, TOKENIZER_FILES, locate, read_json
+from unabridged.model.files import check_replaceable as check_replaceable
 from unabridged.model.network import Network
 from unabridged.model.tokenizer_files import Pair, first_task, read_vocabulary
 from unabridged.model.vocabulary import Vocabulary
@@ -103,12 +104,6 @@ def save_model(model: Model, folder: Path) -> None:
         shutil.copymode(temporary / MANIFEST, temporary / "weights.safetensors")
 
 
-def check_replaceable(folder: Path) -> None:
-    """Refuse to write a model over anything but an empty folder or another model of ours."""
-    if folder.is_file() or (any(folder.glob("*")) and not (folder / MANIFEST).exists()):
-        raise InputError(f"{folder} exists and is not an Unabridged model; choose another name")
-
-
 def _load(name: str, pair: Pair, any_pair: bool) -> Model:
     folder = locate(name)
     if not (folder / MANIFEST).exists():
@@ -120,6 +115,8 @@ def _load(name: str, pair: Pair, any_pair: bool) -> Model:
         return Model(name, network, read_vocabulary(folder, network.config, pair))
 
     manifest = read_json(folder / MANIFEST)
+    if manifest.get("arch") == "phrase":
+        raise ModelError("it is phrase-based, and this needs a neural model")
     if manifest["format_version"] != FORMAT_VERSION:
         raise ModelError(
             f"its format is version {manifest['format_version']}, and this release reads "

@@ -2,20 +2,24 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from unabridged.phrase import fertility, ibm
-from unabridged.phrase.arrays import Array, Rows
+from unabridged.phrase.arrays import Array, Rows, number_words
 from unabridged.phrase.lexicon import WordTable
 from unabridged.phrase.options import AlignOptions
 from unabridged.phrase.symmetry import Links, symmetrise
+from unabridged.phrase.tokens import bare
 
 Advance = Callable[[float], None]
 """Told what further share of a job is done."""
+
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
 
 class Direction(NamedTuple):
@@ -30,6 +34,16 @@ class Alignment(NamedTuple):
     links: Links
     forward: Direction
     reverse: Direction
+
+
+def stem_numbers(words: Sequence[str], letters: int) -> Array:
+    """For each word, a number that it shares with those that begin alike, in any case.
+
+    A small corpus has too few examples of each form of a word to align it.
+    """
+    folded = (bare(word).casefold() for word in words)
+    stems = (word[: letters or None] if _LETTERS.fullmatch(word) else word for word in folded)
+    return number_words([stems])[0].values
 
 
 def alignable(sources: Rows, targets: Rows, options: AlignOptions) -> Array:

@@ -36,6 +36,9 @@ class Rows(NamedTuple):
         """For each value, the row that it is in."""
         return np.repeat(np.arange(self.size, dtype=np.int32), self.lengths)
 
+    def renumbered(self, numbers: Array) -> "Rows":
+        return Rows(numbers[self.values], self.starts)
+
     def take(self, rows: Array) -> "Rows":
         return gather(self.values, self.starts[rows], self.starts[rows + 1] - self.starts[rows])
 
@@ -74,7 +77,8 @@ def frozen(array: Array, dtype: type) -> Array:
 
 def pair_keys(first: Array, second: Array) -> Array:
     """Two numbers as one, which sorts by the first and then by the second."""
-    return first.astype(np.int64) << 32 | second
+    keys: Array = first.astype(np.int64) << 32 | second
+    return keys
 
 
 def split_keys(keys: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ _BEFORE_A_START = set(".!?:\"“„«»'‘¿¡")
 
 class Truecaser:
     def __init__(self, counts: Mapping[str, int], capitalises: bool) -> None:
-        """`counts` are of words inside sentences; `capitalises`, whether lines start in capitals."""
+        """`counts` are of words inside sentences. `capitalises` is whether most lines do."""
         self.counts = counts
         self.capitalises = capitalises
         self._usual = {word.lower(): word for word in sorted(counts, key=counts.__getitem__)}

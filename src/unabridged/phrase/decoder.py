@@ -13,7 +13,7 @@ from unabridged.phrase.ngrams import UNK, LanguageModel
 from unabridged.phrase.stacks import Choices, search
 from unabridged.phrase.table import Matches, PhraseTable
 
-STACK_SIZE = 100
+STACK_SIZE = 64
 CHOICES_FOR_A_SPAN = 20
 _POPS_FOR_A_STATE = 6
 

@@ -41,13 +41,11 @@ def extract(sources: Rows, targets: Rows, links: Links, longest: int) -> Extract
     )
 
 
-def build_table(
-    sources: Rows, targets: Rows, links: Links, longest: int, vocabulary: int
-) -> PhraseTable:
+def build_table(found: Extracted, links: Links, vocabulary: int) -> PhraseTable:
     """`vocabulary` is how many source words there are."""
-    found = extract(sources, targets, links, longest)
+    sources, targets = found.sources.text, found.targets.text
     trie, source_nodes = grow_spans(*found.sources, vocabulary)
-    _, target_nodes = grow_spans(*found.targets, int(targets.values.max()) + 1)
+    _, target_nodes = grow_spans(*found.targets, int(targets.max()) + 1)
     keys, example, pairs, counts = np.unique(
         pair_keys(source_nodes, target_nodes),
         return_index=True,
@@ -60,8 +58,8 @@ def build_table(
     ):
         scores[:, column] = np.log(counts / np.bincount(all_nodes)[own])
     for column, phrases, word_weights in (
-        (2, found.targets, lexical_weights(sources.values, targets.values, *links)),
-        (3, found.sources, lexical_weights(targets.values, sources.values, *links[::-1])),
+        (2, found.targets, lexical_weights(sources, targets, *links)),
+        (3, found.sources, lexical_weights(targets, sources, *links[::-1])),
     ):
         # A pair that was aligned in several ways takes its best.
         sums, best = np.append(0, np.cumsum(word_weights)), np.full(len(keys), -np.inf)

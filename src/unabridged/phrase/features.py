@@ -30,4 +30,4 @@ PHRASES = NAMES.index("phrases")
 WORDS = NAMES.index("words")
 
 # The columns for a word that is copied. They must lose to any phrase that holds the word.
-COPIED = np.array([*[-8.0] * 4, 1.0, *np.log([0.7, 0.1, 0.2] * 2)])
+COPIED = np.array([*[-8.0] * 4, 1.0, *np.log([0.9, 0.03, 0.07] * 2)])

@@ -5,6 +5,9 @@ two, and counts are taken over the summit and its neighbours. A step costs O(l (
 
 Two departures serve small corpora. Distortion d(j | i, m, l) is the diagonal model's curve, not a
 table. Each word's fertilities are smoothed towards those of all words.
+
+NULL's words pay for their positions too, at 1 / l each (Och & Ney 2003). Otherwise NULL is the one
+cause without distortion, and takes a fifth of all words.
 """
 
 from typing import NamedTuple
@@ -103,10 +106,10 @@ def _expect(
 
 @inline
 def _weigh(model: Model3, cells: Array, m: int, n: int, grid: Array) -> None:
-    """What each link multiplies the probability by: translation, times distortion but for NULL."""
+    """What each link multiplies the probability by: translation times distortion."""
     fill_pull(grid, m, n, model.tension)
     for j in range(n):
-        grid[0, j] = model.table[cells[j]]
+        grid[0, j] = model.table[cells[j]] / n
     for i in range(1, m + 1):
         total = 0.0
         for j in range(n):

@@ -102,7 +102,7 @@ def off_diagonal(i: int, j: int, m: int, n: int) -> float:
 
 @kernel
 def fill_pull(grid: Array, m: int, n: int, tension: float) -> None:
-    """Set `grid[i, j]` to exp(-tension * off_diagonal), with m + n exponentials. Uses row 0."""
+    """Set `grid[i, j]` to exp(-tension * off_diagonal). Row 0 is scratch space."""
     for j in range(n):
         grid[0, j] = math.exp(tension * (j + 0.5) / n)
     for i in range(1, m + 1):

@@ -1,6 +1,7 @@
 """What the IBM models know once trained: word translations, lengths and fertilities."""
 
 import math
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -42,13 +43,23 @@ class WordTable(NamedTuple):
 
 @dataclass(frozen=True)
 class Lexicon:
+    """Its tables are of stems. Its methods take word numbers, with -1 for an unknown word."""
+
     forward: WordTable
-    """t(target word | source word)."""
+    """t(target | source)."""
     reverse: WordTable
     lengths: Array
     """How many training pairs have [m, l] words. Those with an empty target count too."""
     fertilities: Array
-    """n(fertility | word) for each source word."""
+    """n(fertility | source)."""
+    source_stems: Array
+    target_stems: Array
+
+    def word_log_probs(self, source: Array, target: Array) -> tuple[float, float]:
+        """Model 1 without its length table: the target given the source, and the reverse."""
+        given, made = _stems(self.source_stems, source), _stems(self.target_stems, target)
+        forward, reverse = self.forward.log_probs(given, made), self.reverse.log_probs(made, given)
+        return float(forward.sum()), float(reverse.sum())
 
     def length_probability(self, source: int, target: int) -> float:
         """Model 1's ε(l | m). It backs off to a Poisson curve that gives length 0 nothing."""
@@ -61,15 +72,24 @@ class Lexicon:
     def log_prob(self, source: Array, target: Array) -> float:
         """Model 1's log P(target | source), length included."""
         length = self.length_probability(len(source), len(target))
-        words = float(self.forward.log_probs(source, target).sum())
-        return math.log(length) + words if length else -math.inf
+        if not (length or len(target)):
+            return -math.inf
+        return math.log(length or sys.float_info.min) + self.word_log_probs(source, target)[0]
 
     def silent_log_probs(self, source: Array) -> Array:
         """log n(0 | word) for each word. Their sum is what Model 3 gives the empty output."""
-        known = (source >= 0) & (source < len(self.fertilities))
-        silent = self.fertilities[np.where(known, source, 0), 0]
+        stems = _stems(self.source_stems, source)
+        known = (stems >= 0) & (stems < len(self.fertilities))
+        silent = self.fertilities[np.where(known, stems, 0), 0]
         log_probs: Array = np.log(np.where(known, silent, self._usually_silent))
         return log_probs
+
+    def is_sound(self, source_words: int, target_words: int) -> bool:
+        return (
+            (len(self.source_stems), len(self.target_stems)) == (source_words, target_words)
+            and all(len(keys) == len(values) > 0 for keys, values in (self.forward, self.reverse))
+            and min(self.lengths.size, self.fertilities.size) > 0
+        )
 
     @cached_property
     def _usually_silent(self) -> float:
@@ -79,6 +99,10 @@ class Lexicon:
     def _ratio(self) -> float:
         sources, targets = np.indices(self.lengths.shape)
         return float((targets * self.lengths).sum() / (sources * self.lengths).sum())
+
+
+def _stems(stems: Array, words: Array) -> Array:
+    return np.where(words >= 0, stems[words], -1)
 
 
 def count_lengths(sources: Rows, targets: Rows, most: int) -> Array:

@@ -2,6 +2,9 @@
 
 Along one direction each candidate's score is a line. A sentence's best candidate changes only at
 the corners of their upper envelope, so corpus BLEU is known exactly along the whole direction.
+
+On a small dev set MERT finds absurd weights, so they are tethered to a prior (Galley et al. 2013),
+the more loosely the more sentences there are.
 """
 
 import math
@@ -17,7 +20,12 @@ _ORDER = 4
 _RESTARTS = 3
 _MOST_SWEEPS = 8
 _WORTH_A_MOVE = 1e-3
+_WORTH_A_SWEEP = 0.02
 _NARROWEST = 1e-7
+# The two unbounded intervals are taken to end so far past their corners.
+_BEYOND = 0.1
+# Straying as far from the prior as that is from zero costs this much BLEU, over the sentences.
+_TETHER = 500
 
 
 class Lists(NamedTuple):
@@ -35,7 +43,7 @@ class Lists(NamedTuple):
 
     def bleu(self, weights: Array) -> float:
         scores = self.features @ weights
-        return _along(self, scores, np.zeros(len(scores)))[1]
+        return float(_along(self, scores, np.zeros(len(scores)))[1][0])
 
 
 def bleu_statistics(candidates: Rows, reference: Array) -> Array:
@@ -57,45 +65,50 @@ def bleu(totals: Array) -> Array:
 
 def line_search(lists: Lists, weights: Array, direction: Array) -> tuple[float, float]:
     """The best step along `direction`, and the BLEU there."""
-    return _along(lists, lists.features @ weights, lists.features @ direction)
+    steps, found = _along(lists, lists.features @ weights, lists.features @ direction)
+    return float(steps[found.argmax()]), float(found.max())
 
 
 def optimise(
-    lists: Lists, weights: Array, random: np.random.Generator, deadline: float = math.inf
+    lists: Lists,
+    weights: Array,
+    prior: Array,
+    random: np.random.Generator,
+    deadline: float = math.inf,
+    fixed: int = 0,
 ) -> Array:
-    """Climb from `weights` and from points near them. The result has the same L1 norm."""
-    norm = np.abs(weights).sum()
-    starts = [
-        weights,
-        *(weights + random.normal(0, norm / len(weights) / 2, (_RESTARTS, len(weights)))),
-    ]
-    best, _ = max(
-        (_climb(lists, start, random, deadline) for start in starts), key=lambda found: found[1]
-    )
-    scaled: Array = best * norm / np.abs(best).sum()
-    return scaled
+    """Climb from `weights` and from points near them, leaving the first `fixed` as they are."""
+    sentences, sizes = len(lists.starts) - 1, np.diff(lists.starts)
+    means = np.add.reduceat(lists.features, lists.starts[:-1]) / sizes[:, None]
+    spreads = np.square(lists.features - np.repeat(means, sizes, axis=0)).mean(axis=0) + _NARROWEST
+    stiffness = _TETHER / sentences * spreads / (spreads @ prior**2)
+    axes = np.eye(len(weights))[fixed:]
+    nearby = random.normal(0, np.abs(weights[fixed:]).mean() / 2, (_RESTARTS, len(axes))) @ axes
 
-
-def _climb(
-    lists: Lists, weights: Array, random: np.random.Generator, deadline: float
-) -> tuple[Array, float]:
-    scores, reached, size = lists.features @ weights, lists.bleu(weights), len(weights)
-    for _ in range(_MOST_SWEEPS):
-        before = reached
-        directions = np.vstack([np.eye(size), random.normal(size=(size // 2, size)) / size**0.5])
-        for direction in random.permutation(directions):
-            if time.monotonic() > deadline:
+    def climb(weights: Array) -> tuple[Array, float]:
+        scores, size = lists.features @ weights, len(axes)
+        reached = lists.bleu(weights) - (weights - prior) ** 2 @ stiffness
+        for _ in range(_MOST_SWEEPS):
+            before = reached
+            slanted = random.normal(size=(size // 2, size)) @ axes / size**0.5
+            for direction in random.permutation(np.vstack([axes, slanted])):
+                if time.monotonic() > deadline:
+                    break
+                slopes = lists.features @ direction
+                steps, found = _along(lists, scores, slopes)
+                found -= (weights - prior + steps[:, None] * direction) ** 2 @ stiffness
+                if found.max() > reached + _WORTH_A_MOVE:
+                    step, reached = steps[found.argmax()], found.max()
+                    weights, scores = weights + step * direction, scores + step * slopes
+            if reached < before + _WORTH_A_SWEEP:
                 break
-            slopes = lists.features @ direction
-            step, found = _along(lists, scores, slopes)
-            if found > reached + _WORTH_A_MOVE:
-                weights, scores, reached = weights + step * direction, scores + step * slopes, found
-        if reached < before + 20 * _WORTH_A_MOVE:
-            break
-    return weights, reached
+        return weights, reached
+
+    return max(map(climb, (weights, *weights + nearby)), key=lambda summit: summit[1])[0]
 
 
-def _along(lists: Lists, scores: Array, slopes: Array) -> tuple[float, float]:
+def _along(lists: Lists, scores: Array, slopes: Array) -> tuple[Array, Array]:
+    """The middle of each interval in which no sentence's best changes, and its BLEU."""
     firsts = np.empty(len(lists.starts) - 1, np.int64)
     corners, changes = np.empty(len(scores)), np.empty((len(scores), 2), np.int64)
     count = _envelopes(lists.starts, scores, slopes, firsts, corners, changes)
@@ -103,15 +116,11 @@ def _along(lists: Lists, scores: Array, slopes: Array) -> tuple[float, float]:
     corners, (old, new) = corners[order], changes[order].T
     gains = lists.statistics[new] - lists.statistics[old]
     found = bleu(np.cumsum(np.vstack([lists.statistics[firsts].sum(axis=0), gains]), axis=0))
-    # The two unbounded intervals end a little beyond their corners.
-    edges = (
-        np.concatenate([corners[:1] - 0.2, corners, corners[-1:] + 0.2]) if count else np.zeros(2)
-    )
-    found[1:-1][np.diff(corners) < _NARROWEST] = -1
-    steps = (edges[:-1] + edges[1:]) / 2
-    ties = np.flatnonzero(found == found.max())
-    best = ties[np.argmin(np.abs(steps[ties]))]
-    return float(steps[best]), float(found[best])
+    if not count:
+        return np.zeros(1), found
+    found[1:-1][np.diff(corners) < _NARROWEST] = -np.inf
+    edges = np.concatenate([corners[:1] - _BEYOND, corners, corners[-1:] + _BEYOND])
+    return (edges[:-1] + edges[1:]) / 2, found
 
 
 @kernel

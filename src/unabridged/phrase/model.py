@@ -26,6 +26,8 @@ class Output(NamedTuple):
     """The weighted sum of the features."""
     log_prob: float
     """Of its phrases given their sources, plus the language model's."""
+    unknown: tuple[str, ...] = ()
+    """The words that were copied, and that the target side of the corpus lacks too."""
 
 
 class Sentence(NamedTuple):
@@ -91,4 +93,5 @@ class PhraseModel:
         )
         log_prob = float(values[features.FORWARD] + values[features.LANGUAGE_MODEL])
         text = self.target.write(words, sentence.text)
-        return Output(text, words, float(found.scores[number]), log_prob)
+        unknown = tuple(word for word in words if word in sentence.new_words)
+        return Output(text, words, float(found.scores[number]), log_prob, unknown)

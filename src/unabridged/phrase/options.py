@@ -1,5 +1,6 @@
 """The options of word alignment and of training a phrase-based model."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,14 @@ MAX_ORDER = 8
 # The decoder keeps the words covered beyond the first gap in one machine word.
 MAX_DISTORTION = 30
 
+RESCORING_FEATURES = ("lexical forward", "lexical reverse", "language model", "word reward")
+RESCORING_WEIGHTS = (0.03, 0.05, 0.02, 0.3)
+
+
+def usable_threads(asked: int | None) -> int:
+    """Between its kernels the decoder holds the interpreter's lock, so many threads don't pay."""
+    return asked or min(os.cpu_count() or 1, 4)
+
 
 class AlignOptions(Options):
     model_config = ConfigDict(title="Word alignment")
@@ -24,6 +33,9 @@ class AlignOptions(Options):
     model3_rounds: int = Field(default=3, ge=0, le=100, description="Rounds of Model 3.")
     symmetrise: Symmetry = Field(
         default="grow-diag-final-and", description="How the two directions' links are joined."
+    )
+    stem_letters: int = Field(
+        default=5, ge=0, description="Align words by so many first letters. 0 takes them whole."
     )
     max_words: int = Field(
         default=100, ge=1, le=1000, description="Leave out pairs with more words on a side."

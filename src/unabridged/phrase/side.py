@@ -36,9 +36,8 @@ class Side:
         reader = Side(tokeniser, Truecaser.learn(sentences), splits, ())
         rows, words = number_words(map(reader._normalise, sentences))
         order = np.argsort(-np.bincount(rows.values, minlength=len(words)), kind="stable")
-        renumbered = np.argsort(order).astype(np.int32)[rows.values]
         side = Side(tokeniser, reader.caser, splits, [words[number] for number in order])
-        return side, Rows(renumbered, rows.starts)
+        return side, rows.renumbered(np.argsort(order).astype(np.int32))
 
     @property
     def language(self) -> Language:

@@ -121,8 +121,7 @@ def _still_to_come(future: Array, gap: int, covered: int) -> float:
             total += future[start, at]
             start = at + 1
         at, covered = at + 1, covered >> 1
-    total += future[start, len(future) - 1]
-    return total
+    return total + float(future[start, len(future) - 1])
 
 
 @inline

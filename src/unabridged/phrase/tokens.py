@@ -25,6 +25,7 @@ _WIDE = rf"[{_DENSE}\u3001-\u303f\u30fb\uff01-\uff65]"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_DENSE}]]"
 _RUN = regex.compile(rf"[{_DENSE}][{_DENSE}\p{{M}}]*+")
 _IS_WIDE = regex.compile(_WIDE)
+_ENDS_A_WORD = regex.compile(r"(?r)[\p{L}\p{N}]\p{M}*$")
 _SPACE_BY_WIDE = regex.compile(rf"(?<={_WIDE}) | (?={_WIDE})")
 _ELISION = r"\p{L}{1,6}+['’](?=\p{L})"  # l'eau
 _CLITIC = r"(?<=\p{L})['’]\p{L}{1,2}+\b"  # it's
@@ -98,10 +99,11 @@ class Tokeniser:
         tokens = [token.replace(JOINER, _ESCAPED) for token in plain]
         opening = True
         for place, (left, right) in enumerate(itertools.pairwise(plain)):
-            opening = opening and not left[-1].isalnum()
+            after_a_word = bool(_ENDS_A_WORD.match(left))
+            opening = opening and not after_a_word
             if self._close(left, right):
                 continue
-            if opening or (right[0].isalnum() and not left[-1].isalnum()):
+            if opening or (right[0].isalnum() and not after_a_word):
                 tokens[place] += JOINER
             else:
                 tokens[place + 1] = JOINER + tokens[place + 1]

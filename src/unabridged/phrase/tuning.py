@@ -14,6 +14,7 @@ from unabridged.phrase import mert
 from unabridged.phrase.alignment import Advance
 from unabridged.phrase.arrays import Array, Rows
 from unabridged.phrase.decoder import Candidates
+from unabridged.phrase.features import FIRST_WEIGHTS
 from unabridged.phrase.model import PhraseModel, Sentence
 from unabridged.phrase.tokens import bare
 
@@ -33,7 +34,7 @@ class Tuned(NamedTuple):
 class _Pool:
     """One dev sentence, and every candidate that any round has found for it."""
 
-    def __init__(self, model: PhraseModel, forms: "_Forms", source: str, reference: str) -> None:
+    def __init__(self, model: PhraseModel, forms: "Forms", source: str, reference: str) -> None:
         self.sentence: Sentence = model.read(source)
         self._forms = forms
         self._new = forms.number(self.sentence.new_words)
@@ -55,7 +56,7 @@ class _Pool:
         self.statistics = np.vstack([self.statistics, statistics])
 
 
-class _Forms:
+class Forms:
     """Numbers for words as BLEU compares them: without their joining marks."""
 
     def __init__(self, words: Sequence[str]) -> None:
@@ -77,9 +78,10 @@ def tune(
     advance: Advance = lambda _: None,
 ) -> Tuned:
     """`pairs` have words on both sides. A round that `deadline` cuts short counts for nothing."""
-    forms, random = _Forms(model.target.words), np.random.default_rng(seed)
+    forms, random = Forms(model.target.words), np.random.default_rng(seed)
     pools = [_Pool(model, forms, *pair) for pair in pairs]
     references = [reference for _, reference in pairs]
+    prior = np.array(list(FIRST_WEIGHTS.values()))
     best, history = model, []
     for done in range(rounds + 1):
         started = time.monotonic()
@@ -94,7 +96,7 @@ def tune(
         if done == rounds or time.monotonic() > latest:
             break
         lists = mert.Lists.of([p.features for p in pools], [p.statistics for p in pools])
-        weights = mert.optimise(lists, model.decoder.weights, random, latest)
+        weights = mert.optimise(lists, model.decoder.weights, prior, random, latest)
         if lists.bleu(weights) < lists.bleu(model.decoder.weights) + _SETTLED:
             break
         model = model.weighted(weights)

@@ -14,7 +14,6 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 
-from unabridged.corpus.sifting import ParallelFiles
 from unabridged.corpus.store import read_counts, write_store
 from unabridged.corpus.subwords import learn_subwords
 from unabridged.errors import ConfigError, InputError, RunError
@@ -23,10 +22,11 @@ from unabridged.model.files import read_json
 from unabridged.model.folder import Model, check_replaceable, load_model, save_model
 from unabridged.model.network import Network
 from unabridged.model.tokenizer_files import read_vocabulary
+from unabridged.phrase.options import PhraseOptions
+from unabridged.pipelines.job import Job as Job
 from unabridged.pipelines.judging import minimum_risk, validator
 from unabridged.report.learning import learning_curve
 from unabridged.report.plots import save_figure
-from unabridged.text.languages import Language
 from unabridged.text.lines import read_lines, read_parallel
 from unabridged.train.data import CorpusSource, DocumentSource
 from unabridged.train.dropout import RisingDropout
@@ -44,23 +44,6 @@ log = logging.getLogger("unabridged")
 CURVE = "learning-curve.png"
 # These may change when a run is resumed. Any other change makes it another run.
 _FREE = {"max_steps", "max_minutes", "patience", "save_seconds", *MachineOptions.model_fields}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    train: tuple[Path, Path]
-    dev: tuple[Path, Path]
-    output: Path
-    source: str | None = None
-    target: str | None = None
-    init: str | None = None
-    """A model to fine-tune."""
-    encoding: str = "utf-8"
-    docids: tuple[Path, Path] | None = None
-    """The document of each line of `train`, and of `dev`."""
-
-    def read(self, files: tuple[Path, Path]) -> ParallelFiles:
-        return ParallelFiles(*files, self.encoding)
 
 
 @dataclass(frozen=True)
@@ -119,6 +102,10 @@ def fit(
 
 
 def _check(job: Job, asked: TrainOptions) -> None:
+    if asked.arch == "phrase":
+        raise ConfigError("this trains neural models only; use unabridged train --arch phrase")
+    if foreign := sorted(asked.model_fields_set & set(PhraseOptions.model_fields)):
+        raise ConfigError(f"--{foreign[0].replace('_', '-')} is for --arch phrase; leave it out")
     check_replaceable(job.output)
     if bool(job.docids) != bool(asked.context):
         raise ConfigError("--context and --docids go together; give both or neither")
@@ -129,9 +116,8 @@ def _check(job: Job, asked: TrainOptions) -> None:
 
 
 def _languages(job: Job) -> tuple[str, str]:
-    if job.source is None or job.target is None:
-        raise ConfigError("name the two languages with --from and --to")
-    return str(Language.parse(job.source)), str(Language.parse(job.target))
+    source, target = job.languages()
+    return str(source), str(target)
 
 
 def _survey(job: Job, files: tuple[Path, Path], docids: Path | None) -> _Survey:
@@ -269,7 +255,9 @@ def _plotting(workspace: Workspace, watch: Watcher | None) -> Watcher:
 
 
 def _notes(job: Job, options: TrainOptions, outcome: Outcome) -> dict[str, Any]:
-    chosen = options.given() if job.init else options.model_dump()
+    chosen = (
+        options.given() if job.init else options.model_dump(exclude=set(PhraseOptions.model_fields))
+    )
     return {
         "init": job.init,
         "options": chosen,

@@ -136,7 +136,6 @@ def load_review(
         apart = wider.replace(context="none")  # these lines are no neighbours
         return translator.translate_window(texts, apart, prefixes=[prefix] * len(texts))
 
-    vocabulary = translator.model.vocabulary
     settings = options.model_dump(include=set(EncoderOptions.model_fields)) | engine.model_dump()
-    estimator = Estimator.load(str(vocabulary.source), str(vocabulary.target), **settings)
+    estimator = Estimator.load(str(translator.source), str(translator.target), **settings)
     return Reviewer(estimator, options, search, translate).review

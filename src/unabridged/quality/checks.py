@@ -14,8 +14,10 @@ FLAGS = {
     "untranslated": "the source was copied",
     "number_changed": "a number was lost, changed or made up",
     "unknown_token": "the model lacks a character that it wanted to write",
+    "unknown_word": "a word that the phrase-based model never saw was copied",
     "term_missing": "a term of the glossary is not in the translation",
     "pieced": "the sentence was translated in pieces, so it may read badly",
+    "fallback": "the phrase-based model stood in, so it may read badly",
     "unproven": "exact search ran out of budget, so a more probable output may exist",
 }
 

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from unabridged.errors import ConfigError
 from unabridged.options import Options
+from unabridged.phrase.options import PhraseOptions
 from unabridged.text.lines import read_lines
 
 PresetName = Literal["tiny", "small", "medium", "base"]
@@ -18,7 +19,9 @@ class ShapeOptions(Options):
 
     model_config = ConfigDict(title="Network")
 
-    arch: Literal["transformer"] = Field(default="transformer", description="The kind of model.")
+    arch: Literal["transformer", "phrase"] = Field(
+        default="transformer", description="The kind of model."
+    )
     preset: PresetName | None = Field(
         default=None, description="Sizes and rates. Default: what suits the corpus and machine."
     )
@@ -138,7 +141,9 @@ class MachineOptions(Options):
     threads: int | None = Field(default=None, ge=1, le=1024, description="For each process.")
 
 
-class TrainOptions(MachineOptions, LoopOptions, DataOptions, ObjectiveOptions, ShapeOptions):
+class TrainOptions(
+    PhraseOptions, MachineOptions, LoopOptions, DataOptions, ObjectiveOptions, ShapeOptions
+):
     """All the groups as one, which is what a TOML file fills."""
 
     def given(self) -> dict[str, Any]:

@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import regex
 
 from unabridged.corpus.documents import Pair, recent
 from unabridged.errors import ConfigError, InputError
-from unabridged.model.folder import Model
 from unabridged.search.scorer import NO_CONTEXT, Context
 from unabridged.text.languages import Language
 from unabridged.translate.options import ContextOptions
 from unabridged.translate.protection import Guard
+
+if TYPE_CHECKING:
+    from unabridged.model.folder import Model
 
 TextPair = tuple[str, str]
 DEFAULT_METHOD = "prefix"
@@ -61,7 +63,7 @@ def runs(documents: Sequence[Hashable | None], longest: int, lead_in: int) -> li
 class Reader:
     """Turns earlier sentences and their translations into a model's context."""
 
-    model: Model
+    model: "Model"
     guard: Guard
     method: str
     sentences: int
@@ -69,7 +71,7 @@ class Reader:
     """For a prefix: the most source subwords of the context and the sentence together."""
 
     @staticmethod
-    def of(model: Model, guard: Guard, options: ContextOptions) -> "Reader":
+    def of(model: "Model", guard: Guard, options: ContextOptions) -> "Reader":
         trained = model.network.config.context
         method = options.context or (trained.kind if trained else DEFAULT_METHOD)
         if method in ("none", "prefix"):

@@ -9,10 +9,11 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Protocol
 
 import regex
 
-from unabridged.model.vocabulary import Vocabulary
+from unabridged.text.languages import Language
 from unabridged.text.spans import Span, find_foreign, find_spans, merge
 
 STYLES = ("X{}", "Z{}Q")
@@ -56,10 +57,18 @@ class Guarded:
         return any(_LETTER.search(gap) for gap in self.gaps())
 
 
+class Alphabet(Protocol):
+    @property
+    def source(self) -> Language: ...
+
+    def reads(self, text: str) -> bool:
+        """Whether the model has every character of this source text."""
+
+
 class Guard:
     """Finds what one model must be spared."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Alphabet) -> None:
         self._vocabulary = vocabulary
         self._knows = lru_cache(maxsize=1 << 16)(self._survives)
         # Each sentence is guarded to be measured, and soon again to be translated.

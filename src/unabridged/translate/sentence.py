@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from unabridged.model.vocabulary import Vocabulary
+from unabridged.errors import ConfigError
+from unabridged.phrase.rescoring import Rescorer
 from unabridged.quality.checks import check, size
 from unabridged.search.driver import Task
 from unabridged.search.options import SearchOptions
-from unabridged.search.plan import Planner
-from unabridged.search.scorer import NO_CONTEXT, Context, Hypothesis
+from unabridged.search.scorer import NO_CONTEXT, Context
 from unabridged.search.steering import Bonuses
 from unabridged.text.sentences import halve
 from unabridged.text.spans import find_spans
-from unabridged.translate.protection import STYLES, Guard, Guarded, StandIns
+from unabridged.translate.backend import Backend, Draft, Query
+from unabridged.translate.protection import STYLES, Guarded, StandIns
 from unabridged.translate.result import Translation, join
-from unabridged.translate.spelling import Likings, Speller
 
 # A second search looks further from the model's first choice, for an output without the fault.
 _SECOND_SEARCH = SearchOptions(beam=4, nbest=4, max_gap=2.5, max_lag=4)
@@ -27,28 +28,23 @@ _HARM = {
     "short": 5,
     "number_changed": 4,
     "unknown_token": 2,
+    "fallback": 2,
     "pieced": 1,
 }
 # Pushed further than this many nats to avoid a small fault, a model writes unflagged nonsense.
 _MOST_GIVEN_UP = 6.0
+_RESCORED = 8
+_RESCORING_GAP = 2.0
 _USUAL_RATIOS = 0.9, 1.45
 _AROUND = " \"'“”„«»‘’()"
 _MENDED_BY_PIECES = {"empty", "looping", "cut_off", "untranslated", "short"}
 
-
-@dataclass(frozen=True)
-class Tools:
-    """What a model lends to all its sentences."""
-
-    vocabulary: Vocabulary
-    planner: Planner
-    guard: Guard
-    speller: Speller
+Searching = TypeVar("Searching", bound=SearchOptions)
 
 
 @dataclass(frozen=True)
 class SentenceTranslator:
-    tools: Tools
+    backend: Backend
     options: SearchOptions
     seed: Sequence[int]
     prefix: str = ""
@@ -56,6 +52,7 @@ class SentenceTranslator:
     bonuses: Bonuses | None = None
     required: tuple[tuple[str, str], ...] = ()
     """Where the source has the first of a pair, the translation must have the second."""
+    rescorer: Rescorer | None = None
 
     @property
     def unaided(self) -> "SentenceTranslator":
@@ -69,7 +66,7 @@ class SentenceTranslator:
         return _listed(found) if found else (yield from replace(self, required=()).bare(text))
 
     def careful(self, text: str) -> Task[Translation]:
-        sentence = self.tools.guard.guard(text)
+        sentence = self.backend.guard.guard(text)
         if not sentence.has_words:
             return _copied(text)
         best = yield from self._whole(sentence)
@@ -131,55 +128,42 @@ class SentenceTranslator:
         self, hidden: StandIns, options: SearchOptions, bare: bool = False, again: bool = False
     ) -> Task[list[Translation]]:
         """The n-best list, less any output that lost a stand-in."""
-        vocabulary = self.tools.vocabulary
-        source = hidden.text if bare else self.tools.guard.for_model(hidden.text)
-        prefix = hidden.hide(self.prefix).rstrip()
-        forced = vocabulary.encode_target(prefix) if prefix else []
-        given = vocabulary.encode_source(source)
-        required = [vocabulary.encode_target(due) for cue, due in self.required if cue in source]
-        found: list[Hypothesis] = yield self.tools.planner.job(
-            given,
-            options,
-            prefix=forced,
-            avoid=[vocabulary.unknown] if again and vocabulary.unknown is not None else [],
+        source = hidden.text if bare else self.backend.guard.for_model(hidden.text)
+        query = Query(
+            source=source,
+            options=for_rescoring(options) if self.rescorer else options,
             seed=self.seed,
+            prefix=hidden.hide(self.prefix).rstrip(),
             context=self.context,
             bonuses=self.bonuses,
-            required=[phrase for phrase in required if vocabulary.unknown not in phrase],
-            joiners=self.tools.speller.joiners if required else (),
+            required=[(cue, due) for cue, due in self.required if cue in source],
+            bare=bare,
+            again=again,
         )
-        translations = []
-        for hypothesis in found[: options.nbest]:
-            likings = (
-                [] if bare else (yield from self.tools.speller.likings(given, hypothesis.tokens))
+        drafts = yield from self.backend.search(query)
+        if self.rescorer:
+            drafts = _rescored(drafts, self.rescorer.bonuses(source, [one.text for one in drafts]))
+        return [
+            Translation(restored, draft.log_prob, draft.score).flagged(
+                *check(hidden.without(source), hidden.without(draft.text)), *draft.flags
             )
-            text, lacking = self._spell(hypothesis.tokens, prefix, forced, likings)
-            if (restored := hidden.restore(text)) is not None:
-                faults = {
-                    "unknown_token": lacking,
-                    "cut_off": hypothesis.stop == "limit",
-                    "unproven": hypothesis.proven is False,
-                }
-                translations.append(
-                    Translation(restored, hypothesis.log_prob, hypothesis.score).flagged(
-                        *check(hidden.without(source), hidden.without(text)),
-                        *(flag for flag, present in faults.items() if present),
-                    )
-                )
-        return translations
+            for draft in drafts[: options.nbest]
+            if (restored := hidden.restore(draft.text)) is not None
+        ]
 
-    def _spell(
-        self, tokens: tuple[int, ...], prefix: str, forced: list[int], likings: Likings
-    ) -> tuple[str, bool]:
-        if not forced:
-            return self.tools.speller.spell(tokens, likings)
-        # The prefix stays as it was typed, even where the model cannot spell it.
-        rest = tokens[len(forced) :]
-        passed = sum(token == self.tools.vocabulary.unknown for token in forced)
-        text, lacking = self.tools.speller.spell(rest, likings[passed:])
-        decode = self.tools.vocabulary.decode
-        spaced = decode(tokens)[len(decode(forced)) :].startswith(" ")
-        return prefix + " " * spaced + text, lacking
+
+def for_rescoring(options: Searching) -> Searching:
+    """A search whose list is long and varied enough to choose from."""
+    if options.search != "beam":
+        raise ConfigError(f"--rescore needs beam search; leave out --search {options.search}")
+    gap = _RESCORING_GAP if options.max_gap is None else options.max_gap
+    return options.replace(nbest=max(options.nbest, options.beam, _RESCORED), max_gap=gap)
+
+
+def _rescored(drafts: list[Draft], bonuses: list[float]) -> list[Draft]:
+    pairs = zip(drafts, bonuses, strict=True)
+    rescored = (draft._replace(score=draft.score + bonus) for draft, bonus in pairs)
+    return sorted(rescored, key=lambda draft: -draft.score)
 
 
 def _may_lack_a_clause(source: str, translation: Translation) -> bool:

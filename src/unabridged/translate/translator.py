@@ -4,34 +4,41 @@ import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
-from unabridged.errors import InputError
-from unabridged.model.folder import Model, load_model
-from unabridged.search.driver import Job, Task
-from unabridged.search.forced import Scores, force_each
-from unabridged.search.scorer import NO_CONTEXT
+from unabridged.errors import InputError, ModelError
+from unabridged.phrase.folder import fingerprint, is_phrase_model, load_phrase_model
+from unabridged.phrase.model import PhraseModel
+from unabridged.phrase.options import RESCORING_WEIGHTS
+from unabridged.phrase.rescoring import Rescorer
+from unabridged.search.driver import Task
+from unabridged.search.forced import Scores
+from unabridged.search.options import SearchOptions
 from unabridged.text.languages import Language
 from unabridged.text.lines import MAX_LINE_CHARACTERS, is_text
 from unabridged.text.sentences import sentence_pairs, split_sentences
 from unabridged.text.windows import windows
-from unabridged.translate.adaptation import Adaptation
-from unabridged.translate.documents import Reader, Run, TextPair, documents_of, runs, worth_keeping
+from unabridged.translate.backend import Backend
+from unabridged.translate.documents import Run, TextPair, documents_of, runs, worth_keeping
 from unabridged.translate.glossary import Glossary
 from unabridged.translate.glossary_file import read_glossary
-from unabridged.translate.guide import guidance
-from unabridged.translate.learned import load_learned, save_learned
 from unabridged.translate.memory import Memory
-from unabridged.translate.options import ContextOptions, TranslateOptions
+from unabridged.translate.options import RATE, ContextOptions, TranslateOptions
+from unabridged.translate.phrase_based import PhraseBased
 from unabridged.translate.pieces import fit, plain_breaks, spaced
-from unabridged.translate.protection import STYLES, Guard, StandIns
+from unabridged.translate.protection import STYLES, StandIns
 from unabridged.translate.reading import Reading
 from unabridged.translate.result import Translation, join
-from unabridged.translate.sentence import SentenceTranslator, Tools
-from unabridged.translate.spelling import Speller
+from unabridged.translate.sentence import SentenceTranslator, harm
 from unabridged.translate.terms import checked, with_terms
+
+# A phrase-based model needs no torch, whose import takes seconds.
+if TYPE_CHECKING:
+    from unabridged.engine.engine import Engine
+    from unabridged.model.folder import Model
+    from unabridged.translate.adaptation import Adaptation
+    from unabridged.translate.neural import Neural
 
 # Models see few longer sentences in training, and drop parts of them.
 LONGEST_SENTENCE = 160
@@ -40,6 +47,10 @@ _SPARE_SHARE = 0.5
 
 Progress = Callable[[float], None]
 """Told how many more texts are done, in fractions of a text."""
+
+
+class _NoNetworkError(ModelError, AttributeError):
+    """An AttributeError too, so that `hasattr` works on what only a network has."""
 
 
 class _Piece(NamedTuple):
@@ -61,14 +72,12 @@ class _Unit(NamedTuple):
 class Translator:
     """A model for one language pair, ready to work. Threads may share it."""
 
-    def __init__(self, model: Model, options: EngineOptions | None = None) -> None:
-        self.model = model
-        self.engine = Engine(model, options)
-        vocabulary = model.vocabulary
-        self._tools = Tools(vocabulary, self.engine.planner, Guard(vocabulary), Speller(vocabulary))
+    def __init__(self, model: "Model | PhraseModel", options: EngineOptions | None = None) -> None:
+        self.backend = _backend(model, options or EngineOptions())
         self.glossary = Glossary()
         self.memory = Memory(self.source, self.target)
-        self.adaptation = Adaptation(model, self.engine, self._tools.guard)
+        self._fallback: Backend | None = None
+        self._rescorer: Rescorer | None = None
 
     @classmethod
     def load(
@@ -80,15 +89,36 @@ class Translator:
     ) -> "Translator":
         """Load a hub model or a folder. `options` are `precision`, `threads` and `device`."""
         engine = EngineOptions(**options)
+        if model and is_phrase_model(model):
+            return cls(load_phrase_model(model, source, target), engine)
+        from unabridged.model.folder import load_model
+
         return cls(load_model(model, source, target), engine)
 
     @property
     def source(self) -> Language:
-        return self.model.vocabulary.source
+        return self.backend.source
 
     @property
     def target(self) -> Language:
-        return self.model.vocabulary.target
+        return self.backend.target
+
+    @property
+    def neural(self) -> bool:
+        """Only a neural model has `model`, `engine` and `adaptation`, or can `score`."""
+        return not isinstance(self.backend, PhraseBased)
+
+    @property
+    def model(self) -> "Model":
+        return self._network("this").model
+
+    @property
+    def engine(self) -> "Engine":
+        return self._network("this").engine
+
+    @property
+    def adaptation(self) -> "Adaptation":
+        return self._network("adapting weights").adaptation
 
     def translate(
         self,
@@ -136,7 +166,7 @@ class Translator:
 
         `before` holds those, with their translations, that are in the first text's document.
         """
-        reader = Reader.of(self.model, self._tools.guard, options)
+        reader = self.backend.reader(options)
         documents = documents_of(docids, len(texts), options)
         units = [
             _Unit(piece, number, place, 1 / len(own), place + 1 == len(own))
@@ -156,7 +186,9 @@ class Translator:
                     (first + unit.line, unit.place),
                     reader.context(history, unit.piece.text),
                 )
-                worker = SentenceTranslator(self._tools, options, seed, prefix, context)
+                worker = SentenceTranslator(
+                    self.backend, options, seed, prefix, context, rescorer=self._rescorer
+                )
                 translation = yield from self._task(worker, unit, options)
                 if worth_keeping(unit.piece.text, translation.text):
                     history.append((unit.piece.text, translation.text))
@@ -166,7 +198,7 @@ class Translator:
 
         owners = [documents[unit.line] if reader.sentences else None for unit in units]
         tasks = [in_order(run) for run in runs(owners, options.context_run, reader.sentences)]
-        self.engine.run_tasks(tasks, lambda _: None)
+        self.backend.run(tasks)
         lines = itertools.groupby(range(len(units)), key=lambda number: units[number].line)
         return [join([found[number] for number in own], options.nbest) for _, own in lines]
 
@@ -187,56 +219,73 @@ class Translator:
             raise InputError(f"there are {len(sources)} sources but {len(targets)} targets")
         if before is not None and len(before) != len(sources):
             raise InputError(f"there are {len(sources)} sources but {len(before)} contexts")
-        model, reader = (
-            self.model,
-            Reader.of(self.model, self._tools.guard, ContextOptions(**options)),
-        )
-        rows = []
-        for number, (source, target) in enumerate(zip(sources, targets, strict=True), first + 1):
-            given = model.vocabulary.encode_source(_checked(source, number))
-            wanted = model.vocabulary.encode_target(_checked(target, number))
-            if len(given) > model.max_source_length or len(wanted) > model.max_target_length:
-                raise InputError(
-                    f"line {number} has {len(given)} source and {len(wanted)} target subwords, but "
-                    f"the model takes {model.max_source_length} and {model.max_target_length}; "
-                    "split the line"
-                )
-            earlier = before[number - first - 1] if before else ()
-            context = reader.context([pair for pair in earlier if worth_keeping(*pair)], source)
-            fits = len(wanted) + context.size <= model.max_target_length
-            rows.append(((given, context if fits else NO_CONTEXT), wanted))
-        jobs = [
-            Job(given, force_each([wanted for _, wanted in rivals]), context=context)
-            for (given, context), rivals in itertools.groupby(rows, key=lambda row: row[0])
+        numbered = enumerate(zip(sources, targets, strict=True), first + 1)
+        pairs = [
+            (_checked(one, number), _checked(other, number)) for number, (one, other) in numbered
         ]
-        return [scores for rivals in self.engine.run(jobs) for scores in rivals]
+        network = self._network("scoring a given translation")
+        return network.score(pairs, first, before, ContextOptions(**options))
 
     def learn(
-        self, source: str, post_edit: str, *, weights: bool = True, remember: bool = True
+        self,
+        source: str,
+        post_edit: str,
+        *,
+        weights: bool = True,
+        remember: bool = True,
+        rate: float = RATE,
     ) -> None:
-        """Learn from a correction: remember it, and with `weights` adapt the model to it."""
+        """Learn from a correction: remember it, and with `weights` adapt a network to it."""
         _checked(source, 1), _checked(post_edit, 2)
         if remember:
             self.memory.add(source, post_edit)
-        if weights:
-            self.adaptation.learn(self._sentence_pairs([(source, post_edit)]))
+        if weights and (self.neural or not remember):
+            self.adaptation.learn(self._sentence_pairs([(source, post_edit)]), rate)
 
     def save_adaptation(self, path: str | Path) -> None:
         """Write all that was learned, the memory too, to one file."""
-        save_learned(Path(path), self.adaptation, self.memory)
+        self._network("an adaptation").save_adaptation(Path(path), self.memory)
 
     def load_adaptation(self, path: str | Path) -> None:
         """Take up the weights that `save_adaptation` wrote, and add its memory to this one."""
-        load_learned(Path(path), self.adaptation, self.memory)
+        self._network("an adaptation").load_adaptation(Path(path), self.memory)
 
     def reset(self) -> None:
         """Go back to the base model and an empty memory. The glossary stays."""
-        self.adaptation.reset()
+        if self.neural:
+            self.adaptation.reset()
         self.memory = Memory(self.source, self.target)
 
     def load_glossary(self, path: str | Path, encoding: str = "utf-8") -> None:
         """Use the terms of a CSV or TSV file, in place of any others."""
         self.glossary = read_glossary(Path(path), self.source, self.target, encoding)
+
+    def load_fallback(self, folder: str | Path) -> None:
+        """Let this phrase-based model translate the sentences that two tries leave flagged."""
+        model = load_phrase_model(folder, str(self.source), str(self.target))
+        self._fallback = PhraseBased(model, EngineOptions())
+
+    def load_rescorer(
+        self, folder: str | Path, weights: Sequence[float] = RESCORING_WEIGHTS
+    ) -> None:
+        """Choose among a network's outputs with the help of this phrase-based model."""
+        self._network("rescoring")
+        model = load_phrase_model(folder, str(self.source), str(self.target))
+        self._rescorer = Rescorer(model, weights)
+
+    def fingerprint(self) -> str:
+        """Changes with the models, and with how they run."""
+        parts = [backend.fingerprint() for backend in (self.backend, self._fallback) if backend]
+        if self._rescorer:
+            parts.append(f"{fingerprint(self._rescorer.model)} {self._rescorer.weights}")
+        return " ".join(parts)
+
+    def _network(self, job: str) -> "Neural":
+        if not self.neural:
+            raise _NoNetworkError(
+                f"model {self.backend.name} is phrase-based, and {job} needs a neural model"
+            )
+        return cast("Neural", self.backend)
 
     def _sentence_pairs(self, pairs: Sequence[TextPair]) -> list[TextPair]:
         split = (one for pair in pairs for one in sentence_pairs(*pair, self.source, self.target))
@@ -246,17 +295,16 @@ class Translator:
         return [_Piece(text, True)] if self.memory.exact(text) else self._cut(text, bare)
 
     def _cut(self, text: str, bare: bool) -> list[_Piece]:
-        encode = self.model.vocabulary.encode_source
+        backend = self.backend
         if bare:
-            cut = [fit(text, self.model.max_source_length, lambda piece: len(encode(piece)))]
+            cut = [fit(text, backend.room, backend.count)]
         else:
-            guard = self._tools.guard
 
             def count(piece: str) -> int:
-                return len(encode(StandIns(guard.guard(piece), STYLES[0]).text))
+                return backend.count(StandIns(backend.guard.guard(piece), STYLES[0]).text)
 
-            limit = min(LONGEST_SENTENCE, int(self.model.max_source_length * _SPARE_SHARE))
-            sentences = split_sentences(plain_breaks(text), self.model.vocabulary.source)
+            limit = min(LONGEST_SENTENCE, int(backend.room * _SPARE_SHARE))
+            sentences = split_sentences(plain_breaks(text), self.source)
             cut = [fit(sentence, limit, count) for sentence in sentences or [""]]
         return [_Piece(part, len(parts) == 1) for parts in cut for part in parts]
 
@@ -285,10 +333,23 @@ class Translator:
     ) -> Task[Translation]:
         matches = self.memory.near(text, options.min_match)
         if matches and options.match_weight:
-            bonuses = yield from guidance(self.model, text, matches, options.match_weight)
+            bonuses = yield from self.backend.guidance(text, matches, options.match_weight)
             worker = replace(worker, bonuses=bonuses)
         translation = yield from with_terms(worker, text, self.glossary, options.bare)
+        if self._fallback and harm(translation) and not options.bare:
+            other = SentenceTranslator(self._fallback, SearchOptions(), (), worker.prefix)
+            found = yield from with_terms(other, text, self.glossary, bare=False)
+            found = replace(found.flagged("fallback"), alternatives=translation.alternatives)
+            translation = min(translation, found, key=harm)
         return replace(translation, match=matches[0].similarity) if matches else translation
+
+
+def _backend(model: "Model | PhraseModel", options: EngineOptions) -> Backend:
+    if isinstance(model, PhraseModel):
+        return PhraseBased(model, options)
+    from unabridged.translate.neural import Neural
+
+    return Neural(model, options)
 
 
 def _checked(text: str, number: int) -> str:

@@ -1,0 +1,104 @@
+"""From raw parallel text to a tuned phrase-based model's folder."""
+
+import logging
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from unabridged.errors import ConfigError, InputError, RunError
+from unabridged.model.files import MANIFEST, check_replaceable
+from unabridged.phrase.alignment import Advance
+from unabridged.phrase.arpa import read_arpa
+from unabridged.phrase.folder import save_phrase_model
+from unabridged.phrase.model import LONGEST_SOURCE, PhraseModel
+from unabridged.phrase.options import PhraseOptions, usable_threads
+from unabridged.phrase.training import train
+from unabridged.phrase.tuning import tune
+from unabridged.pipelines.job import Job
+from unabridged.text.lines import read_lines
+from unabridged.text.output import check_writable
+from unabridged.train.options import TrainOptions
+
+log = logging.getLogger("unabridged")
+
+# Of the options that are not `PhraseOptions`, those that mean something here.
+_SHARED = {"arch", "seed", "threads", "max_minutes", "max_steps", "dev_lines", "device"}
+# Of --max-minutes: when word alignment is cut short, and when tuning is.
+_ALIGNED_BY, _TUNED_BY = 0.4, 0.95
+# Of the progress bar.
+_ALIGNING = 0.3
+
+
+def fit_phrase(
+    job: Job, options: TrainOptions, advance: Advance = lambda _: None, started: float | None = None
+) -> PhraseModel:
+    """`started` is the `time.monotonic()` from which `max_minutes` counts."""
+    started = time.monotonic() if started is None else started
+    seconds = 60 * (options.max_minutes or math.inf)
+    threads = usable_threads(options.threads)
+    _check(job, options)
+    languages, pairs, dev = job.languages(), _read(job, job.train), _read(job, job.dev)
+    model = train(
+        pairs,
+        languages,
+        options,
+        language_model=read_arpa(options.arpa, job.encoding) if options.arpa else None,
+        more_text=read_lines(options.lm_text, job.encoding) if options.lm_text else (),
+        threads=threads,
+        deadline=started + _ALIGNED_BY * seconds,
+        advance=lambda share: advance(_ALIGNING * share),
+    )
+    longest = min(options.max_words, LONGEST_SOURCE)
+    dev = [
+        pair for pair in dev if 0 < len(model.source.read(pair[0])) <= longest and pair[1].strip()
+    ]
+    if not dev:
+        raise InputError(
+            f"every pair of {job.dev[0]} is empty or over {longest} words; "
+            "put one sentence on a line"
+        )
+    lines = min(len(dev), options.dev_lines)
+    model, history = tune(
+        model,
+        [dev[len(dev) * line // lines] for line in range(lines)],
+        options.max_steps or options.tuning_rounds,
+        options.seed,
+        threads,
+        started + _TUNED_BY * seconds,
+        lambda share: advance((1 - _ALIGNING) * share),
+    )
+    if not history:
+        log.warning(
+            "warning: --max-minutes left no time to tune, so the weights are the first ones"
+        )
+    own = options.model_dump(mode="json", include={*PhraseOptions.model_fields, *_SHARED})
+    notes = {"options": own, "dev_bleu": max(history, default=None), "history": history}
+    model = replace(model, name=str(job.output), notes={**model.notes, **notes})
+    try:
+        save_phrase_model(model, job.output)
+    except OSError as error:
+        raise RunError(f"cannot write {job.output} ({error}); free some space") from None
+    return model
+
+
+def _check(job: Job, options: TrainOptions) -> None:
+    check_replaceable(job.output)
+    foreign = sorted(options.model_fields_set - {*PhraseOptions.model_fields, *_SHARED})
+    foreign += [name for name in ("init", "docids") if getattr(job, name)]
+    if foreign:
+        flag = foreign[0].replace("_", "-")
+        raise ConfigError(f"--{flag} is for a neural model, not --arch phrase; leave it out")
+    if options.arpa and (options.lm_text or "lm_order" in options.model_fields_set):
+        raise ConfigError("--arpa is a finished language model; leave out --lm-text and --lm-order")
+    parent = job.output.resolve().parent
+    parent.mkdir(parents=True, exist_ok=True)
+    check_writable(parent / MANIFEST)
+
+
+def _read(job: Job, files: tuple[Path, Path]) -> Sequence[tuple[str, ...]]:
+    pairs = list(job.read(files))
+    if not any(source.strip() and target.strip() for source, target in pairs):
+        raise InputError(f"{files[0]} and {files[1]} have no line with text on both sides")
+    return pairs
