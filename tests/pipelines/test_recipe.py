@@ -4,6 +4,7 @@ import pytest
 from toy_training import SMALL, make_job
 
 from unabridged import ConfigError
+from unabridged.pipelines.fit import fit
 from unabridged.pipelines.recipe import read_recipe, run_recipe
 from unabridged.pipelines.recipe_tables import Result, format_table, wilson
 
@@ -46,6 +47,33 @@ def test_a_recipe_does_only_what_is_left(tmp_path):
     single, multi = (row.split(" | ") for row in tables.splitlines()[-2:])
     assert single[:2] == ["| single", "600"]
     assert float(multi[7].split()[0]) < float(single[7].split()[0]) - 3
+
+
+def test_a_recipe_fine_tunes_and_shows_what_was_forgotten(tmp_path):
+    fit(make_job(tmp_path, "base"), SMALL.replace(max_steps=200))
+    for split in ("train", "dev"):
+        text = (tmp_path / f"{split}.en").read_text().replace("one", "two").replace("six", "nine")
+        (tmp_path / f"{split}.odd").write_text(text)
+    (tmp_path / "recipe.toml").write_text(f"""
+        version = 1
+        init = '{tmp_path / "base"}'
+        models.tuned = {{ max_steps = 60, learning_rate = 0.01, batch_tokens = 256, threads = 1 }}
+        [[tables]]
+        title = "Forgetting"
+        models = ["init", "tuned"]
+        columns = ["bleu_gain", "general_gain"]
+        [data]
+        source = "de"
+        target = "en"
+        train = ["train.de", "train.odd"]
+        dev = ["dev.de", "dev.odd"]
+        test = ["dev.de", "dev.odd"]
+        general = ["dev.de", "dev.en"]
+    """)
+    recipe = read_recipe(tmp_path / "recipe.toml")
+    table = run_recipe(recipe, tmp_path, tmp_path / "out", lambda _: nullcontext(None))
+    gained, forgotten = (float(cell.split()[0]) for cell in table.splitlines()[-1].split("|")[2:4])
+    assert forgotten < -10 < 10 < gained
 
 
 def test_a_table_must_name_known_models(tmp_path):

@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 
 import torch
@@ -39,7 +39,7 @@ class Engine:
             max_length=model.max_target_length,
             decode=model.vocabulary.decode,
         )
-        threads = options.threads or _cores()
+        threads = self._threads = options.threads or _cores()
         frame = model.vocabulary.frame
         make: Callable[[], Scorer]
         self._runs: PackedNetwork | Network
@@ -60,13 +60,17 @@ class Engine:
         return self.run_tasks([job.alone() for job in jobs], on_done)
 
     def replace_weights(self, weights: Mapping[str, Tensor]) -> None:
-        """Run on other feed-forward matrices, by their layers' names. The model is not changed."""
+        """Run on other matrices, by their layers' names. The model is not changed."""
         with self._crew.paused(), torch.no_grad():
             for name, weight in weights.items():
                 if isinstance(self._runs, PackedNetwork):
                     self._runs.replace_weight(name, weight)
                 else:
                     self._runs.get_parameter(f"{name}.weight").copy_(weight)
+
+    def torch_threads(self) -> AbstractContextManager[None]:
+        """Hold other PyTorch work to the cores that this engine was given."""
+        return _torch_threads(self._threads)
 
     def run_tasks(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
         """Calls from several threads share the running batches."""

@@ -1,6 +1,6 @@
 """A network's weights, copied into the layout and precision that the kernels read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -94,7 +94,8 @@ class PackedNetwork:
         self.precision = precision
         self.context = network.context
         self._network = network
-        self._linears: dict[Linear, Matrix] = {}
+        self._packed: dict[Linear, tuple[Matrix, Callable[[], Matrix]]] = {}
+        self._replaced: dict[Linear, Tensor] = {}
         part = network.context if isinstance(network.context, ContextEncoder) else None
         gates = [part.gates(causal) if part else [] for causal in (False, True)]
         self.encoder = self._stack(network.encoder, network.source_table, gates[0])
@@ -110,10 +111,12 @@ class PackedNetwork:
 
     @torch.no_grad()
     def replace_weight(self, name: str, weight: Tensor) -> None:
-        """Pack another matrix in the place of a feed-forward layer's."""
+        """Pack another matrix in the place of one layer's. The network keeps its own."""
         layer = self._network.get_submodule(name)
         assert isinstance(layer, Linear)
-        old, new = self._linears[layer], pack_matrix(weight, layer.bias, self.precision)
+        self._replaced[layer] = weight
+        old, pack = self._packed[layer]
+        new = pack()
         old.weights[:], old.columns[:], old.balance[:] = new.weights, new.columns, new.balance
 
     def _stack(self, stack: Stack, table: Tensor, gates: list[GatedAttention]) -> PackedStack:
@@ -149,15 +152,28 @@ class PackedNetwork:
         )
 
     def _attention(self, attention: Attention, crossed: bool) -> Part:
-        query = _by_head(_with_bias(attention.query) * attention.scale, attention.heads)
-        key = _by_head(_with_bias(attention.key), attention.heads)
-        value = _by_head(_with_bias(attention.value), attention.heads)
-        out = _by_head(attention.out.weight.T, attention.heads).T
+        def joined(*layers: Linear) -> Matrix:
+            def pack() -> Matrix:
+                rows = (
+                    _with_bias(self._weight(layer), layer.bias)
+                    * (attention.scale if layer is attention.query else 1)
+                    for layer in layers
+                )
+                whole = torch.cat([_by_head(own, attention.heads) for own in rows])
+                return pack_matrix(whole[:, :-1], whole[:, -1], self.precision)
+
+            return self._keep(layers, pack)
+
+        def pack_out() -> Matrix:
+            weight = _by_head(self._weight(attention.out).T, attention.heads).T
+            return pack_matrix(weight, attention.out.bias, self.precision)
+
+        read = attention.key, attention.value
         return Part(
             _norm(attention.norm),
-            self._joined([query] if crossed else [query, key, value]),
-            pack_matrix(out, attention.out.bias, self.precision),
-            self._joined([key, value]) if crossed else None,
+            joined(attention.query, *(() if crossed else read)),
+            self._keep([attention.out], pack_out),
+            joined(*read) if crossed else None,
         )
 
     def _feed_forward(self, block: FeedForward) -> Part:
@@ -169,12 +185,18 @@ class PackedNetwork:
         )
 
     def _linear(self, layer: Linear) -> Matrix:
-        self._linears[layer] = pack_matrix(layer.weight, layer.bias, self.precision)
-        return self._linears[layer]
+        return self._keep(
+            [layer], lambda: pack_matrix(self._weight(layer), layer.bias, self.precision)
+        )
 
-    def _joined(self, layers: Sequence[Tensor]) -> Matrix:
-        joined = torch.cat(list(layers))
-        return pack_matrix(joined[:, :-1], joined[:, -1], self.precision)
+    def _keep(self, layers: Sequence[Linear], pack: Callable[[], Matrix]) -> Matrix:
+        """Pack these layers as one matrix, and note how to do so again."""
+        matrix = pack()
+        self._packed |= dict.fromkeys(layers, (matrix, pack))
+        return matrix
+
+    def _weight(self, layer: Linear) -> Tensor:
+        return self._replaced.get(layer, layer.weight)
 
 
 def pack_matrix(
@@ -221,9 +243,8 @@ def pack_matrix(
     )
 
 
-def _with_bias(layer: Linear) -> Tensor:
-    bias: Tensor | None = layer.bias
-    return torch.column_stack([layer.weight, layer.weight[:, 0] * 0 if bias is None else bias])
+def _with_bias(weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.column_stack([weight, weight[:, 0] * 0 if bias is None else bias])
 
 
 def _by_head(rows: Tensor, heads: int) -> Tensor:

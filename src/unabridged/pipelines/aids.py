@@ -11,6 +11,7 @@ from unabridged.errors import InputError
 from unabridged.options import Options
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import check_apart
+from unabridged.translate.options import RATE
 from unabridged.translate.reading import Reading
 from unabridged.translate.result import Translation
 
@@ -52,6 +53,9 @@ class LearningOptions(Options):
     learn: Literal["both", "memory", "weights"] = Field(
         "both", description="What a post-edit goes into."
     )
+    learn_rate: float = Field(
+        RATE, gt=0, le=10, description="Higher makes corrections stick sooner, and errors too."
+    )
     save_memory: Path | None = Field(None, description="Write the memory here at the end, as TMX.")
     save_adaptation: Path | None = Field(None, description="Write all that was learned here.")
 
@@ -90,17 +94,22 @@ class Teacher:
         post_edits: Iterator[str] | None,
     ) -> None:
         self._translator, self._reading = translator, reading
+        self._rate = options.learn_rate
         self._options, self._post_edits = options, post_edits
 
     def learn(self, source: str, translation: Translation) -> None:
         if self._post_edits is None:
             if not translation.flags and translation.match < 1:
-                self._translator.learn(source, translation.text, remember=False)
+                self._translator.learn(source, translation.text, remember=False, rate=self._rate)
         elif (post_edit := next(self._post_edits)).strip():
             into = self._options.learn
             self._reading.correct(post_edit)
             self._translator.learn(
-                source, post_edit, weights=into != "memory", remember=into != "weights"
+                source,
+                post_edit,
+                weights=into != "memory",
+                remember=into != "weights",
+                rate=self._rate,
             )
 
 

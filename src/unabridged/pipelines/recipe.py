@@ -1,5 +1,6 @@
 """Running an experiment from one TOML file: train each model, measure it, and make tables."""
 
+import itertools
 import json
 import logging
 from collections.abc import Callable
@@ -19,7 +20,7 @@ from unabridged.metrics.sacre import bleu_metric
 from unabridged.model.folder import Model, load_model
 from unabridged.options import Options
 from unabridged.pipelines.fit import Job, fit
-from unabridged.pipelines.recipe_tables import Column, Result, format_table
+from unabridged.pipelines.recipe_tables import AUDITED, GENERAL, Column, Result, format_table
 from unabridged.text.output import write_text
 from unabridged.train.loop import Watcher
 from unabridged.train.options import TrainOptions, read_toml
@@ -29,7 +30,9 @@ log = logging.getLogger("unabridged")
 
 FORMAT_VERSION = 1
 RESULTS = "results.md"
+INIT = "init"
 
+Pairs = list[tuple[str, ...]]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
@@ -41,6 +44,10 @@ class Data(Options):
     train: tuple[str, str]
     dev: tuple[str, str]
     test: tuple[str, str]
+    general: tuple[str, str] | None = None
+    """A second test set, from outside the training text's domain."""
+    test_lines: int | None = Field(default=None, ge=1)
+    """Measure on only the first so many lines of each."""
 
 
 class Table(Options):
@@ -51,6 +58,8 @@ class Table(Options):
 
 class Recipe(Options):
     version: Literal[1]
+    init: str | None = None
+    """A model that all the others fine-tune. Tables may list it, unchanged, as `init`."""
     data: Data
     train: TrainOptions = TrainOptions()
     models: dict[Name, TrainOptions] = Field(min_length=1)
@@ -60,11 +69,15 @@ class Recipe(Options):
 
     @model_validator(mode="after")
     def _check_tables(self) -> Self:
+        if self.init and INIT in self.models:
+            raise ValueError(f"{INIT} names the model that the others start from; rename yours")
         for table in self.tables:
-            if unknown := set(table.models) - self.models.keys():
+            if unknown := set(table.models) - self.models.keys() - {self.init and INIT}:
                 raise ValueError(f"table {table.title!r} names {min(unknown)}, which is no model")
-            if self.audit is None and set(table.columns) - {"pairs", "bleu", "bleu_gain"}:
+            if self.audit is None and AUDITED.intersection(table.columns):
                 raise ValueError(f"table {table.title!r} needs an [audit] section; add one")
+            if self.data.general is None and GENERAL.intersection(table.columns):
+                raise ValueError(f"table {table.title!r} needs a general test set in [data]")
         return self
 
     def tabulate(self, results: dict[str, Result]) -> str:
@@ -94,19 +107,34 @@ def run_recipe(
     """Do whatever is not yet done, and give the tables, which also go to `results.md`."""
     if only is not None and only not in recipe.models:
         raise ConfigError(f"the recipe has no model {only}; it has {', '.join(recipe.models)}")
-    train, dev, test = (
-        (data / source, data / target)
-        for source, target in (recipe.data.train, recipe.data.dev, recipe.data.test)
+    files, source, target = recipe.data, recipe.data.source, recipe.data.target
+    train, dev = ((data / ours, data / theirs) for ours, theirs in (files.train, files.dev))
+    test, general = (
+        list(itertools.islice(ParallelFiles(data / names[0], data / names[1]), files.test_lines))
+        if names
+        else []
+        for names in (files.test, files.general)
     )
-    test_pairs = list(ParallelFiles(*test))
+
+    def measure(model: Model, name: str) -> Result:
+        return measure_once(model, output / f"{name}.json", test, general, recipe.audit)
+
     results = {}
     for name in [only] if only else recipe.models:
         log.info("model %s", name)
-        source, target = recipe.data.source, recipe.data.target
-        job = Job(train=train, dev=dev, output=output / name, source=source, target=target)
+        job = Job(
+            train=train,
+            dev=dev,
+            output=output / name,
+            source=source,
+            target=target,
+            init=recipe.init,
+        )
         with watching(name) as watch:
             if fit(job, recipe.train.replace(**recipe.models[name].given()), watch):
-                results[name] = measure_once(job.output, test_pairs, recipe.audit)
+                results[name] = measure(load_model(job.output), name)
+    if recipe.init and results:
+        results[INIT] = measure(load_model(recipe.init, source, target), INIT)
     tables = recipe.tabulate(results)
     if tables and not only:
         with write_text(output / RESULTS) as stream:
@@ -115,36 +143,40 @@ def run_recipe(
 
 
 def measure_once(
-    folder: Path, pairs: list[tuple[str, ...]], options: AuditOptions | None
+    model: Model, path: Path, pairs: Pairs, general: Pairs, options: AuditOptions | None
 ) -> Result:
-    """Measure a model, unless the file beside it holds this very measurement."""
-    model, path = load_model(folder), folder.with_name(f"{folder.name}.json")
+    """Measure a model, unless the file holds this very measurement."""
     subject = {
         "format_version": FORMAT_VERSION,
         "weights": model.fingerprint(),
         "audit": options and options.model_dump(mode="json"),
         "test": [list(pair) for pair in pairs],
-    }
+    } | ({"general": [list(pair) for pair in general]} if general else {})
     stored: dict[str, Any] = {}
     with suppress(FileNotFoundError, ValueError):
         stored = json.loads(path.read_text(encoding="utf-8"))
     if stored.get("subject") != subject:
-        stored = {"subject": subject, "result": vars(_measure(model, pairs, options))}
+        stored = {"subject": subject, "result": vars(_measure(model, pairs, general, options))}
         with write_text(path) as stream:
             json.dump(stored, stream, ensure_ascii=False)
     return Result(**stored["result"])
 
 
-def _measure(model: Model, pairs: list[tuple[str, ...]], options: AuditOptions | None) -> Result:
+def _measure(model: Model, pairs: Pairs, general: Pairs, options: AuditOptions | None) -> Result:
     # Rounding to int8 would blur the log-probabilities that the tables compare.
     translator = Translator(model, EngineOptions(precision="float32"))
     sources, references = zip(*pairs, strict=True)
-    texts = [translation.text for translation in translator.translate(sources)]
     metric = bleu_metric(tokeniser_for(model.vocabulary.target), lowercase=False, references=1)
+
+    def statistics(lines: Pairs) -> list[list[float]]:
+        found = zip(translator.translate([line[0] for line in lines]), lines, strict=True)
+        return [list(metric.statistics(one.text, [line[1]])) for one, line in found]
+
     sentences = audit(translator, sources, references, options).sentences if options else []
     return Result(
-        pairs=model.notes["pairs"],
-        bleu=[list(metric.statistics(t, [r])) for t, r in zip(texts, references, strict=True)],
+        pairs=model.notes.get("pairs", 0),
+        bleu=statistics(pairs),
+        general_bleu=statistics(general),
         sentences={
             "length": [len(each.outputs[-1].tokens) for each in sentences],
             "reference_length": [each.full_length for each in sentences],

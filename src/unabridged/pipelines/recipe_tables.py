@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -11,12 +11,17 @@ from unabridged.metrics.base import Metric, Numbers, ratio
 from unabridged.metrics.bootstrap import interval, resample
 from unabridged.metrics.sacre import bleu_metric
 
-Column = Literal["pairs", "bleu", "bleu_gain", "length_ratio", "empty_ratio", "min", "eos", "ref"]
+_Audited = Literal["length_ratio", "empty_ratio", "min", "eos", "ref"]
+_General = Literal["general_bleu", "general_gain"]
+Column = Literal["pairs", "bleu", "bleu_gain", _General, _Audited]
+AUDITED, GENERAL = frozenset(get_args(_Audited)), frozenset(get_args(_General))
 
 _HEADINGS: dict[Column, str] = {
     "pairs": "Training pairs",
     "bleu": "BLEU",
     "bleu_gain": "BLEU over first row",
+    "general_bleu": "General BLEU",
+    "general_gain": "General BLEU over first row",
     "length_ratio": "Length ratio",
     "empty_ratio": "Empty ratio",
     "min": "Min",
@@ -35,6 +40,7 @@ class Result:
     """Each test line's statistics."""
     sentences: dict[str, list[float]]
     """Each audited line's figures, under the widest search."""
+    general_bleu: list[list[float]] = field(default_factory=list)
 
 
 def format_table(title: str, columns: Sequence[Column], results: Mapping[str, Result]) -> str:
@@ -58,13 +64,16 @@ def _cell(column: Column, result: Result, first: Result) -> str:
     lines = result.sentences
     if column == "pairs":
         return f"{result.pairs:,}"
-    if column in ("bleu", "bleu_gain"):
+    if column not in AUDITED:
+        own, firsts = (
+            one.general_bleu if column in GENERAL else one.bleu for one in (result, first)
+        )
         # A score follows from its statistics, whichever tokeniser made them.
         metric = bleu_metric("13a", lowercase=False, references=1)
-        value, draws = _estimate(metric, np.array(result.bleu))
-        if column == "bleu":
+        value, draws = _estimate(metric, np.array(own))
+        if column.endswith("bleu"):
             return _show(value, interval(draws), ".1f")
-        base, base_draws = _estimate(metric, np.array(first.bleu))
+        base, base_draws = _estimate(metric, np.array(firsts))
         return "" if result is first else _show(value - base, interval(draws - base_draws), "+.1f")
     if column == "empty_ratio":
         count, total = sum(lines["empty"]), len(lines["empty"])

@@ -1,0 +1,163 @@
+"""What t5-small gains from corrections, a memory and a glossary, English to German.
+
+    python benchmarks/adapt.py DATA [WORK ...] [--split dev] [--threads N]
+
+DATA holds {law,medical,it}-de-en/{train,dev,test}.{en,de}.gz and general-de-en/test.{en,de}.gz.
+References stand in for post-edits. Only `speed` is timed.
+"""
+
+import argparse
+import random
+import statistics
+import time
+from collections import Counter
+from pathlib import Path
+
+from decode_setup import T5, pairs
+
+from unabridged import Glossary, Translator
+from unabridged.metrics.corpus import bleu
+from unabridged.text.words import words
+
+DOMAINS = ("law", "medical", "it")
+LINES = 300
+NONSENSE_EVERY = 50
+
+
+def lines_of(arguments, domain, split=None, count=LINES):
+    return pairs(arguments.data, f"{domain}-de-en/{split or arguments.split}", slice(count))
+
+
+def score(translator, translations, references):
+    return bleu([one.text for one in translations], references, translator.target)
+
+
+def learning(translator, sources, references, weights, **options):
+    translator.reset()
+    found = []
+    for source, reference in zip(sources, references, strict=True):
+        found += translator.translate([source], **options)
+        translator.learn(source, reference, weights=weights)
+    translator.reset()
+    return found
+
+
+def online(translator, arguments):
+    """Each line is translated, and only then is its reference learned."""
+    for domain in arguments.domains:
+        sources, references = lines_of(arguments, domain)
+        static = translator.translate(sources)
+        memory = learning(translator, sources, references, False)
+        systems = {
+            "static": static,
+            "exact": [
+                new if new.match == 1 else old for old, new in zip(static, memory, strict=True)
+            ],
+            "memory": memory,
+            "both": learning(translator, sources, references, True),
+        }
+        scores = (
+            f"{name} {score(translator, own, references):.1f}" for name, own in systems.items()
+        )
+        exact, near = (
+            sum(one.match == 1 for one in memory),
+            sum(0 < one.match < 1 for one in memory),
+        )
+        print(f"{domain}: {', '.join(scores)}; {exact} exact and {near} near matches", flush=True)
+
+
+def forgetting(translator, arguments):
+    """A thousand corrections from all the domains. Some are misaligned, or random letters."""
+    news = pairs(arguments.data, "general-de-en/test", slice(None, None, 3))
+    before, draws = score(translator, translator.translate(news[0]), news[1]), random.Random(0)
+    corrections = [
+        pair
+        for domain in DOMAINS
+        for pair in zip(*lines_of(arguments, domain, "train", 334), strict=True)
+    ][:1000]
+    for number, (source, target) in enumerate(corrections, 1):
+        if number % NONSENSE_EVERY == 0:
+            scrambled = "".join(draws.sample(target, len(target)))
+            target = draws.choice([scrambled, draws.choice(corrections)[1]])
+        translator.learn(source, target)
+    after = score(translator, translator.translate(news[0]), news[1])
+    print(f"news: BLEU {before:.2f} before, {after:.2f} after", flush=True)
+    translator.reset()
+
+
+def memory(translator, arguments):
+    """The training pairs as a memory, on the lines that have a near match in it."""
+    for domain in arguments.domains:
+        sources, references = lines_of(arguments, domain, count=1000)
+        for pair in zip(*lines_of(arguments, domain, "train", None), strict=True):
+            translator.memory.add(*pair)
+        near = [n for n, source in enumerate(sources) if translator.memory.near(source, 0.4)]
+        sources, references = [sources[n] for n in near], [references[n] for n in near]
+        guided = score(translator, translator.translate(sources), references)
+        translator.reset()
+        plain = score(translator, translator.translate(sources), references)
+        print(
+            f"{domain}: {len(near)} lines, BLEU {plain:.1f} plain, {guided:.1f} guided", flush=True
+        )
+
+
+def mined_terms(sources, references):
+    """Long words, each with the German noun or name that nearly always comes with it."""
+    ours = [{word.lower() for word in words(text) if len(word) > 4} for text in sources]
+    theirs = [{word for word in words(text)[1:] if word[0].isupper()} for text in references]
+    left, right = Counter(w for own in ours for w in own), Counter(w for own in theirs for w in own)
+    both = Counter(
+        (a, b) for one, other in zip(ours, theirs, strict=True) for a in one for b in other
+    )
+    dice = {(a, b): 2 * n / (left[a] + right[b]) for (a, b), n in both.items() if n >= 3}
+    return {
+        a: b for (a, b), value in sorted(dice.items(), key=lambda x: (x[1], x[0])) if value > 0.7
+    }
+
+
+def glossary(translator, arguments):
+    """Terms are mined from the training pairs alone, so some are wrong for the test lines."""
+    for domain in arguments.domains:
+        terms = Glossary(mined_terms(*lines_of(arguments, domain, "train", None)))
+        lines = zip(*lines_of(arguments, domain, count=1000), strict=True)
+        sources, references = zip(*(line for line in lines if terms.find(line[0])), strict=True)
+        report = []
+        for translator.glossary in (terms, Glossary()):
+            found = translator.translate(sources)
+            met = [
+                all(term.is_met(one.text) for term in terms.find(source))
+                for source, one in zip(sources, found, strict=True)
+            ]
+            report.append(
+                f"{sum(met) / len(met):.1%}, BLEU {score(translator, found, references):.1f}"
+            )
+        print(
+            f"{domain}: {len(terms)} terms in {len(sources)} lines; "
+            f"with the glossary {report[0]}; without {report[1]}",
+            flush=True,
+        )
+
+
+def speed(translator, arguments):
+    seconds = []
+    for pair in zip(*lines_of(arguments, "law", count=100), strict=True):
+        start = time.perf_counter()
+        translator.learn(*pair)
+        seconds.append(time.perf_counter() - start)
+    slow = statistics.quantiles(seconds, n=20)[-1]
+    print(f"a correction: median {statistics.median(seconds):.2f} s, 95th percentile {slow:.2f} s")
+    translator.reset()
+
+
+if __name__ == "__main__":
+    works = {work.__name__: work for work in (online, forgetting, memory, glossary, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("works", nargs="*", help=f"Of {', '.join(works)}. Default: all.")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--domains", nargs="+", default=DOMAINS)
+    parser.add_argument("--threads", type=int)
+    arguments = parser.parse_args()
+    translator = Translator.load(T5, "en", "de", threads=arguments.threads)
+    for name in arguments.works or works:
+        works[name](translator, arguments)
