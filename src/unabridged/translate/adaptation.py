@@ -32,7 +32,8 @@ _RECENT = 100
 _NONSENSE = 2.7
 _SHORT = 6
 # No step may aim to remove more than this many times the sentence's whole loss.
-_OVERSHOOT = 1.5
+_OVERSHOOT = 2.5
+_FEW_CHANGES, _SURPRISE = 4, 1.0
 
 
 @dataclass
@@ -102,7 +103,8 @@ class Adaptation:
         network = self._network = self._network or self._own_network()
         with torch.enable_grad():
             forced = force(network, self.model.vocabulary.frame, [given], [wanted])
-            loss = -gold_log_probs(network, forced).sum()
+            costs = -gold_log_probs(network, forced)
+            loss = costs.sum()
         # A few words may well all be new, so they are judged as if they were more.
         cost = loss.item() / (len(wanted) + _SHORT)
         plausible = cost <= max(_NONSENSE, 2 * learned.usual_loss)
@@ -114,6 +116,8 @@ class Adaptation:
                 for (name, (inputs, _)), gradient in zip(seen.items(), gradients, strict=True)
             }
             slope = sum(direction.slope for direction in directions.values())
+            # A person who changes one word means it. A rewrite is partly taste, so it counts less.
+            rate *= max(1, _FEW_CHANGES / max(1, int((costs > _SURPRISE).sum())))
             rate = min(rate, _OVERSHOOT * loss.item() / max(slope, 1e-20))
             for name, direction in directions.items():
                 learned.matrices[name].step(self.base[name], direction, rate)

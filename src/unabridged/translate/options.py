@@ -8,6 +8,8 @@ from unabridged.options import Options
 from unabridged.search.options import SearchOptions
 
 MOST_CONTEXT = 16
+RATE = 1.8
+"""The size of a step of adaptation."""
 
 
 class ContextOptions(Options):
