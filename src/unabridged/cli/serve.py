@@ -11,6 +11,7 @@ from unabridged.cli.console import note
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError, require
 from unabridged.pipelines.aids import AidOptions
+from unabridged.pipelines.hybrid import HybridOptions
 from unabridged.quality.options import EncoderOptions
 from unabridged.serve.options import Limits, ServeOptions
 from unabridged.translate.options import TranslateOptions
@@ -40,6 +41,7 @@ def serve(
     options: ServeOptions,
     limits: Limits,
     aids: AidOptions,
+    hybrid: HybridOptions,
     encoder: EncoderOptions,
     search: TranslateOptions,
     engine: EngineOptions,
@@ -60,7 +62,9 @@ def serve(
     def load(offer: "Offer") -> "Translator":
         from unabridged.translate.translator import Translator
 
-        return Translator.load(*map(str, offer), **engine.model_dump())
+        translator = Translator.load(*map(str, offer), **engine.model_dump())
+        hybrid.apply(translator)
+        return translator
 
     def load_estimator() -> "Estimator":
         from unabridged.quality.estimator import Estimator

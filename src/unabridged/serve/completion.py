@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
 
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}]++\Z")
+_LETTERS = regex.compile(r"[\p{L}\p{M}]*+")
 _HALF_TYPED_TAG = regex.compile(r"</?\d{0,6}/?\Z")
-_GUESSES = TranslateOptions(beam=6, nbest=6, max_gap=6)
+# Only one word of each guess is used, so this search is wide and stops soon after the prefix.
+_GUESSES = TranslateOptions(beam=8, nbest=8, max_gap=6, max_ratio=0.01, bare=True)
 
 
 def complete(
@@ -42,21 +44,33 @@ def _open_sentence(translator: "Translator", source: str, begun: str) -> tuple[s
 
 
 def _rest(translator: "Translator", source: str, begun: str, options: TranslateOptions) -> str:
-    # Half a word is seldom a run of subwords that the model would choose, and what it adds to one
-    # is often nonsense. So first see whether a word that it likes here begins that way.
-    tries = [(begun, options)]
-    if half := _LAST_WORD.search(begun) if translator.target.spaced else None:
-        tries.insert(0, (begun[: half.start()], _GUESSES))
-    for prefix, search in tries:
-        [found] = translator.translate_window([source], search, prefixes=[prefix])
-        for one in (found, *found.alternatives):
-            if not begun:
-                return one.text
-            # A bullet or an ornament at the start of the source is put before any prefix.
-            before, stem, rest = one.text.partition(begun.rstrip())
-            if stem and not any(character.isalpha() for character in before):
-                return rest.lstrip(" ") if begun[-1].isspace() else rest
-    return ""
+    ending = _end_of_word(translator, source, begun)
+    [found] = translator.translate_window([source], options, prefixes=[begun + ending])
+    return ending + (_following(found.text, begun + ending) or "")
+
+
+def _end_of_word(translator: "Translator", source: str, begun: str) -> str:
+    """The rest of a half-typed word, from among the words that the model likes at its place.
+
+    Half a word is seldom a run of subwords that the model would choose, so if it is simply forced,
+    what follows is often nonsense.
+    """
+    if not (translator.target.spaced and (half := _LAST_WORD.search(begun))):
+        return ""
+    sentence = split_sentences(source, translator.source)[:1] or [source]
+    [found] = translator.translate_window(sentence, _GUESSES, prefixes=[begun[: half.start()]])
+    rests = (_following(one.text, begun) for one in (found, *found.alternatives))
+    return next((str(_LETTERS.match(rest)[0]) for rest in rests if rest is not None), "")
+
+
+def _following(text: str, begun: str) -> str | None:
+    """What comes after `begun`. A bullet or an ornament of the source may come before it."""
+    if not begun:
+        return text
+    before, stem, rest = text.partition(begun.rstrip())
+    if not stem or any(character.isalpha() for character in before):
+        return None
+    return rest.lstrip(" ") if begun[-1].isspace() else rest
 
 
 def _after(segment: Segment, typed: str, tagged: str) -> str:

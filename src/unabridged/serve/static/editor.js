@@ -7,6 +7,8 @@ import { TAG, differing, marked, targetMarks } from "./marks.js";
 const COMPLETE_MS = 200;
 
 export class Editor {
+  /** Once the user types, what is found in the text is mostly that it is unfinished. */
+  typing = false;
   #parts = fromTemplate("editor");
   /** What Tab would put in: { text, from, label }. It replaces all from that index on. */
   #offer = null;
@@ -86,7 +88,7 @@ export class Editor {
     const offer = this.#offer;
     const inline = offer?.from === value.length;
     parts.mirror.replaceChildren(
-      ...marked(value, value === entry.text ? targetMarks(entry.findings) : {}),
+      ...marked(value, value === entry.text && !this.typing ? targetMarks(entry.findings) : {}),
       // The last character keeps an empty last line from collapsing.
       element("span", { className: "ghost" }, inline && offer.text, "\u200b"),
     );
@@ -119,7 +121,7 @@ export class Editor {
     const { value, selectionEnd: caret } = this.#parts.input;
     const before = this.work.text(this.number);
     const foreseen = this.#offer && before.slice(0, this.#offer.from) + this.#offer.text;
-    this.#onlyRead = false;
+    [this.typing, this.#onlyRead] = [true, false];
     this.work.edit(this.number, value, this.seen.version);
     this.#dismiss();
     const typed = value.slice(0, caret);

@@ -128,7 +128,7 @@ export class Review {
     parts.next.disabled = page + 1 >= parts.page.length;
     const numbers = this.#order.slice(page * PAGE, (page + 1) * PAGE);
     this.#rows = new Map(numbers.map((number) => [number, emptyRow(number)]));
-    for (const row of this.#rows.values()) fillRow(row, this.work, false);
+    for (const row of this.#rows.values()) fillRow(row, this.work);
     parts.rows.replaceChildren(...this.#rows.values());
     scrollTo(0, 0);
   }
@@ -143,7 +143,7 @@ export class Review {
       move: (step) => this.#edit(this.#order[place + step]),
       done: () => this.#goOn(place + 1),
     });
-    fillRow(row, this.work, true);
+    fillRow(row, this.work, this.#editor);
     row.querySelector(".target").replaceChildren(this.#editor.element);
     this.#editor.focus();
     row.scrollIntoView({ block: "nearest" });
@@ -154,7 +154,7 @@ export class Review {
     if (!editor) return;
     this.#editor = null;
     editor.close();
-    fillRow(this.#rows.get(editor.number), this.work, false);
+    fillRow(this.#rows.get(editor.number), this.work);
   }
 
   #resume() {
@@ -188,7 +188,7 @@ export class Review {
       const editing = number === this.#editor?.number;
       const target = row.querySelector(".target");
       const before = row.dataset.state === "machine" && target.textContent;
-      fillRow(row, this.work, editing);
+      fillRow(row, this.work, editing ? this.#editor : null);
       if (editing) this.#editor.update();
       else if (before) row.classList.toggle("fresh", before !== target.textContent);
     }

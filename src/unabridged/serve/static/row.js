@@ -14,19 +14,20 @@ export function emptyRow(number) {
   return row;
 }
 
-/** With `editing`, the translation's cell is left to the editor. */
-export function fillRow(row, work, editing) {
+/** With an `editor`, the translation's cell is left to that. */
+export function fillRow(row, work, editor = null) {
   const entry = work.entries[row.dataset.number];
   const { number, segment, findings, state } = entry;
   const [, source, target, status] = row.children;
   const text = (content, marks, language) =>
     element("div", { className: "text", ...writtenIn(language) }, ...marked(content, marks, segment.tags));
   row.dataset.state = state;
-  row.classList.toggle("active", editing);
+  row.classList.toggle("active", Boolean(editor));
   source.replaceChildren(text(segment.source, sourceMarks(findings), work.summary.source));
   if (segment.note) source.append(element("div", { className: "note", dir: "auto" }, segment.note));
-  status.replaceChildren(...badges(entry, work));
-  if (editing) return;
+  const shown = editor?.typing ? { ...entry, findings: { quality: null, flags: [] } } : entry;
+  status.replaceChildren(...badges(shown, work));
+  if (editor) return;
   const edited = work.edits.has(number);
   target.replaceChildren(
     state === "waiting" && !edited
