@@ -45,6 +45,15 @@ def test_every_way_of_asking_gives_the_same(shared, how):
     assert shared.post("/translate", **how).json() == {"translatedText": "Fähre", "flags": []}
 
 
+def test_a_form_is_utf_8_whether_escaped_or_not(shared):
+    def ask(q):
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        return shared.post("/translate", content=b"source=en&target=de&q=" + q, headers=headers)
+
+    assert ask("café+caf%C3%A9 100%".encode()).json()["translatedText"] == "café café 100%"
+    assert ask(b"caf%E9").json() == {"error": "Invalid request: the form is not UTF-8"}
+
+
 def test_a_list_makes_every_field_a_list(shared):
     texts = ["The gate is open, in brief.", "", "我们明天坐火车去海边"]
     answer = shared.translate(texts[:2], "auto", alternatives=1, estimate=True).json()

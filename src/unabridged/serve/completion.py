@@ -58,7 +58,8 @@ def _end_of_word(translator: "Translator", source: str, begun: str) -> str:
     if not (translator.target.spaced and (half := _LAST_WORD.search(begun))):
         return ""
     sentence = split_sentences(source, translator.source)[:1] or [source]
-    [found] = translator.translate_window(sentence, _GUESSES, prefixes=[begun[: half.start()]])
+    search = _GUESSES if translator.neural else TranslateOptions(nbest=_GUESSES.nbest)
+    [found] = translator.translate_window(sentence, search, prefixes=[begun[: half.start()]])
     rests = (_following(one.text, begun) for one in (found, *found.alternatives))
     return next((str(_LETTERS.match(rest)[0]) for rest in rests if rest is not None), "")
 

@@ -2,9 +2,11 @@
 
 import json
 from typing import Annotated, Any, TypeVar
+from urllib.parse import parse_qsl
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
+from starlette.datastructures import FormData
 from starlette.requests import Request
 
 from unabridged.serve.detection import Detection
@@ -13,7 +15,8 @@ from unabridged.text.lines import is_text
 
 MOST_ALTERNATIVES = 10
 
-_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+_FORM = "application/x-www-form-urlencoded"
+_MULTIPART = "multipart/form-data"
 
 
 def _checked(text: str) -> str:
@@ -95,9 +98,9 @@ def documented(kind: type[BaseModel], *media_types: str) -> dict[str, Any]:
     """What OpenAPI should say of a body that `read_fields` reads."""
     content = {
         media_type: {"schema": kind.model_json_schema()}
-        for media_type in media_types or ("application/json", _FORMS[0])
+        for media_type in media_types or ("application/json", _FORM)
     }
-    keyed = {"security": [{}, {"key": []}]} if issubclass(kind, Keyed) else {}
+    keyed: dict[str, Any] = {"security": [{}, {"key": []}]} if issubclass(kind, Keyed) else {}
     return {"requestBody": {"required": True, "content": content}, **keyed}
 
 
@@ -105,8 +108,11 @@ async def read_fields(request: Request, most_bytes: int) -> dict[str, Any]:
     """The query's values, and over them those of a JSON or form body. Empty ones are left out."""
     fields: dict[str, Any] = dict(request.query_params)
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if media_type in _FORMS:
-        form = await request.form(max_files=1, max_part_size=most_bytes)
+    if media_type in (_FORM, _MULTIPART):
+        if media_type == _FORM:
+            form = _read_form(await request.body())
+        else:
+            form = await request.form(max_files=1, max_part_size=most_bytes)
         texts = form.getlist("q")
         fields |= dict(form) | ({"q": texts} if len(texts) > 1 else {})
     elif body := await request.body():
@@ -115,6 +121,14 @@ async def read_fields(request: Request, most_bytes: int) -> dict[str, Any]:
         except (ValueError, AttributeError, RecursionError):
             raise Refusal("Invalid JSON format") from None
     return {name: value for name, value in fields.items() if value not in (None, "", [])}
+
+
+def _read_form(body: bytes) -> FormData:
+    """Starlette's own reader takes the unescaped UTF-8 that `curl -d` sends for Latin-1."""
+    try:
+        return FormData([*parse_qsl(body.decode(), errors="strict")])
+    except UnicodeError:
+        raise Refusal("Invalid request: the form is not UTF-8") from None
 
 
 def parse(kind: type[Message], fields: dict[str, Any]) -> Message:
