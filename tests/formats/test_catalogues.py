@@ -72,7 +72,7 @@ def test_only_the_new_entry_and_the_header_of_a_catalogue_change(loud):
 #, fuzzy
 msgctxt "bell"
 msgid "ring\a \"it\" \\a\033[0m"
-msgstr "RING\a \"IT\" \\A"""
+msgstr "RING\a \"IT\" \\a"""
         + '\x1b[0m"'
     )
     old = PO[PO.index("msgctxt") : PO.index('\n\nmsgid "done"')]
@@ -127,6 +127,8 @@ def test_another_language_is_refused(fake):
     [
         ("copy %s to %s", "c", "%2$s to %1$s copy"),
         ("read %<PRIu64> of %-5.2f (%m)", "c", "(%m) %2$-5.2f of %1$<PRIu64> read"),
+        ("no '%s' in #%d", "c", "#%2$d in '%1$s' no"),
+        ("no {%u} in %s", "c", "%2$s in {%1$u} no"),
         ("copy {} to {}", "python-brace", "{1} to {0} copy"),
         ("copy %(a)s to %(b)d", "python", "%(b)d to %(a)s copy"),
         ("we copy %s over to %d", "python", "copy we %s to over %d"),

@@ -2,6 +2,7 @@ import gzip
 import shutil
 
 import docx
+import openpyxl
 import pytest
 from running import T5_PAIR
 
@@ -73,6 +74,34 @@ def test_a_correction_keeps_its_own_markup_and_follows_a_changed_link(run, tmp_p
     assert output.read_text() == (
         "<p><a href=new>Das</a> <em>hier</em> lesen<p>Geh heim<sup>1</sup><p>THE END"
     )
+
+
+def test_a_correction_in_a_sentence_over_two_cues_survives_new_times(run, loud, examples, tmp_path):
+    source, output = shutil.copy(examples / "ferry.srt", tmp_path), tmp_path / "b.srt"
+    run(source, "-o", output)
+    edit(output, "WE THOUGHT THAT THE LAST FERRY", "Wir dachten.\nDie Fähre!")
+    corrected = output.read_text()
+    edit(tmp_path / "ferry.srt", "00:00:01,000", "00:00:01,500")
+    run(source, "-o", output)
+    assert loud.asked == []
+    assert output.read_text() == corrected.replace("00:00:01,000", "00:00:01,500")
+
+
+def test_a_corrected_cell_follows_its_row(run, loud, tmp_path):
+    def save(*names):
+        book = openpyxl.Workbook()
+        for name in ("English", *names):
+            book.active.append([name])
+        book.save("a.xlsx")
+        run("a.xlsx", "-o", "b.xlsx", "--columns", "English:German")
+        return openpyxl.load_workbook("b.xlsx")
+
+    book = save("red", "green")
+    book.active["B3"] = "grün"
+    book.save("b.xlsx")
+    book = save("green", "new", "red")
+    assert [cell.value for cell in book.active["B"]] == ["German", "grün", "NEW", "RED"]
+    assert loud.asked == ["new"]
 
 
 def test_a_correction_in_word_survives(run, loud, tmp_path):

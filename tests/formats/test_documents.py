@@ -173,6 +173,7 @@ def test_no_cue_is_left_empty(fake, translation):
         ("a.json", "[" * 5000, "nested over 100"),
         ("a.json", '{"a": "b",\n}', "line 2: this is not JSON"),
         ("a.json", '{"a": "' + "{n, select, a {" * 30 + '"}', "nested over 20"),
+        ("a.json", '{"a": "b\\u0000"}', "holds NUL"),
         ("a.srt", "Just words", "no cue"),
         ("a.srt", "1\n00:00:01 --> soon\nHi", "line 2: these times"),
         ("a.txt", b"a\ncaf\xe9", "line 2: this is not utf-8"),

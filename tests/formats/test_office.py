@@ -128,10 +128,13 @@ def test_libreoffice_reads_the_results(loud, letter, workbook, tmp_path):
     (tmp_path / "a.docx").write_bytes(loud.file("a.docx", letter))
     (tmp_path / "b.xlsx").write_bytes(loud.file("b.xlsx", workbook, columns=["Name"]))
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "html", "a.docx", "b.xlsx"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=200)
+    command = ["soffice", profile, "--headless", "--convert-to"]
+    for words in (["html", "a.docx"], ["fods", "b.xlsx"]):
+        subprocess.run(
+            [*command, *words], cwd=tmp_path, check=True, capture_output=True, timeout=200
+        )
     assert "<b>LEFT</b>" in (tmp_path / "a.html").read_text()
-    assert "<b>LONG</b>" in (tmp_path / "b.html").read_text()
+    assert ">LONG</text:span> DAY" in (tmp_path / "b.fods").read_text()
 
 
 @pytest.mark.parametrize(

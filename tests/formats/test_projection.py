@@ -73,7 +73,7 @@ def test_a_stored_segment_can_be_translated_and_checked(loud):
         ("</1>%s<1> <2/>", "out of order"),
         ("<1>es</1> <2/>", "%s is missing"),
         ("<1>%s</1> <2/>\x00", "control character"),
-        (" ", "empty"),
+        ("<1> </1>", "empty"),
     ],
 )
 def test_an_edit_that_would_break_the_file_is_explained(loud, text, problem):

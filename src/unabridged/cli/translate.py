@@ -18,6 +18,7 @@ from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
 from unabridged.formats.options import FileOptions
 from unabridged.pipelines.aids import AidOptions, Alongside, LearningOptions, Teacher, digest
+from unabridged.pipelines.hybrid import HybridOptions
 from unabridged.pipelines.review import Reviewed, ReviewOptions, load_review
 from unabridged.quality.estimate import FLAGS
 from unabridged.text.languages import Language
@@ -60,6 +61,7 @@ def translate(
     options: TranslateOptions,
     files: FileOptions,
     aids: AidOptions,
+    hybrid: HybridOptions,
     learning: LearningOptions,
     reviewing: ReviewOptions,
     engine: EngineOptions,
@@ -76,6 +78,7 @@ def translate(
 
         translator = Translator.load(model, source, target, **engine.model_dump())
         aids.apply(translator, encoding)
+        hybrid.apply(translator)
         return translator, load_review(translator, reviewing, options, engine, prefix)
 
     file = None if file == Path("-") else file
@@ -100,14 +103,8 @@ def translate(
             else (load()[0].source, load()[0].target)
         )
         aided = digest([path for path in aids.files if path.is_file()])
-        settings = repr(
-            (
-                model,
-                options.replace(nbest=1).model_dump(exclude_defaults=True),
-                reviewing.model_dump(exclude_defaults=True),
-                aided,
-            )
-        )
+        chosen = (options.replace(nbest=1), reviewing, hybrid)
+        settings = repr((model, [one.model_dump(exclude_defaults=True) for one in chosen], aided))
         command = FileCommand(load, languages, files, options, encoding, settings, json)
         command.run(file, output)
         if learning.save_memory or learning.save_adaptation:
@@ -155,8 +152,8 @@ def translate(
 
         results = in_order()
         if in_parts and output:
-            made_by = translator.model.fingerprint(), translator.engine.precision
-            settings = repr((*made_by, options, prefix, digest([docids, *aids.files])))
+            aided = digest([docids, *aids.files])
+            settings = repr((translator.fingerprint(), options, prefix, aided))
             parts = stack.enter_context(translate_in_parts(lines, output, settings, run, advance))
             if parts is None:
                 return

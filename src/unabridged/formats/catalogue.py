@@ -73,7 +73,11 @@ class _Catalogue:
             old = earlier.get(name) if isinstance(earlier, dict) else None
             if node.children:
                 self._walk(node, key, old)
-            elif (text := node.string) and is_text(text):
+            elif text := node.string:
+                if not is_text(text):
+                    raise InputError(
+                        f"{self._reading.name}, {key!r}: it holds NUL or a surrogate; remove it"
+                    )
                 described = parent if in_record else by_name.get(f"@{name}")
                 self._add(node, key, text, old, _note(described), counts.get(name))
 

@@ -55,6 +55,8 @@ def choose(name: str, rows: Rows, wanted: Sequence[str]) -> Choice | None:
 def no_columns(name: str, tables: Sequence[Rows], wanted: Sequence[str]) -> InputError:
     firsts = (max(list(rows.values())[:HEADER_WITHIN], key=len, default={}) for rows in tables)
     known = ", ".join(dict.fromkeys(text[:30] for row in firsts for text in row.values()))[:300]
+    if not known:
+        return InputError(f"{name}: the table is empty")
     fault = f"no header row names {', '.join(wanted)}" if wanted else "no columns are chosen"
     return InputError(f"{name}: {fault}; give --columns some of: {known}")
 

@@ -44,14 +44,11 @@ def read(reading: Reading) -> Document:
 
     def write(changes: Changes) -> bytes:
         fresh: dict[str, _Sheet] = {}
-        for (title, cell), change in zip(places, changes, strict=True):
-            if not change:
+        for (title, cell), found, change in zip(places, segments, changes, strict=True):
+            present = found.source if cell.source == cell.target else found.translation
+            if not change or change.text == present:
                 continue
             segment = change.segment
-            if change.text == (
-                segment.source if cell.source == cell.target else segment.translation
-            ):
-                continue
             if len(segment.plain(change.text)) > MAX_CELL_CHARACTERS:
                 raise InputError(f"{reading.name}, {segment.key}: too long for a cell; shorten it")
             sheet = fresh[title] = fresh.get(title) or book.sheet(title)

@@ -5,34 +5,28 @@ kinds of placeholder, their order, a plural's number, keyboard accelerators and 
 """
 
 import itertools
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import regex
 
-from unabridged.formats import markup, placeholders
+from unabridged.formats import layout, markup, placeholders
 from unabridged.formats.document import splice
-from unabridged.formats.inline import runs_on
 from unabridged.formats.segment import Segment
 from unabridged.text.spans import Span, find_spans, merge
 
-# Options, identifiers, paths and control characters in a program's message.
+# Options, identifiers, paths, arguments and control characters in a program's message.
 _LITERAL = regex.compile(
     r"""(?<![\w-]) (?: --[a-zA-Z\d][\w-]*+ (?:\[?=[\w<>|,-]*[\w>]\]?)? | -[a-zA-Z](?![\w-]) )
       | (?<![\w%]) [a-zA-Z\d]*+ (?:_++[a-zA-Z\d]++)++ (?:\(\))?
       | (?<![\w/.<]) ~?(?:/[\w.-]*\w){2,}+/?
+      | \\[a-zA-Z]++ | \[[A-Z][A-Z_-]++\]
       | [\x01-\x08\x0b-\x1a\x1c-\x1f]++""",
     regex.VERBOSE,
 )
-_ACCELERATOR = regex.compile(
-    r"(?<=(?:^|[\s(])(?:\p{Lu}\p{Ll}*)?)[_&](?=\p{Ll}+(?![\w;])|(?<!\w.)\p{Lu}\p{Ll}*(?![\w;])|OK)"
-)
-_LONGEST_LABEL = 80
-_COLUMN = regex.compile(r"(?<=\S)(?: *+\t[ \t]*+| \| | {3,}+|(?<![.!?:]) {2})(?=\S)")
-_TAB = regex.compile(r" *\t[ \t]*")
-_WRAP = regex.compile(r"(?<=\S) *+\r?\n[ \t]*+(?=\S)")
-_SHORTEST_WRAPPED = 30
-_ENDING = regex.compile(r"(?:\.\.\.|[.:…])?$")
+_QUOTES = {"''", '""', "`'", "``", "‘’", "“”", "<>", "[]"}
+_FRESH = re.compile(r"\{\d+\}")
 _GLUE = regex.compile(r"[^\w\s]{1,3}")
 
 
@@ -43,17 +37,16 @@ class Hidden:
         self._segment = segment
         self._plain = text = segment.plain()
         self._accelerator = ""
-        self._columns: list[str] = []
-        self._wraps: list[list[tuple[float, str]]] = []
         if segment.syntax is not None:
-            text = self._without_accelerator(text)
-        if not segment.running:
-            text = self._without_layout(text)
+            text, self._accelerator = layout.without_accelerator(text, segment.syntax)
+        self._layout = None if segment.running else layout.Layout(text, segment.syntax)
+        text = self._layout.text if self._layout else text
         spans = _kept_spans(segment, text)
         self._kept = [text[span.start : span.end] for span in spans]
         self._names = self._name(text, disguised)
         self.text = splice(
-            text, ((*span[:2], name) for span, name in zip(spans, self._names, strict=True))
+            text,
+            ((span.start, span.end, name) for span, name in zip(spans, self._names, strict=True)),
         )
 
     def restore(self, output: str) -> str | None:
@@ -76,7 +69,7 @@ class Hidden:
         if syntax is not None:
             gaps = self._as_message(gaps)
         text = gaps[0] + "".join(kept[n] + gap for n, gap in zip(order, gaps[1:], strict=True))
-        text = self._with_layout(text)
+        text = self._layout.restore(text) if self._layout else text
         return None if placeholders.placeholder_problem(self._plain, text, syntax) else text
 
     def gaps(self) -> list[str]:
@@ -91,19 +84,21 @@ class Hidden:
     def around(self, gaps: Sequence[str]) -> str:
         return "".join(gap + name for gap, name in zip(gaps, [*self._names, ""], strict=True))
 
-    def _occurrences(self, text: str) -> list[regex.Match]:
+    def _occurrences(self, text: str) -> list[re.Match[str]]:
         if not self._names:
             return []
-        numbers = [name for name in self._names if name.isdigit()]
-        others = [name for name in self._names if not name.isdigit()]
-        choices = [r"\L<others>"] * bool(others) + [rf"(?<!\d){n}(?!\d)" for n in numbers]
-        lists = {"others": others} if others else {}
-        return list(regex.finditer("|".join(choices), text, **lists))
+        names = set(self._names)
+        choices = [
+            rf"(?<!\d){name}(?!\d)" if name.isdigit() else re.escape(name)
+            for name in sorted(names, key=lambda name: (-len(name), name))
+            if not _FRESH.fullmatch(name)
+        ]
+        found = re.finditer("|".join([*choices, _FRESH.pattern]), text)
+        return [one for one in found if one[0] in names]
 
     def _name(self, text: str, disguised: bool) -> list[str]:
-        fresh: Iterator[str] = (
-            name for number in itertools.count(1) if (name := f"{{{number}}}") not in text
-        )
+        used = set(_FRESH.findall(text))
+        fresh = (name for number in itertools.count(1) if (name := f"{{{number}}}") not in used)
         count, times = self._segment.count, Counter(self._kept)
         counts = [kept for kept in self._kept if placeholders.is_count(kept)]
         names = []
@@ -121,15 +116,6 @@ class Hidden:
                 names.append(next(fresh))
         return names
 
-    def _without_accelerator(self, text: str) -> str:
-        masked = placeholders.pattern(self._segment.syntax).sub(lambda m: "#" * len(m[0]), text)
-        found = list(_ACCELERATOR.finditer(masked)) if len(text) <= _LONGEST_LABEL else []
-        if len(found) != 1:
-            return text
-        at = found[0].start()
-        self._accelerator = text[at : at + 2]
-        return text[:at] + text[at + 1 :]
-
     def _as_message(self, gaps: list[str]) -> list[str]:
         syntax = self._segment.syntax
         if syntax in placeholders.PRINTF:
@@ -138,84 +124,14 @@ class Hidden:
             gaps = [regex.sub(r"(?<=\w)''?(?=\w|$)", "’", gap) for gap in gaps]
         if syntax in ("", "icu"):  # as it does before a brace in ICU's messages
             gaps = [regex.sub(r"(?<=\b\p{L}{1,2})'$", "’", gap) for gap in gaps[:-1]] + gaps[-1:]
-        # Models round off a label as if it were a sentence.
-        wanted, given = _ENDING.search(self.text)[0], _ENDING.search(gaps[-1])[0]
-        if wanted != given and (given or gaps[-1][-1:].isalnum()) and gaps[-1][-1:] < "\u2e80":
-            gaps[-1] = gaps[-1].removesuffix(given).rstrip(" ") + wanted
-        return self._with_accelerator(gaps) if self._accelerator else gaps
-
-    def _with_accelerator(self, gaps: list[str]) -> list[str]:
-        sign, letter = self._accelerator[0], self._accelerator[1]
-        for wanted in (rf"(?i)\b{letter}", rf"(?i){letter}", r"[a-zA-Z]", r"[\p{Lu}\p{Ll}]"):
-            for place, gap in enumerate(gaps):
-                if found := regex.search(wanted, gap):
-                    gaps[place] = gap[: found.start()] + sign + gap[found.start() :]
-                    return gaps
-        ending = _ENDING.search(gaps[-1])[0]
-        return [*gaps[:-1], f"{gaps[-1].removesuffix(ending)}({sign}{letter.upper()}){ending}"]
-
-    def _without_layout(self, text: str) -> str:
-        """Join wrapped lines, and make each gap between columns a tab, which ends a sentence."""
-        self._columns = _COLUMN.findall(text)
-        text = _COLUMN.sub("\t", text)
-        wraps = {}
-        for wrap in _WRAP.finditer(text):
-            line = text[text.rfind("\n", 0, wrap.start()) + 1 : wrap.start()]
-            after = text[wrap.end() : wrap.end() + 40].partition("\n")[0]
-            long = len(line) >= _SHORTEST_WRAPPED or "\t" in line
-            if long and runs_on(line, after) and "\t" not in after:
-                wraps[wrap.start()] = wrap
-        joined = splice(
-            text,
-            (
-                (wrap.start(), wrap.end(), " " + "\0" * (len(wrap[0]) - 1))
-                for wrap in wraps.values()
-            ),
-        )
-        for line in regex.finditer(r"[^\n]+", joined):
-            size = len(line[0].replace("\0", ""))
-            self._wraps.append(
-                [
-                    (len(joined[line.start() : at].replace("\0", "")) / size, wraps[at][0])
-                    for at in range(*line.span())
-                    if at in wraps
-                ]
-            )
-        return joined.replace("\0", "")
-
-    def _with_layout(self, text: str) -> str:
-        lines = list(regex.finditer(r"[^\n]+", text))
-        if any(self._wraps) and len(lines) == len(self._wraps):
-            wrapped = map(self._wrapped, (line[0] for line in lines), self._wraps)
-            text = splice(
-                text, ((at.start(), at.end(), new) for at, new in zip(lines, wrapped, strict=True))
-            )
-        tabs = [tab for tab in _TAB.finditer(text) if text[tab.start() - 1 : tab.start()].strip()]
-        if len(tabs) == len(self._columns):
-            text = splice(
-                text,
-                (
-                    (tab.start(), tab.end(), gap)
-                    for tab, gap in zip(tabs, self._columns, strict=True)
-                ),
-            )
-        return text
-
-    def _wrapped(self, line: str, wraps: Sequence[tuple[float, str]]) -> str:
-        masked = placeholders.pattern(self._segment.syntax).sub(lambda m: "#" * len(m[0]), line)
-        spaces = [found.start() for found in regex.finditer(r"(?<=\S) (?=\S)", masked)]
-        chosen = {
-            min(spaces, key=lambda at: abs(at - share * len(line))): code
-            for share, code in (wraps if spaces else [])
-        }
-        return splice(line, ((at, at + 1, code) for at, code in sorted(chosen.items())))
+        gaps = [*gaps[:-1], layout.ended_like(self.text, gaps[-1])]
+        return layout.with_accelerator(gaps, self._accelerator) if self._accelerator else gaps
 
 
 def _kept_spans(segment: Segment, text: str) -> list[Span]:
     found = list(placeholders.pattern(segment.syntax).finditer(text))
     if segment.syntax is not None:
-        masked = placeholders.pattern(segment.syntax).sub(lambda m: "%" * len(m[0]), text)
-        found += _LITERAL.finditer(masked)
+        found += _LITERAL.finditer(placeholders.masked(text, segment.syntax))
     readings = {markup.reading(mark, segment.tags) for mark in markup.marks(segment.source)}
     if words := [word for word in readings if word.strip()]:
         found += regex.finditer(r"\L<words>", text, words=words)
@@ -228,7 +144,20 @@ def _kept_spans(segment: Segment, text: str) -> list[Span]:
         if spans and _GLUE.fullmatch(text, spans[-1].end, span.start):  # as in %s:%d
             span = span._replace(start=spans.pop().start)
         spans.append(span)
-    return spans
+    return spans if segment.syntax is None else _with_signs(spans, text)
+
+
+def _with_signs(spans: list[Span], text: str) -> list[Span]:
+    """Models drop or change the quotes of `'%s'` and the sign of `#%d`, so those are kept too."""
+    wider: list[Span] = []
+    for start, end, _ in spans:
+        free = start > (wider[-1].end if wider else 0)
+        if free and text[start - 1] + text[end : end + 1] in _QUOTES:
+            start, end = start - 1, end + 1
+        elif free and text[start - 1] in "$#@":
+            start -= 1
+        wider.append(Span(start, end, False))
+    return wider
 
 
 def _in_order(kept: list[str], order: list[int], syntax: str | None) -> list[str] | None:

@@ -157,12 +157,12 @@ class _Page:
                 break
         code = _wrapped(code, width)
         if block in ("th_open", "td_open"):
-            return code.replace("|", "\\|")
+            return code.replace("|", "\\|") + " " * code.endswith("\\")
         if block == "paragraph_open":
             code = _STARTS_BLOCK.sub(r"\\\g<0>", code)
         else:
             code = regex.sub(r"(?<!\S)#+$", r"\\\g<0>", code)
-        return code.replace("\n", newline)
+        return str(code.replace("\n", newline))
 
 
 def _blank(found: regex.Match) -> str:

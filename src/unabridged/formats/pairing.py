@@ -11,7 +11,8 @@ from unabridged.text.spans import find_spans
 from unabridged.translate.alignment import Aligner, Links
 
 _DENSE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNIT = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_DENSE}]]++|\p{{N}}++|(?=\S)\X")
+_UNIT = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_DENSE}]]++|\p{{N}}++|\X")
+_VISIBLE = regex.compile(r"\S")
 _DENSE_UNIT = regex.compile(rf"[{_DENSE}、。，！？]")
 _SENTENCE_START = regex.compile(
     r"""(?<=(?:\w\w\w|[\p{Pe}`"”»“]) ?[.!?]['"”’»“)]?\s+)(?=[^\s\p{Ll}\d])|(?<=[。！？\n])(?=\S)"""
@@ -31,10 +32,12 @@ class Side:
         self.starts: list[int] = []
         self.ends: list[int] = []
         hidden, at = [], 0
-        while found := _UNIT.search(text, at):
+        while found := _VISIBLE.search(text, at):
             start = found.start()
-            at = min(whole.get(start, found.end()), edges[bisect.bisect_right(edges, start)])
-            at = fixed.get(start, at)
+            limit = edges[bisect.bisect_right(edges, start)]
+            at = fixed.get(start) or min(
+                whole.get(start) or _UNIT.match(text, start, limit).end(), limit
+            )
             self.starts.append(start)
             self.ends.append(at)
             hidden.append(start in whole)

@@ -47,7 +47,11 @@ def pattern(syntax: str | None) -> regex.Pattern:
     choices = [
         *([_OWN[syntax]] if syntax in _OWN else []),
         "%%",
-        *([directive, _ANYWHERE] if strict else [_ANYWHERE, rf"(?<!\d){directive}"]),
+        *(
+            [directive, r"[$\#]?\{[^{}%\n]{1,200}+\}"]
+            if strict
+            else [_ANYWHERE, rf"(?<!\d){directive}"]
+        ),
         *([] if syntax is None else [_IN_MESSAGES]),
     ]
     return regex.compile("|".join(f"(?:{choice}\n)" for choice in choices), regex.VERBOSE)
@@ -105,6 +109,11 @@ def placeholder_problem(source: str, text: str, syntax: str | None) -> str | Non
 def bare(text: str, syntax: str | None) -> str:
     """The text without its placeholders."""
     return str(pattern(syntax).sub(" ", text))
+
+
+def masked(text: str, syntax: str | None) -> str:
+    """The text with a run of `%` as long as each placeholder."""
+    return str(pattern(syntax).sub(lambda found: "%" * len(found[0]), text))
 
 
 def _by_position(placeholders: Sequence[str]) -> list[str] | None:

@@ -58,7 +58,7 @@ class Segment(BaseModel):
             return None
         if odd := set(_CONTROL.findall(text)) - set(self.source):
             return f"it holds the control character U+{ord(min(odd)):04X}; remove it"
-        if not text.strip():
+        if not self.plain(text).strip():
             return "the translation is empty"
         # A translation that came with the file may have tags that the source lacks.
         faults = [

@@ -125,7 +125,7 @@ def _milliseconds(parts: Sequence[str]) -> int:
 
 
 def _pieces(code: str, web: bool) -> Iterator[Piece]:
-    parts = regex.split(r"([ \t]*+[\r\n]\s*+)", code)
+    parts = regex.split(r"((?<![ \t])[ \t]*+[\r\n]\s*+)", code)
     shown = [html.unescape(_CODE.sub("", part)) for part in parts]
     for place, line in enumerate(parts):
         if place % 2:

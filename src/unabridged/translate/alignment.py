@@ -6,6 +6,7 @@ they stand. A translator without a network has the last two.
 
 import itertools
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -28,7 +29,12 @@ def aligner_of(translator: Any) -> Aligner:
     model = getattr(translator, "model", None)
     if not hasattr(model, "network"):
         return align
-    return lambda source, target: align(source, target, model)
+
+    def with_attention(source: Sequence[str], target: Sequence[str]) -> Links:
+        with translator.engine.torch_threads() if hasattr(translator, "engine") else nullcontext():
+            return align(source, target, model)
+
+    return with_attention
 
 
 def align(source: Sequence[str], target: Sequence[str], model: "Model | None" = None) -> Links:
