@@ -11,6 +11,7 @@ import random
 import statistics
 import time
 from collections import Counter
+from itertools import compress
 from pathlib import Path
 
 from decode_setup import T5, pairs
@@ -116,26 +117,30 @@ def mined_terms(sources, references):
 
 
 def glossary(translator, arguments):
-    """Terms are mined from the training pairs alone, so some are wrong for the test lines."""
+    """Terms are mined from the training pairs, so some are wrong for a test line.
+
+    A line is `fair` if its reference has all its terms, as it would with a glossary made for it.
+    """
     for domain in arguments.domains:
         terms = Glossary(mined_terms(*lines_of(arguments, domain, "train", None)))
-        lines = zip(*lines_of(arguments, domain, count=1000), strict=True)
+        lines = zip(*lines_of(arguments, domain, count=600), strict=True)
         sources, references = zip(*(line for line in lines if terms.find(line[0])), strict=True)
-        report = []
-        for translator.glossary in (terms, Glossary()):
+        fair = holding(terms, sources, references)
+        print(f"{domain}: {len(terms)} terms in {len(sources)} lines, {sum(fair)} of them fair")
+        for name, translator.glossary in (("with", terms), ("without", Glossary())):
             found = translator.translate(sources)
-            met = [
-                all(term.is_met(one.text) for term in terms.find(source))
-                for source, one in zip(sources, found, strict=True)
-            ]
-            report.append(
-                f"{sum(met) / len(met):.1%}, BLEU {score(translator, found, references):.1f}"
+            met = statistics.mean(holding(terms, sources, [one.text for one in found]))
+            own = score(translator, [*compress(found, fair)], [*compress(references, fair)])
+            print(
+                f"  {name}: terms in {met:.1%}, BLEU {score(translator, found, references):.1f}, "
+                f"on fair lines {own:.1f}",
+                flush=True,
             )
-        print(
-            f"{domain}: {len(terms)} terms in {len(sources)} lines; "
-            f"with the glossary {report[0]}; without {report[1]}",
-            flush=True,
-        )
+
+
+def holding(terms, sources, translations):
+    lines = zip(sources, translations, strict=True)
+    return [all(term.is_met(text) for term in terms.find(source)) for source, text in lines]
 
 
 def speed(translator, arguments):

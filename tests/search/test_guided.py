@@ -40,13 +40,38 @@ def test_a_wide_beam_finds_the_best_outputs_with_the_phrases(seed, phrases, rule
 
 @pytest.mark.parametrize("search", ["beam", "greedy", "sample", "exact"])
 @pytest.mark.parametrize("seed", range(5))
-def test_every_search_honours_phrases_within_the_default_limits(seed, search):
+def test_every_search_honours_phrases_after_a_prefix(seed, search):
     planner = Planner(eos=EOS, max_length=12, decode=str)
-    phrases = [(3, 3, 1), (2, 2)]
-    job = planner.job(SOURCE, SearchOptions(search=search), prefix=[1], required=phrases)
+    phrases, options = [(3, 3, 1), (2, 2)], SearchOptions(search=search, max_gap=np.inf)
+    job = planner.job(SOURCE, options, prefix=[1], required=phrases)
     ((best,),) = run_all(TableScorer.random(seed), [job])
     assert best.tokens[0] == 1
     assert holds(best.tokens, phrases)
+
+
+def test_a_phrase_is_not_tacked_on_after_the_model_is_done():
+    def table(source, prefix):
+        return [[0.01, 0.98, 1e-4, 0.01], [0.9, 0.01, 0.08, 0.01]][min(len(prefix), 1)]
+
+    def best(**limit):
+        search = constrained(Space(max_length=3, **limit), Ranking("none", 3), [(2,)], EOS, 8)
+        return run(TableScorer(table), search)[0].tokens
+
+    assert (best(), best(max_gap=1)) == ((1, 2), (2,))
+
+
+def test_a_phrase_takes_an_ending_but_no_more():
+    def table(source, prefix):
+        return [0.01, 0.02, 0.01, 0.96] if prefix else [0.01, 0.97, 0.01, 0.01]
+
+    def best(letters):
+        space, joiners = Space(max_length=4, min_length=4), np.array([0, 0, 0, letters])
+        search = constrained(space, Ranking("none", 4), [(1,)], EOS, 100, joiners=joiners)
+        return run(TableScorer(table), search)[0].tokens
+
+    assert best(letters=0) == (1, 3, 3, 3)
+    assert best(letters=1) != (1, 3, 3, 3)
+    assert best(letters=3) == (1, 1, 3, 3)
 
 
 def leaning(prefix):

@@ -73,7 +73,7 @@ def test_a_term_may_take_an_ending_but_not_hide_in_another_word():
     assert not Term(0, 4, "Star", "Star").is_met("Stars")
 
 
-@pytest.mark.parametrize("options", [{}, {"beam": 1}, {"nbest": 2}, {"bare": True}])
+@pytest.mark.parametrize("options", [{}, {"beam": 1}, {"nbest": 2}, {"search": "greedy"}])
 def test_terms_reach_the_translation(t5_small, with_glossary, options):
     text = "The ferry to Green Island leaves from the harbour."
     assert "Fährschiff" not in t5_small.translate([text])[0].text
@@ -81,7 +81,12 @@ def test_terms_reach_the_translation(t5_small, with_glossary, options):
     assert "Fährschiff" in found.text
     assert "Green Island" in found.text
     assert "Hafen" in found.text
-    assert "term_missing" not in found.flags
+    assert not found.flags
+
+
+def test_the_bare_model_is_constrained_too(with_glossary):
+    found = with_glossary({"imports": "Einfuhren"}, "The imports have doubled.", bare=True)
+    assert found.text == "Die Einfuhren haben sich verdoppelt."
 
 
 def test_a_term_that_the_model_cannot_spell_is_carried_through(with_glossary):

@@ -19,6 +19,10 @@ from unabridged.search.scorer import Hypothesis, Search, Tokens
 
 Written = tuple[int, ...]
 """For each phrase, how many of its tokens the prefix ends in; all of them, once it is complete."""
+Joiners = NDArray[np.int64]
+"""For each token, how many letters it adds to the word before it."""
+LONGEST_ENDING = 2
+"""A phrase may take an ending, as in Vertrag, Vertrages. More would make another word of it."""
 
 
 class _Candidate(NamedTuple):
@@ -36,19 +40,20 @@ def constrained(
     width: int,
     nbest: int = 1,
     max_lag: float = math.inf,
-    joiners: Tokens = (),
+    joiners: Joiners | None = None,
 ) -> Search[list[Hypothesis]]:
     """The best outputs with every phrase. There are none if the phrases cannot fit.
 
     The space's discrepancy limit spares the phrases' tokens, and `max_lag` holds within a bank.
-    `joiners` may not follow a phrase, as they would make another word of it.
+    Under that limit, a prefix whose likeliest token is the EoS is dropped if it lacks a phrase, as
+    the model would invent a sentence to hold it.
     """
     live = yield from space.start()
     progress: list[Written] = [(0,) * len(phrases)]
     for token in space.prefix:
         progress = [_after(phrases, progress[0], token)]
     complete = tuple(map(len, phrases))
-    closed, barred = [False], np.array(joiners, np.int64)
+    endings: list[int | None] = [None]
     finished: list[Hypothesis] = []
     floor = floors(ranking.needed(-math.inf))
     while progress:
@@ -57,9 +62,11 @@ def constrained(
         reply.full[:, eos] = -np.inf
         candidates, length = [], live.length
         for row, (written, log_probs) in enumerate(zip(progress, reply.full, strict=True)):
-            if closed[row]:
-                log_probs[barred] = -np.inf
+            if joiners is not None and (letters := endings[row]) is not None:
+                log_probs[: len(joiners)][joiners > LONGEST_ENDING - letters] = -np.inf
             best = float(log_probs.max())
+            if written != complete and reply.eos[row] > best and space.max_gap < math.inf:
+                continue
             if written == complete and length >= space.min_length:
                 if reply.eos[row] >= best - space.max_gap or length == space.max_length:
                     score = ranking.score(live.scores[row] + reply.eos[row], length)
@@ -78,7 +85,12 @@ def constrained(
         kept = list(itertools.islice(_dealt(hopeful, max_lag), width))
         rows, tokens = np.array([one[1:3] for one in kept], np.int64).reshape(-1, 2).T
         live = live.extend(reply, rows, tokens, reply.full[rows, tokens].astype(np.float64))
-        closed = [_done(phrases, one.written) > _done(phrases, progress[one.row]) for one in kept]
+        endings = [
+            0
+            if _done(phrases, one.written) > _done(phrases, progress[one.row])
+            else _lengthened(endings[one.row], one.token, joiners)
+            for one in kept
+        ]
         progress = [one.written for one in kept]
     return finished
 
@@ -99,6 +111,13 @@ def _dealt(candidates: list[_Candidate], max_lag: float) -> Iterator[_Candidate]
             bank.append(one)
     rounds = itertools.zip_longest(*(banks[count] for count in sorted(banks, reverse=True)))
     return (one for dealt in rounds for one in dealt if one is not None)
+
+
+def _lengthened(ending: int | None, token: int, joiners: Joiners | None) -> int | None:
+    """How many letters follow a phrase in its last word. None once that word is over."""
+    if ending is None or joiners is None or token >= len(joiners) or not joiners[token]:
+        return None
+    return ending + int(joiners[token])
 
 
 def _done(phrases: Sequence[Tokens], written: Written) -> int:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unabridged.search.beam import beam, greedy, scouted_beam
-from unabridged.search.constrained import constrained
+from unabridged.search.constrained import Joiners, constrained
 from unabridged.search.driver import Job
 from unabridged.search.exact import BATCH, exact
 from unabridged.search.mbr import mbr
-from unabridged.search.options import SearchOptions
+from unabridged.search.options import DEFAULT_GAP, DEFAULT_LAG, SearchOptions
 from unabridged.search.prefixes import Space
 from unabridged.search.ranking import Ranking
 from unabridged.search.sampling import Sampler, sample
@@ -43,7 +43,7 @@ class Planner:
         context: Context = NO_CONTEXT,
         bonuses: Bonuses | None = None,
         required: Sequence[Tokens] = (),
-        joiners: Tokens = (),
+        joiners: Joiners | None = None,
     ) -> Job[list[Hypothesis]]:
         """`seed` tells this sentence's random draws from those of the others.
 
@@ -62,7 +62,7 @@ class Planner:
         avoid: Tokens,
         seed: Sequence[int],
         required: Sequence[Tokens],
-        joiners: Tokens,
+        joiners: Joiners | None,
     ) -> Job[list[Hypothesis]]:
         # The limits come from this sentence alone, so its neighbours in a batch cannot change them.
         longest = int(options.max_ratio * len(source)) + _SPARE_LENGTH + len(prefix)
@@ -90,8 +90,11 @@ class Planner:
 
         if required:
             width = max(options.beam, options.nbest, _WIDTH_FOR_PHRASES)
+            lag = options.lag
+            if options.max_gap is None:
+                space, lag = replace(space, max_gap=DEFAULT_GAP), options.max_lag or DEFAULT_LAG
             search = constrained(
-                space, ranking(), required, self.eos, width, options.nbest, options.lag, joiners
+                space, ranking(), required, self.eos, width, options.nbest, lag, joiners
             )
             return Job(source, search, width)
         if options.search in ("sample", "mbr"):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import regex
 
 from unabridged.errors import InputError
+from unabridged.search.constrained import LONGEST_ENDING
 from unabridged.text.spans import find_spans
 from unabridged.text.words import word_spans
 
@@ -16,8 +17,6 @@ MAX_TERM_CHARACTERS = 200
 _DENSE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_DENSE}]]", regex.VERSION1)
 _ENDING = regex.compile(rf"{_LETTER.pattern}{{0,4}}", regex.VERSION1)
-# A required term may take an ending, as in Vertrag, Vertrages.
-_LONGEST_ENDING = 2
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Term:
             start, end = found.span()
             inside = start and _LETTER.match(target) and _LETTER.match(text, start - 1)
             ending = _ENDING.match(text, end)[0] if _LETTER.match(target[-1]) else ""
-            if not inside and len(ending) <= (0 if kept else _LONGEST_ENDING):
+            if not inside and len(ending) <= (0 if kept else LONGEST_ENDING):
                 return True
         return False
 
@@ -114,15 +113,21 @@ class Glossary:
         return next(iter(terms), None)
 
 
-def swap(text: str, terms: Sequence[Term]) -> tuple[str, list[str]]:
-    """The text with these terms' translations in their places, and each as it is spelled there."""
-    spelled = [
-        _capitalised(term.target) if not term.start and text[0].isupper() else term.target
-        for term in terms
-    ]
-    for term, target in reversed(list(zip(terms, spelled, strict=True))):
-        text = text[: term.start] + target + text[term.end :]
-    return text, spelled
+def swap(text: str, terms: Sequence[Term]) -> str:
+    """The text with these terms' translations in their places."""
+    swapped = text
+    for term in reversed(terms):
+        swapped = swapped[: term.start] + spelled(term, text) + swapped[term.end :]
+    return swapped
+
+
+def spelled(term: Term, text: str) -> str:
+    """A term's translation in the letter case that its place in the text calls for."""
+    if term.target == term.source:
+        return term.target
+    if text.isupper() and text.strip() != term.source:
+        return term.target.upper()
+    return _capitalised(term.target) if not term.start and text[0].isupper() else term.target
 
 
 def _capitalised(text: str) -> str:

@@ -48,7 +48,7 @@ class Neural:
         vocabulary = self.model.vocabulary
         forced = vocabulary.encode_target(query.prefix) if query.prefix else []
         given = vocabulary.encode_source(query.source)
-        required = [vocabulary.encode_target(due) for _, due in query.required]
+        required = [vocabulary.encode_target(due) for due in sorted({d for _, d in query.required})]
         found: list[Hypothesis] = yield self.engine.planner.job(
             given,
             query.options,
@@ -58,7 +58,7 @@ class Neural:
             context=query.context,
             bonuses=query.bonuses,
             required=[phrase for phrase in required if vocabulary.unknown not in phrase],
-            joiners=self._speller.joiners if required else (),
+            joiners=self._speller.joiners if required else None,
         )
         drafts = []
         for hypothesis in found[: query.options.nbest]:

@@ -6,7 +6,7 @@ the edges of a sentence never reach the model at all.
 
 import itertools
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Protocol
@@ -48,6 +48,16 @@ class Guarded:
         """The text before, between and after the spans."""
         edges = [0, *(edge for span in self.spans for edge in span[:2]), len(self.text)]
         return [self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+    def fixing(self, words: Sequence[str]) -> "Guarded":
+        """With a span for each place where one of these stands."""
+        if not words:
+            return self
+        found = regex.finditer(
+            r"(?<![\p{Lu}\p{Ll}])\L<all>(?![\p{Lu}\p{Ll}])", self.text, all=words
+        )
+        spans = [*self.spans, *(Span(*match.span(), False) for match in found)]
+        return replace(self, spans=merge(spans, self.text))
 
     def kept(self) -> list[str]:
         return [self.text[span.start : span.end] for span in self.spans]

@@ -65,10 +65,19 @@ class SentenceTranslator:
         found = yield from self._search(hidden, self.options, bare=True)
         return _listed(found) if found else (yield from replace(self, required=()).bare(text))
 
-    def careful(self, text: str) -> Task[Translation]:
+    def once(self, text: str) -> Task[Translation | None]:
+        """One protected search, with no second try."""
         sentence = self.backend.guard.guard(text)
+        found = yield from self._search(StandIns(sentence, STYLES[0]), self.options)
+        if not found or (self.context.joined and _lost_its_place(sentence.text, found[0].text)):
+            return (yield from self.unaided.once(text)) if self != self.unaided else None
+        return _listed(found).between(sentence.before, sentence.after)
+
+    def careful(self, text: str, fixed: Sequence[str] = ()) -> Task[Translation]:
+        """`fixed` words of the text are kept as they are, like placeholders."""
+        sentence = self.backend.guard.guard(text).fixing(fixed)
         if not sentence.has_words:
-            return _copied(text)
+            return Translation(text) if fixed else _copied(text)
         best = yield from self._whole(sentence)
         if best is None:
             best = yield from self.unaided._around_spans(sentence)

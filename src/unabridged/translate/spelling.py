@@ -8,9 +8,11 @@ import itertools
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+import numpy as np
 import regex
 
 from unabridged.model.vocabulary import UNKNOWN_PIECE, Vocabulary
+from unabridged.search.constrained import Joiners
 from unabridged.search.driver import Job, Task
 from unabridged.search.forced import choices_at
 from unabridged.search.scorer import Tokens
@@ -59,13 +61,12 @@ class Speller:
         return known - _NATS_A_SUBWORD * len(self._vocabulary.encode_target(word))
 
     @cached_property
-    def joiners(self) -> list[int]:
-        """The tokens that carry a word on by more than an ending."""
+    def joiners(self) -> Joiners | None:
         if not self._vocabulary.target.spaced:
-            return []
+            return None
         pieces = map(self._vocabulary.target_subwords.piece, itertools.count())
-        known = enumerate(itertools.takewhile(bool, pieces))
-        return [token for token, piece in known if piece and piece[:3].isalpha() and piece[2:]]
+        known = map(str, itertools.takewhile(bool, pieces))
+        return np.array([len(piece) * piece[0].isalnum() for piece in known])
 
     @cached_property
     def _runs(self) -> set[str]:

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from rapidfuzz.distance import Levenshtein
+
 from unabridged.search.driver import Task
-from unabridged.translate.glossary import Glossary, Term, swap
+from unabridged.translate.glossary import Glossary, Term, spelled, swap
 from unabridged.translate.result import Translation
 from unabridged.translate.sentence import SentenceTranslator, harm
 
@@ -16,23 +18,31 @@ def with_terms(
 ) -> Task[Translation]:
     """The model's own translation if it has every term. Otherwise, search among those that do.
 
-    Told only what to write, a model often says a thing its own way and tacks the term on. So the
-    term's translation also takes its place in the source, which shows the model where it belongs.
+    Told only what to write, a model may say a thing its own way and put the term somewhere else.
+    Shown the term in the source as well, it may garble the rest. So both are tried, and the one
+    that changes the fewest words wins. If neither works, the terms are protected like placeholders.
     """
     terms = glossary.find(text)
-    first = yield from worker.bare(text) if bare else worker.careful(text)
-    tries = [checked(first, terms)]
+    first = checked((yield from worker.bare(text) if bare else worker.careful(text)), terms)
     missing = [term for term in terms if not term.is_met(first.text)]
-    if missing and bare:
-        required = tuple((term.source, term.target) for term in terms)
-        tries.append(checked((yield from replace(worker, required=required).bare(text)), terms))
-    elif missing:
-        swapped, spelled = swap(text, missing)
-        met = [(term.source, term.target) for term in terms if term not in missing]
-        required = (*met, *zip(spelled, spelled, strict=True))
-        found = yield from replace(worker, required=required).careful(swapped)
-        tries.append(checked(found, terms))
-    return min(tries, key=lambda one: harm(one) + _MISSED * _missing(one, terms))
+    if not missing:
+        return first
+
+    def cost(one: Translation) -> tuple[int, int]:
+        changes = Levenshtein.distance(first.text.split(), one.text.split())
+        return harm(one) + _MISSED * _missing(one, terms), changes
+
+    due = [(term.source, spelled(term, text)) for term in terms]
+    strict = replace(worker, required=(*due, *((target, target) for _, target in due)))
+    if bare:
+        tries = [(yield from strict.bare(text))]
+    else:
+        found = [(yield from strict.once(swap(text, missing))), (yield from strict.once(text))]
+        tries = [one for one in found if one]
+        if not any(cost(one)[0] <= harm(first) for one in tries):
+            fixed = [target for _, target in due]
+            tries.append((yield from worker.unaided.careful(swap(text, terms), fixed)))
+    return checked(min(first, *tries, key=cost), terms)
 
 
 def checked(translation: Translation, terms: list[Term]) -> Translation:
