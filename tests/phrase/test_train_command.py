@@ -8,7 +8,13 @@ import phrase_toy
 import pytest
 
 from unabridged import ModelError, Translator
-from unabridged.phrase.folder import fingerprint, load_phrase_model
+from unabridged.phrase.arrays import Rows
+from unabridged.phrase.folder import fingerprint, load_phrase_model, save_phrase_model
+from unabridged.phrase.kneser_ney import estimate
+from unabridged.phrase.model import PhraseModel
+from unabridged.phrase.side import Side
+from unabridged.phrase.table import PhraseTable
+from unabridged.text.languages import Language
 
 SOURCE, TARGET = "Der Hund hat der rote Ball gefunden.", "The dog has found the red ball."
 
@@ -38,7 +44,8 @@ def test_tables_are_mapped_and_torch_is_not_loaded(folder):
         assert isinstance(array.base, np.memmap)
     code = (
         "import sys; from unabridged import Translator; "
-        f"print(Translator.load(sys.argv[1]).translate([{SOURCE!r}])[0].text, 'torch' in sys.modules)"
+        f"[found] = Translator.load(sys.argv[1]).translate([{SOURCE!r}]); "
+        "print(found.text, 'torch' in sys.modules)"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", code, folder], text=True)
@@ -151,3 +158,17 @@ def test_a_newer_format_and_another_pair_are_refused(folder, tmp_path):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
     with pytest.raises(ModelError, match="upgrade Unabridged"):
         Translator.load(tmp_path / "model")
+
+
+def test_a_model_can_be_put_together_from_a_word_list_and_text_alone(tmp_path):
+    german, _ = Side.learn(Language("de"), ["der Hund"], splits=False)
+    english, _ = Side.learn(Language("en"), ["the dog hound"], splits=False)
+    rows = Rows.of([[0], [1], [1]]), Rows.of([[0], [1], [2]])
+    model = PhraseModel(
+        source=german,
+        target=english,
+        table=PhraseTable.of(*rows, np.log([[1.0], [0.5], [0.5]]), len(german.words)),
+        language_model=estimate([["the", "hound"]], 2),
+    )
+    save_phrase_model(model, tmp_path / "model")
+    assert Translator.load(tmp_path / "model").translate(["der Hund"])[0].text == "the hound"

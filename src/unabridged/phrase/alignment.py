@@ -1,9 +1,10 @@
 """Word alignment from start to end: Model 1, the diagonal model and Model 3, in both directions."""
 
 import math
+import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -62,12 +63,22 @@ def align(
 ) -> Alignment:
     """Align `alignable` pairs. Past `deadline`, a `time.monotonic()`, each model gets one round."""
     halfway = deadline if threads > 1 else (time.monotonic() + deadline) / 2
-    with ThreadPoolExecutor(threads - 1 or 1) as pool:
-        first = pool.submit(_direction, sources, targets, options, halfway, advance)
-        if threads == 1:
-            first.result()
-        reverse = _direction(targets, sources, options, deadline, advance)
-    forward = first.result()
+    abandoned = threading.Event()
+
+    def step(share: float) -> None:
+        if abandoned.is_set():  # by Ctrl-C, which only the main thread hears
+            raise CancelledError
+        advance(share)
+
+    with ThreadPoolExecutor(min(threads, 2)) as pool:
+        jobs = [
+            pool.submit(_direction, sources, targets, options, halfway, step),
+            pool.submit(_direction, targets, sources, options, deadline, step),
+        ]
+        try:
+            forward, reverse = (job.result() for job in jobs)
+        finally:
+            abandoned.set()
     links = symmetrise(sources, targets, forward.links, reverse.links, options.symmetrise)
     return Alignment(links, forward, reverse)
 

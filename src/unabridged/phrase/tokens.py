@@ -29,6 +29,9 @@ _ENDS_A_WORD = regex.compile(r"(?r)[\p{L}\p{N}]\p{M}*$")
 _SPACE_BY_WIDE = regex.compile(rf"(?<={_WIDE}) | (?={_WIDE})")
 _ELISION = r"\p{L}{1,6}+['’](?=\p{L})"  # l'eau
 _CLITIC = r"(?<=\p{L})['’]\p{L}{1,2}+\b"  # it's
+# A-12 and 55-0192-773 are copied or learned whole.
+_CODE = rf"[\p{{Lu}}\d]{{1,12}}+(?:[-/][\p{{Lu}}\d]{{1,12}}+){{1,8}}+(?!{_LETTER}|[.,:]\d)"
+_WORD = rf"{_LETTER}++(?:(?<=\d)[.,:](?=\d){_LETTER}++)*+"
 _ELIDING = {"fr", "it", "ca"}
 
 _LONGEST_WORD = 6
@@ -46,11 +49,8 @@ class Tokeniser:
             sentencepiece.SentencePieceProcessor(model_proto=segmenter) if segmenter else None
         )
         apostrophe = _ELISION if language.code in _ELIDING else _CLITIC
-        self._pattern = regex.compile(
-            rf"{_RUN.pattern}|{apostrophe}|{_LETTER}++(?:(?<=\d)[.,:](?=\d){_LETTER}++)*+"
-            r"|\.{2,}+|" + JOINER + r"|\X",
-            regex.VERSION1,
-        )
+        kinds = _RUN.pattern, apostrophe, _CODE, _WORD, r"\.{2,}+", JOINER, r"\X"
+        self._pattern = regex.compile("|".join(kinds), regex.VERSION1)
         self._cut = lru_cache(maxsize=1 << 17)(self._cut_chunk)
 
     @staticmethod
