@@ -100,7 +100,7 @@ def model1(data, _scratch):
         table = ibm.uniform(grids)
         for _ in range(ROUNDS):
             table = ibm.maximise(grids, ibm.expect(grids, table).counts)
-        return ibm.expect(grids, table).links
+        return ibm.best_links(grids, table)
 
     ours(sources[:9], targets[:9])
     started = time.perf_counter()

@@ -95,7 +95,7 @@ def test_a_diagonal_round_equals_nltks_model2_with_that_prior(seed):
     theirs = IBMModel2(sentences, 0, tables)
     found = ibm.expect(grids, table, 3.0)
     links = [-1 if i is None else i for s in sentences for _, i in sorted(s.alignment)]
-    assert found.links.tolist() == links
+    assert ibm.best_links(grids, table, 3.0).tolist() == links
     theirs.train(sentences)
     for (target, source), value in by_pair(grids, ibm.maximise(grids, found.counts)).items():
         assert value == pytest.approx(theirs.translation_table[target][source], rel=1e-4)

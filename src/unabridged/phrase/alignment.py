@@ -98,10 +98,10 @@ def _direction(
         counts = ibm.expect(grids, table).counts
         table = ibm.maximise(grids, counts)
     for _ in filter(wanted, range(options.diagonal_rounds)):
-        counts, _links, _likelihood, distance = ibm.expect(grids, table, tension)
+        counts, _likelihood, distance = ibm.expect(grids, table, tension)
         table = ibm.maximise(grids, counts, ibm.SPARSE_PRIOR)
         tension = ibm.fit_tension(grids, distance)
-    links = ibm.expect(grids, table, tension if options.diagonal_rounds else None).links
+    links = ibm.best_links(grids, table, tension if options.diagonal_rounds else None)
     model = fertility.first_model(grids, table, tension)
     for _ in filter(wanted, range(options.model3_rounds)):
         found = fertility.expect(grids, model, links)

@@ -1,6 +1,8 @@
 """Sentences as flat arrays of word numbers, which is how every kernel here reads them."""
 
 import itertools
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -68,9 +70,9 @@ def best_of_each(groups: Array, merit: Array, limit: int) -> Array:
     return order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < limit]
 
 
-def frozen(array: Array, dtype: type) -> Array:
+def frozen(values: Array, dtype: type) -> Array:
     """Read-only, as a mapped file is, so that one compiled kernel serves both."""
-    view: Array = np.ascontiguousarray(array, dtype).view(np.ndarray)
+    view: Array = np.ascontiguousarray(values, dtype).view(np.ndarray)
     view.flags.writeable = False
     return view
 
@@ -87,9 +89,12 @@ def split_keys(keys: Array) -> tuple[Array, Array]:
 
 def number_words(sentences: Iterable[Iterable[str]]) -> tuple[Rows, list[str]]:
     """The sentences as numbers, and the word that each number stands for."""
-    numbers: dict[str, int] = {}
-    rows = [[numbers.setdefault(word, len(numbers)) for word in words] for words in sentences]
-    return Rows.of(rows), list(numbers)
+    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    values, starts = array("i"), array("q", [0])
+    for words in sentences:
+        values.extend(map(numbers.__getitem__, words))
+        starts.append(len(values))
+    return Rows(np.array(values, np.int32), np.array(starts, np.int64)), list(numbers)
 
 
 def index(words: Iterable[str]) -> Mapping[str, int]:

@@ -37,8 +37,6 @@ class Grids(NamedTuple):
 
 class Expectation(NamedTuple):
     counts: Array
-    links: Array
-    """For each target word, the position of its likeliest source word, or -1 for NULL."""
     log_likelihood: float
     distance: float
     """How far a link lies from the diagonal on average, in sentence lengths."""
@@ -48,7 +46,7 @@ def make_grids(sources: Rows, targets: Rows) -> Grids:
     words = np.insert(sources.values + 1, sources.starts[:-1], NULL)
     sources = Rows(words, offsets(sources.lengths + 1))
     starts = offsets(sources.lengths * targets.lengths)
-    cells = Rows(np.empty(starts[-1], np.int32), starts)
+    cells = Rows(np.empty(starts[-1], np.uint32), starts)
     met = np.empty(starts[-1], np.int32)
     sizes = np.zeros(words.max(initial=0) + 1, np.int64)
     latest = np.full(targets.values.max(initial=0) + 1, -1, np.int64)
@@ -68,10 +66,20 @@ def expect(grids: Grids, table: Array, tension: float | None = None) -> Expectat
     The likelihood leaves out the length table, which EM does not change.
     """
     counts = np.zeros(len(table))
+    found = _expect(grids, table, tension or 0.0, *_scratch(grids), counts, np.empty(0, np.int32))
+    return Expectation(counts, *found)
+
+
+def best_links(grids: Grids, table: Array, tension: float | None = None) -> Array:
+    """For each target word, the position of its likeliest source word, or -1 for NULL."""
     links = np.empty(len(grids.targets.values), np.int32)
-    shape = int(grids.sources.lengths.max(initial=0)), int(grids.targets.lengths.max(initial=0))
-    likelihood, distance = _expect(grids, table, tension or 0.0, np.empty(shape), counts, links)
-    return Expectation(counts, links, likelihood, distance)
+    _expect(grids, table, tension or 0.0, *_scratch(grids), np.empty(0), links)
+    return links
+
+
+def _scratch(grids: Grids) -> tuple[Array, Array]:
+    rows, columns = grids.sources.lengths.max(initial=0), grids.targets.lengths.max(initial=0)
+    return np.empty((rows, columns)), np.empty(columns)
 
 
 def maximise(grids: Grids, counts: Array, prior: float = 0.0) -> Array:
@@ -142,39 +150,60 @@ def _fill_grids(
 
 @kernel
 def _expect(
-    grids: Grids, table: Array, tension: float, grid: Array, counts: Array, links: Array
+    grids: Grids,
+    table: Array,
+    tension: float,
+    grid: Array,
+    totals: Array,
+    counts: Array,
+    links: Array,
 ) -> tuple[float, float]:
+    """Fill whichever of `counts` and `links` is not empty. Inner loops run along rows."""
     likelihood = distance = linked = 0.0
-    cells = grids.cells.values
-    for pair in range(len(grids.cells.starts) - 1):
-        first, cell = grids.targets.starts[pair], grids.cells.starts[pair]
-        m = grids.sources.starts[pair + 1] - grids.sources.starts[pair] - 1
-        n = grids.targets.starts[pair + 1] - first
+    sources, targets, starts = grids.sources.starts, grids.targets.starts, grids.cells.starts
+    for pair in range(len(starts) - 1):
+        m, n = sources[pair + 1] - sources[pair] - 1, targets[pair + 1] - targets[pair]
+        cells = grids.cells.values[starts[pair] : starts[pair + 1]].reshape(m + 1, n)
         if tension:
-            fill_pull(grid, m, n, tension)
+            _fill_prior(grid, totals, m, n, tension)
         for j in range(n):
-            scale = 0.0
-            if tension:
+            totals[j] = 0.0
+        for i in range(m + 1):
+            for j in range(n):
+                weight = table[cells[i, j]] * (grid[i, j] if tension else 1 / (m + 1))
+                grid[i, j] = weight
+                totals[j] += weight
+        if len(links):
+            for j in range(n):
+                best, most = 0, grid[0, j]
                 for i in range(1, m + 1):
-                    scale += grid[i, j]
-                scale = (1 - NULL_SHARE) / scale
-                grid[0, j] = NULL_SHARE / scale
-            total, best = 0.0, 0
-            for i in range(m + 1):
-                prior = scale * grid[i, j] if tension else 1 / (m + 1)
-                grid[i, j] = prior * table[cells[cell + i * n + j]]
-                total += grid[i, j]
-                if grid[i, j] > grid[best, j]:
-                    best = i
-            links[first + j] = best - 1
-            likelihood += math.log(total)
-            for i in range(m + 1):
-                share = grid[i, j] / total
-                counts[cells[cell + i * n + j]] += share
-                if tension and i:
-                    distance += share * off_diagonal(i, j, m, n)
-                    linked += share
+                    best, most = i if grid[i, j] > most else best, max(most, grid[i, j])
+                links[targets[pair] + j] = best - 1
+            continue
+        for j in range(n):
+            likelihood += math.log(totals[j])
+            totals[j] = 1 / totals[j]
+        for i in range(m + 1):
+            for j in range(n):
+                counts[cells[i, j]] += grid[i, j] * totals[j]
+        for i in range(1, m + 1 if tension else 0):
+            for j in range(n):
+                distance += grid[i, j] * totals[j] * off_diagonal(i, j, m, n)
+                linked += grid[i, j] * totals[j]
     return likelihood, distance / max(linked, FLOOR)
+
+
+@kernel
+def _fill_prior(grid: Array, totals: Array, m: int, n: int, tension: float) -> None:
+    fill_pull(grid, m, n, tension)
+    for j in range(n):
+        grid[0, j], totals[j] = NULL_SHARE, 0.0
+    for i in range(1, m + 1):
+        for j in range(n):
+            totals[j] += grid[i, j]
+    for i in range(1, m + 1):
+        for j in range(n):
+            grid[i, j] *= (1 - NULL_SHARE) / totals[j]
 
 
 @kernel
