@@ -65,12 +65,12 @@ class SentenceTranslator:
         found = yield from self._search(hidden, self.options, bare=True)
         return _listed(found) if found else (yield from replace(self, required=()).bare(text))
 
-    def once(self, text: str) -> Task[Translation | None]:
-        """One protected search, with no second try."""
-        sentence = self.backend.guard.guard(text)
+    def once(self, text: str, fixed: Sequence[str] = ()) -> Task[Translation | None]:
+        """As `careful`, with no second try."""
+        sentence = self.backend.guard.guard(text).fixing(fixed)
         found = yield from self._search(StandIns(sentence, STYLES[0]), self.options)
         if not found or (self.context.joined and _lost_its_place(sentence.text, found[0].text)):
-            return (yield from self.unaided.once(text)) if self != self.unaided else None
+            return (yield from self.unaided.once(text, fixed)) if self != self.unaided else None
         return _listed(found).between(sentence.before, sentence.after)
 
     def careful(self, text: str, fixed: Sequence[str] = ()) -> Task[Translation]:

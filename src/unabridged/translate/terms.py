@@ -32,17 +32,23 @@ def with_terms(
         changes = Levenshtein.distance(first.text.split(), one.text.split())
         return harm(one) + _MISSED * _missing(one, terms), changes
 
+    def is_sound(one: Translation | None) -> bool:
+        return one is not None and cost(one)[0] <= harm(first)
+
     due = [(term.source, spelled(term, text)) for term in terms]
     strict = replace(worker, required=(*due, *((target, target) for _, target in due)))
+    tries: list[Translation | None]
     if bare:
         tries = [(yield from strict.bare(text))]
     else:
-        found = [(yield from strict.once(swap(text, missing))), (yield from strict.once(text))]
-        tries = [one for one in found if one]
-        if not any(cost(one)[0] <= harm(first) for one in tries):
+        swapped = swap(text, missing)
+        tries = [(yield from strict.once(swapped)), (yield from strict.once(text))]
+        if not any(map(is_sound, tries)):
+            tries.append((yield from strict.once(swapped, [spelled(t, text) for t in missing])))
+        if not any(map(is_sound, tries)):
             fixed = [target for _, target in due]
             tries.append((yield from worker.unaided.careful(swap(text, terms), fixed)))
-    return checked(min(first, *tries, key=cost), terms)
+    return checked(min(first, *filter(None, tries), key=cost), terms)
 
 
 def checked(translation: Translation, terms: list[Term]) -> Translation:
