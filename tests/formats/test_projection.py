@@ -1,9 +1,14 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from unabridged import Translator
 from unabridged.formats import Segment, Tag, add_tags, markup, translate_html, translate_segments
 from unabridged.formats.projection import project
+from unabridged.model.attention import cross_attention
+from unabridged.search.driver import Job
+from unabridged.search.prefixes import Prefixes
 from unabridged.translate.alignment import align
 
 WORDS = st.sampled_from(
@@ -79,6 +84,29 @@ def test_a_stored_segment_can_be_translated_and_checked(loud):
 def test_an_edit_that_would_break_the_file_is_explained(loud, text, problem):
     (segment,) = loud.open("a.html", "Give <b>%s</b> the <code>key</code> now").segments
     assert problem in segment.problem(text)
+
+
+@pytest.mark.parametrize("family", ["opus-mt", "nllb"])
+def test_attention_is_the_engines_and_a_random_model_loses_no_tag(checkpoint, family):
+    translator = Translator.load(checkpoint(family), "en", "de", threads=1, precision="float32")
+    vocabulary = translator.model.vocabulary
+    source, target = vocabulary.encode_source("the ferry is late"), vocabulary.encode_target("wir")
+
+    def watch():
+        live, rows = Prefixes.empty(), []
+        for token in target:
+            reply = yield live.request(attention=True)
+            rows.append(reply.attention[0])
+            live = live.extend(reply, np.zeros(1, int), np.array([token]), np.zeros(1))
+        return np.array(rows)
+
+    views = cross_attention(translator.model.network, vocabulary.frame, source, target)
+    last_layer = views[: len(views) // 2][-translator.model.network.config.decoder.heads :]
+    assert np.allclose(
+        last_layer.mean(0), translator.engine.run([Job(source, watch())])[0], atol=1e-4
+    )
+    (found,) = translate_html(translator, ["the <b>ferry</b> is <code>x</code> late"])
+    assert [found.text.count(code) for code in ("<b>", "</b>", "<code>x</code>")] == [1, 1, 1]
 
 
 def test_a_real_model_puts_tags_on_the_matching_words(t5_small):

@@ -148,11 +148,11 @@ def _tagged(
 ) -> Translation:
     if found is None:
         return Translation(segment.source, flags=("untranslated", "placeholder_changed"))
-    tagged = []
+    tagged: list[Translation] = []
     for one in (found, *found.alternatives)[:nbest]:
         text, sure = project(segment, one.text, aligner_of(translator))
         flags = one.flags if sure else (*one.flags, "markup_unsure")
-        if segment.problem(text) is None:
+        if segment.problem(text) is None and all(text != other.text for other in tagged):
             tagged.append(replace(one, text=text, flags=flags, alternatives=()))
     if not tagged:
         return replace(found.flagged("untranslated"), text=segment.source, alternatives=())
