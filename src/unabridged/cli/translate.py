@@ -127,8 +127,6 @@ def translate(
         for path in (docids, learning.learn_from)
     )
 
-    from unabridged.translate.shards import PART_LINES, translate_in_parts
-
     translator, review = load()
     with ExitStack() as stack:
         typing = file is None and sys.stdin.isatty()
@@ -152,6 +150,8 @@ def translate(
 
         results = in_order()
         if in_parts and output:
+            from unabridged.translate.shards import PART_LINES, translate_in_parts
+
             aided = digest([docids, *aids.files])
             settings = repr((translator.fingerprint(), options, prefix, aided))
             parts = stack.enter_context(translate_in_parts(lines, output, settings, run, advance))
