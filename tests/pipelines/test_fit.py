@@ -165,4 +165,5 @@ def test_bad_input_is_refused_and_nothing_is_lost(tmp_path, unbroken):
 @pytest.mark.parametrize("path", sorted((EXAMPLES.parent / "recipes").glob("*.toml")))
 def test_the_recipes_load(path):
     recipe = read_recipe(path)
-    assert {name for table in recipe.tables for name in table.models} == recipe.models.keys()
+    listed = {name for table in recipe.tables for name in table.models}
+    assert listed - {"init"} == recipe.models.keys()

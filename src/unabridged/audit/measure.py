@@ -14,7 +14,8 @@ from unabridged.search.forced import first_position, force
 from unabridged.search.options import SearchOptions
 from unabridged.translate.phrase_based import PhraseBased
 from unabridged.translate.spelling import Speller
-from unabridged.translate.translator import Progress, Translator
+from unabridged.translate.translator import Translator
+from unabridged.translate.window import Progress
 
 
 def audit(

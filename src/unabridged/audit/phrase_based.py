@@ -11,7 +11,7 @@ from unabridged.phrase.tokens import bare
 from unabridged.quality.checks import is_copy
 from unabridged.search.options import SearchOptions
 from unabridged.translate.phrase_based import PhraseBased, stack_size
-from unabridged.translate.translator import Progress
+from unabridged.translate.window import Progress
 
 
 def audit_phrases(

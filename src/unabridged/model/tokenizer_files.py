@@ -54,8 +54,9 @@ def known_pairs(folder: Path) -> list[tuple[Language, Language]]:
         spelled = (task.partition(" to ")[::2] for task in _task_prefixes(config))
     elif config["model_type"] == "marian":
         settings = _marian_settings(folder)
-        targets = [*_marian_tags(read_json(folder / "vocab.json"))] or [settings.get("target_lang")]
-        spelled = ((settings.get("source_lang") or "", target or "") for target in targets)
+        source, only = (settings.get(f"{side}_lang") or "" for side in ("source", "target"))
+        targets = [*_marian_tags(read_json(folder / "vocab.json"))] or [only]
+        spelled = ((source, target) for target in targets)
     else:
         spelled = permutations(sorted(_language_tags(_transformers_tokenizer(folder))), 2)
     find = cache(Language.find)

@@ -181,7 +181,7 @@ def _measure(model: Model, pairs: Pairs, general: Pairs, options: AuditOptions |
             "length": [len(each.outputs[-1].tokens) for each in sentences],
             "reference_length": [each.full_length for each in sentences],
             "empty": [each.outputs[-1].empty for each in sentences],
-            "min": [each.min_log_prob for each in sentences],
+            "min": [each.min_log_prob or 0.0 for each in sentences],
             "eos": [each.eos_log_prob for each in sentences],
             "ref": [each.reference_token_log_prob or 0.0 for each in sentences],
         },

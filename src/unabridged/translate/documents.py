@@ -11,6 +11,7 @@ from unabridged.corpus.documents import Pair, recent
 from unabridged.errors import ConfigError, InputError
 from unabridged.search.scorer import NO_CONTEXT, Context
 from unabridged.text.languages import Language
+from unabridged.text.sentences import sentence_pairs
 from unabridged.translate.options import ContextOptions
 from unabridged.translate.protection import Guard
 
@@ -105,6 +106,11 @@ class Reader:
             source, target = _ended(source, vocabulary.source), _ended(target, vocabulary.target)
         plain = self.guard.for_model
         return vocabulary.encode_source(plain(source)), vocabulary.encode_target(plain(target))
+
+
+def by_sentence(pairs: Sequence[TextPair], source: Language, target: Language) -> list[TextPair]:
+    split = (one for pair in pairs for one in sentence_pairs(*pair, source, target))
+    return [pair for pair in split if worth_keeping(*pair)]
 
 
 def worth_keeping(source: str, target: str) -> bool:

@@ -56,7 +56,7 @@ class Guarded:
         found = regex.finditer(
             r"(?<![\p{Lu}\p{Ll}])\L<all>(?![\p{Lu}\p{Ll}])", self.text, all=words
         )
-        spans = [*self.spans, *(Span(*match.span(), False) for match in found)]
+        spans = [*self.spans, *(Span(match.start(), match.end(), False) for match in found)]
         return replace(self, spans=merge(spans, self.text))
 
     def kept(self) -> list[str]:

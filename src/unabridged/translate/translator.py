@@ -1,10 +1,8 @@
 """The one way from text to translations. Files, audits and training all come through here."""
 
-import itertools
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import InputError, ModelError
@@ -12,26 +10,20 @@ from unabridged.phrase.folder import fingerprint, is_phrase_model, load_phrase_m
 from unabridged.phrase.model import PhraseModel
 from unabridged.phrase.options import RESCORING_WEIGHTS
 from unabridged.phrase.rescoring import Rescorer
-from unabridged.search.driver import Task
 from unabridged.search.forced import Scores
-from unabridged.search.options import SearchOptions
 from unabridged.text.languages import Language
 from unabridged.text.lines import MAX_LINE_CHARACTERS, is_text
-from unabridged.text.sentences import sentence_pairs, split_sentences
 from unabridged.text.windows import windows
 from unabridged.translate.backend import Backend
-from unabridged.translate.documents import Run, TextPair, documents_of, runs, worth_keeping
+from unabridged.translate.documents import TextPair, by_sentence
 from unabridged.translate.glossary import Glossary
 from unabridged.translate.glossary_file import read_glossary
 from unabridged.translate.memory import Memory
 from unabridged.translate.options import RATE, ContextOptions, TranslateOptions
 from unabridged.translate.phrase_based import PhraseBased
-from unabridged.translate.pieces import fit, plain_breaks, spaced
-from unabridged.translate.protection import STYLES, StandIns
 from unabridged.translate.reading import Reading
-from unabridged.translate.result import Translation, join
-from unabridged.translate.sentence import SentenceTranslator, harm
-from unabridged.translate.terms import checked, with_terms
+from unabridged.translate.result import Translation
+from unabridged.translate.window import Progress, Window
 
 # A phrase-based model needs no torch, whose import takes seconds.
 if TYPE_CHECKING:
@@ -40,33 +32,9 @@ if TYPE_CHECKING:
     from unabridged.translate.adaptation import Adaptation
     from unabridged.translate.neural import Neural
 
-# Models see few longer sentences in training, and drop parts of them.
-LONGEST_SENTENCE = 160
-# Left free in the model's window, as a second try spells its stand-ins differently.
-_SPARE_SHARE = 0.5
-
-Progress = Callable[[float], None]
-"""Told how many more texts are done, in fractions of a text."""
-
 
 class _NoNetworkError(ModelError, AttributeError):
     """An AttributeError too, so that `hasattr` works on what only a network has."""
-
-
-class _Piece(NamedTuple):
-    text: str
-    whole: bool
-    """False if it is a part of a sentence that was too long."""
-
-
-class _Unit(NamedTuple):
-    """A piece, and where it stands."""
-
-    piece: _Piece
-    line: int
-    place: int
-    share: float
-    last: bool
 
 
 class Translator:
@@ -166,41 +134,10 @@ class Translator:
 
         `before` holds those, with their translations, that are in the first text's document.
         """
-        reader = self.backend.reader(options)
-        documents = documents_of(docids, len(texts), options)
-        units = [
-            _Unit(piece, number, place, 1 / len(own), place + 1 == len(own))
-            for number, text in enumerate(texts)
-            for own in [self._pieces(text, options.bare)]
-            for place, piece in enumerate(own)
-        ]
-        found: dict[int, Translation] = {}
-
-        def in_order(run: Run) -> Task[None]:
-            opens = not run.lead_in and documents[units[run.members[0]].line] == documents[0]
-            history = self._sentence_pairs(before) if opens and documents[0] is not None else []
-            for at, number in enumerate((*run.lead_in, *run.members)):
-                unit = units[number]
-                prefix = prefixes[unit.line] if prefixes and not unit.place else ""
-                seed, context = (
-                    (first + unit.line, unit.place),
-                    reader.context(history, unit.piece.text),
-                )
-                worker = SentenceTranslator(
-                    self.backend, options, seed, prefix, context, rescorer=self._rescorer
-                )
-                translation = yield from self._task(worker, unit, options)
-                if worth_keeping(unit.piece.text, translation.text):
-                    history.append((unit.piece.text, translation.text))
-                if at >= len(run.lead_in):
-                    found[number] = translation
-                    progress(unit.share)
-
-        owners = [documents[unit.line] if reader.sentences else None for unit in units]
-        tasks = [in_order(run) for run in runs(owners, options.context_run, reader.sentences)]
-        self.backend.run(tasks)
-        lines = itertools.groupby(range(len(units)), key=lambda number: units[number].line)
-        return [join([found[number] for number in own], options.nbest) for _, own in lines]
+        window = Window(
+            self.backend, options, self.glossary, self.memory, self._fallback, self._rescorer
+        )
+        return window.translate(texts, first, prefixes, progress, docids, before)
 
     def score(
         self,
@@ -240,7 +177,9 @@ class Translator:
         if remember:
             self.memory.add(source, post_edit)
         if weights and (self.neural or not remember):
-            self.adaptation.learn(self._sentence_pairs([(source, post_edit)]), rate)
+            self.adaptation.learn(
+                by_sentence([(source, post_edit)], self.source, self.target), rate
+            )
 
     def save_adaptation(self, path: str | Path) -> None:
         """Write all that was learned, the memory too, to one file."""
@@ -286,62 +225,6 @@ class Translator:
                 f"model {self.backend.name} is phrase-based, and {job} needs a neural model"
             )
         return cast("Neural", self.backend)
-
-    def _sentence_pairs(self, pairs: Sequence[TextPair]) -> list[TextPair]:
-        split = (one for pair in pairs for one in sentence_pairs(*pair, self.source, self.target))
-        return [pair for pair in split if worth_keeping(*pair)]
-
-    def _pieces(self, text: str, bare: bool) -> list[_Piece]:
-        return [_Piece(text, True)] if self.memory.exact(text) else self._cut(text, bare)
-
-    def _cut(self, text: str, bare: bool) -> list[_Piece]:
-        backend = self.backend
-        if bare:
-            cut = [fit(text, backend.room, backend.count)]
-        else:
-
-            def count(piece: str) -> int:
-                return backend.count(StandIns(backend.guard.guard(piece), STYLES[0]).text)
-
-            limit = min(LONGEST_SENTENCE, int(backend.room * _SPARE_SHARE))
-            sentences = split_sentences(plain_breaks(text), self.source)
-            cut = [fit(sentence, limit, count) for sentence in sentences or [""]]
-        return [_Piece(part, len(parts) == 1) for parts in cut for part in parts]
-
-    def _task(
-        self, worker: SentenceTranslator, unit: _Unit, options: TranslateOptions
-    ) -> Task[Translation]:
-        text, core = unit.piece.text, unit.piece.text.strip()
-        if not core:
-            return Translation(text)
-        known = self.memory.exact(text)
-        if known and known.startswith(worker.prefix):
-            before, _, after = text.partition(core)
-            translation = checked(Translation(known, match=1.0), self.glossary.find(text))
-            translation = translation.between(before, after)
-        else:
-            translation = yield from self._search(worker, text, options)
-            translation = translation.between("", " " if options.bare and not unit.last else "")
-        if not unit.piece.whole and translation.log_prob:
-            translation = translation.flagged("pieced")
-        if unit.last:
-            return translation
-        return replace(translation, text=spaced(translation.text, self.source, self.target))
-
-    def _search(
-        self, worker: SentenceTranslator, text: str, options: TranslateOptions
-    ) -> Task[Translation]:
-        matches = self.memory.near(text, options.min_match)
-        if matches and options.match_weight:
-            bonuses = yield from self.backend.guidance(text, matches, options.match_weight)
-            worker = replace(worker, bonuses=bonuses)
-        translation = yield from with_terms(worker, text, self.glossary, options.bare)
-        if self._fallback and harm(translation) and not options.bare:
-            other = SentenceTranslator(self._fallback, SearchOptions(), (), worker.prefix)
-            found = yield from with_terms(other, text, self.glossary, bare=False)
-            found = replace(found.flagged("fallback"), alternatives=translation.alternatives)
-            translation = min(translation, found, key=harm)
-        return replace(translation, match=matches[0].similarity) if matches else translation
 
 
 def _backend(model: "Model | PhraseModel", options: EngineOptions) -> Backend:
