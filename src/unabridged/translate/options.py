@@ -8,7 +8,7 @@ from unabridged.options import Options
 from unabridged.search.options import SearchOptions
 
 MOST_CONTEXT = 16
-RATE = 1.8
+RATE = 2.5
 """The size of a step of adaptation."""
 
 
