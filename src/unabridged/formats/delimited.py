@@ -4,13 +4,15 @@ import csv
 import io
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import regex
 
 from unabridged.errors import InputError
 from unabridged.formats import columns, markup
-from unabridged.formats.document import BOM, Changes, Document, Lines, Reading, splice
+from unabridged.formats.document import BOM, Change, Changes, Document, Lines, Reading, splice
+from unabridged.formats.inline import Sentence, adopt_tags, compose
+from unabridged.formats.messages import string_pieces
 from unabridged.formats.segment import Segment
 
 _SEPARATORS = ",;\t|"
@@ -28,24 +30,14 @@ def read(reading: Reading) -> Document:
     choice = columns.choose(reading.name, rows, reading.options.columns)
     if choice is None:
         raise columns.no_columns(reading.name, [rows], reading.options.columns)
-    segments = [
-        Segment(
-            key=f"{columns.letters(cell.target)}{cell.row}",
-            source=markup.escape(rows[cell.row][cell.source]),
-            note=cell.heading,
-            translation=markup.escape(given)
-            if (given := cell.source != cell.target and rows[cell.row].get(cell.target))
-            else None,
-            reviewed=bool(given),
-        )
-        for cell in choice.cells
-    ]
+    segments = [_segment(cell, rows[cell.row]) for cell in choice.cells]
 
     def write(changes: Changes) -> bytes:
         new = {place: _as_text(title, "") for place, title in choice.new_headings.items()}
         for cell, change in zip(choice.cells, changes, strict=True):
-            if change and (own := markup.unescape(change.text)) != rows[cell.row].get(cell.target):
-                new[cell.row, cell.target] = _as_text(own, rows[cell.row][cell.source])
+            row = rows[cell.row]
+            if change and (own := _spelled(cell, row, change)) != row.get(cell.target):
+                new[cell.row, cell.target] = _as_text(own, row[cell.source])
         # A new column reaches through every row, so that all stay equally long.
         for (first, column), number in itertools.product(choice.new_headings, rows):
             if number > first:
@@ -55,6 +47,32 @@ def read(reading: Reading) -> Document:
         return (written if reading.is_utf8 else BOM + written.removeprefix(BOM)).encode()
 
     return Document(reading.name, segments, write)
+
+
+def _sentence(text: str) -> tuple[str, Sentence, str]:
+    """A cell, which may hold HTML, and the markup before and after its words."""
+    pieces = string_pieces(text)
+    sentence = compose(pieces) or compose(pieces, trim=False)
+    assert sentence is not None
+    before, after = pieces[: sentence.first], pieces[sentence.end :]
+    return "".join(one.code for one in before), sentence, "".join(one.code for one in after)
+
+
+def _segment(cell: columns.Cell, row: Mapping[int, str]) -> Segment:
+    key = f"{columns.letters(cell.target)}{cell.row}"
+    segment = _sentence(row[cell.source])[1].segment(key, cell.heading, running=False)
+    if cell.source == cell.target or cell.target not in row:
+        return segment
+    given = _sentence(row[cell.target])[1]
+    translation, tags = adopt_tags(segment, given.source, given.tags)
+    return segment.model_copy(update={"translation": translation, "tags": tags, "reviewed": True})
+
+
+def _spelled(cell: columns.Cell, row: Mapping[int, str], change: Change) -> str:
+    if cell.target in row and change.text == _segment(cell, row).translation:
+        return row[cell.target]
+    before, _, after = _sentence(row[cell.source])
+    return before + markup.spell(change.text, change.segment.tags) + after
 
 
 def _edits(

@@ -13,6 +13,7 @@ import regex
 
 from unabridged.formats import layout, markup, placeholders
 from unabridged.formats.document import splice
+from unabridged.formats.messages import ELEMENT, count_pairs
 from unabridged.formats.segment import Segment
 from unabridged.text.spans import Span, find_spans, merge
 
@@ -41,7 +42,7 @@ class Hidden:
             text, self._accelerator = layout.without_accelerator(text, segment.syntax)
         self._layout = None if segment.running else layout.Layout(text, segment.syntax)
         text = self._layout.text if self._layout else text
-        spans = _kept_spans(segment, text)
+        spans = _kept_spans(segment, text, disguised)
         self._kept = [text[span.start : span.end] for span in spans]
         self._names = self._name(text, disguised)
         self.text = splice(
@@ -70,6 +71,8 @@ class Hidden:
             gaps = self._as_message(gaps)
         text = gaps[0] + "".join(kept[n] + gap for n, gap in zip(order, gaps[1:], strict=True))
         text = self._layout.restore(text) if self._layout else text
+        if count_pairs(text) < count_pairs(self._plain):
+            return None
         return None if placeholders.placeholder_problem(self._plain, text, syntax) else text
 
     def gaps(self) -> list[str]:
@@ -128,8 +131,10 @@ class Hidden:
         return layout.with_accelerator(gaps, self._accelerator) if self._accelerator else gaps
 
 
-def _kept_spans(segment: Segment, text: str) -> list[Span]:
+def _kept_spans(segment: Segment, text: str, elements: bool) -> list[Span]:
     found = list(placeholders.pattern(segment.syntax).finditer(text))
+    if elements and count_pairs(text):
+        found += ELEMENT.finditer(text)
     if segment.syntax is not None:
         found += _LITERAL.finditer(placeholders.masked(text, segment.syntax))
     readings = {markup.reading(mark, segment.tags) for mark in markup.marks(segment.source)}

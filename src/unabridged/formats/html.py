@@ -32,6 +32,7 @@ _CHARSET = regex.compile(
 )
 _UNWANTED = regex.compile(r"""(?i)\stranslate=["']?no\b|\bnotranslate\b""")
 _SPACE = regex.compile(r"[ \t\r\n\f]+")
+_GLUED = regex.compile(r"\p{L}[\p{Ll}.!?:]\p{Lu}.")
 _TEMPLATE = regex.compile(r"(?s)(\{\{.{0,300}?\}\}|\{%.{0,300}?%\}|\{#.{0,300}?#\})")
 
 
@@ -118,7 +119,7 @@ def sentences(pieces: list[Piece]) -> list[list[Piece]]:
                 pieces[place] = replace(pieces[place], text="")
             elif pieces[place].text.strip():
                 break
-    return _apart(pieces)
+    return [labels for group in _apart(pieces) for labels in _labels(group)]
 
 
 def _apart(pieces: list[Piece]) -> list[list[Piece]]:
@@ -128,6 +129,27 @@ def _apart(pieces: list[Piece]) -> list[list[Piece]]:
     groups = [pieces[start:end] for start, end in itertools.pairwise(cuts)]
     between = "".join(piece.text for group in groups[::2] for piece in group)
     return groups if cuts == sorted(cuts) and not has_words(between) else [pieces]
+
+
+def _labels(pieces: list[Piece]) -> list[list[Piece]]:
+    """Only a style sheet parts `<span>Home</span><span>Help</span>`, which is not one word."""
+    pairs = partners(pieces)
+    worded = [place for place, piece in enumerate(pieces) if piece.text.strip()]
+    depth, depths = 0, {}
+    closing = set(pairs.values())
+    for place in range(len(pieces)):
+        depths[place] = depth = depth + (place in pairs) - (place in closing)
+    gaps = [(left, right) for left, right in itertools.pairwise(worded) if left + 1 < right]
+    outermost = min((depths[place] for gap in gaps for place in range(*gap)), default=0)
+    cuts = [
+        place + 1
+        for left, right in gaps
+        if _GLUED.fullmatch(pieces[left].text[-2:] + pieces[right].text[:2])
+        and not any(piece.text for piece in pieces[left + 1 : right])
+        for place in range(left + 1, right - 1)
+        if depths[place] == outermost and place in closing and place + 1 in pairs
+    ]
+    return [pieces[start:end] for start, end in itertools.pairwise([0, *cuts, len(pieces)])]
 
 
 def _decode(code: str) -> str:

@@ -1,5 +1,6 @@
 """One message of a catalogue: its segments, the translation that it has, and the one to write."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -13,7 +14,8 @@ from unabridged.formats.segment import Segment
 
 AUTHOR = "unabridged"
 
-_ELEMENT = regex.compile(r"(</?[\w:-]{1,40}+(?:\s[^<>]{0,500}+)?/?>)")
+ELEMENT = regex.compile(r"(</?[\w:-]{1,40}+(?:\s[^<>]{0,500}+)?/?>)")
+_BLOCK = regex.compile(r"(?i)p|div|h[1-6]|[uod]l|li|d[td]|t(?:able|head|body|[rdh])|blockquote")
 _NOTE = "machine translation"
 
 
@@ -92,23 +94,59 @@ class Message:
 
 def string_pieces(text: str, syntax: str = "") -> list[Piece]:
     """A string, in which paired elements are markup unless their order could matter."""
-    parts = _ELEMENT.split(text)
+    pieces = _elements(text)
+    pairs = partners(pieces)
+    paired = {*pairs, *pairs.values()}
+    inside = [one for place in paired for one in placeholders.find(pieces[place].code, syntax)]
+    in_turn = [*filter(placeholders.in_turn, placeholders.find(text, syntax))]
+    if len(in_turn) > 1 and any(map(placeholders.in_turn, inside)):
+        paired = set()
+    return _with_breaks(
+        [
+            piece if place in paired else Piece("text", piece.code, piece.code)
+            for place, piece in enumerate(pieces)
+        ]
+    )
+
+
+def count_pairs(text: str) -> int:
+    """How many of a string's elements are opened and closed, properly nested."""
+    return len(partners(_elements(text)))
+
+
+def _elements(text: str) -> list[Piece]:
     pieces = []
-    for place, part in enumerate(parts):
+    for place, part in enumerate(ELEMENT.split(text)):
         if place % 2:
             name = regex.match(r"</?([\w:-]+)", part)[1]
             kind = "close" if part[1] == "/" else "open"
             pieces.append(Piece(kind, "", part, name))  # type: ignore[arg-type]
         else:
             pieces += text_pieces(part)
-    pairs = partners(pieces)
-    paired = {*pairs, *pairs.values()}
-    if any(placeholders.find(pieces[place].code, syntax) for place in paired):
-        paired = set()
-    return [
-        piece if place in paired else Piece("text", piece.code, piece.code)
-        for place, piece in enumerate(pieces)
-    ]
+    return pieces
+
+
+def _with_breaks(pieces: Sequence[Piece]) -> list[Piece]:
+    """The tags between two blocks become one break. It reads as a tab, which ends a sentence."""
+    seen = [0, *itertools.accumulate(bool(_BLOCK.fullmatch(one.name)) for one in pieces)]
+    # What holds a block is one too.
+    blocks = {
+        place
+        for first, last in partners(pieces).items()
+        if seen[first] < seen[last]
+        for place in (first, last)
+    }
+    result: list[Piece] = []
+    for _, group in itertools.groupby(
+        range(len(pieces)), lambda place: place in blocks or pieces[place].code.isspace()
+    ):
+        places = list(group)
+        own = [pieces[place] for place in places]
+        if blocks.intersection(places):
+            code = "".join(one.code for one in own)
+            own = [Piece("alone", "\t", code, hint="".join(one.code for one in own if one.name))]
+        result += own
+    return result
 
 
 def share_out(messages: Iterable[Message], changes: Changes) -> Iterator[Changes]:

@@ -1,15 +1,15 @@
 """XLIFF 1.2 and 2.0. Targets and notes are added to the tree, and nothing else in it changes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
 from unabridged.errors import InputError
 from unabridged.formats.document import Changes, Document, Reading
 from unabridged.formats.fragments import Fragments, quote, serialise, sibling_tag
-from unabridged.formats.inline import WORD, Piece, text_pieces
-from unabridged.formats.messages import Message, flags_in, share_out, state_of
+from unabridged.formats.inline import WORD, Piece
+from unabridged.formats.messages import Message, flags_in, share_out, state_of, string_pieces
 from unabridged.formats.xliff_units import Place, Unit, units_of
 from unabridged.text.languages import Language
 from unabridged.text.xml import Element, Tree, local_name, parse_xml
@@ -145,13 +145,14 @@ def _pieces(parent: Element, fragments: Fragments, unit: Unit) -> Iterator[Piece
 
 
 def _text(text: str | None, unit: Unit) -> Iterator[Piece]:
-    for piece in text_pieces(text or ""):
+    """Text may hold HTML that was escaped, or put in a CDATA section."""
+    for piece in string_pieces(text or ""):
         shown = (
             piece.text
             if unit.keeps_space
             else _SPACE.sub(lambda at: " " if at[0][-1] in " \t" else at[0], piece.text)
         )
-        yield Piece("text", shown, quote(piece.code))
+        yield replace(piece, text=shown, code=quote(piece.code), hint=piece.hint or piece.code)
 
 
 def _lone(element: Element, name: str, code: str, kept: bool) -> Piece:
