@@ -1,4 +1,5 @@
 import gzip
+import json
 import shutil
 
 import docx
@@ -6,6 +7,7 @@ import openpyxl
 import pytest
 from running import T5_PAIR
 
+from unabridged.errors import InputError
 from unabridged.translate.result import Translation
 from unabridged.translate.translator import Translator
 
@@ -170,6 +172,46 @@ def test_a_folder_is_mirrored_and_a_bad_file_stops_no_other(run, examples, tmp_p
     assert "_BUY A TICKET" in (output / "deep" / "ferry.po").read_text()
 
 
+def test_a_bad_glossary_stops_a_folder_at_once(run, loud, tmp_path):
+    def refuse(*_):
+        raise InputError("no such terms")
+
+    loud.load_glossary = refuse
+    (tmp_path / "site").mkdir()
+    for name in "ab":
+        (tmp_path / "site" / f"{name}.md").write_text("hello")
+    ran = run("site", "-o", "de", "--glossary", "terms.csv")
+    assert (ran.code, ran.err.count("no such terms")) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "words", [["--columns", "Boat name, Note"], ["--columns", "boat name", "--columns", "note"]]
+)
+def test_headings_may_hold_spaces_and_the_flag_may_be_repeated(run, tmp_path, words):
+    (tmp_path / "a.csv").write_text("Boat,Boat name,name,Note\nred,green,blue,grey\n")
+    run("a.csv", "-o", "b.csv", *words)
+    assert (tmp_path / "b.csv").read_text().splitlines()[1] == "red,GREEN,blue,GREY"
+
+
+def test_a_sheet_may_have_only_some_of_the_columns(run, loud):
+    book = openpyxl.Workbook()
+    for rows in ([["name", "note"], ["red", "green"]], [["code", "name"], ["grey", "blue"]]):
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save("a.xlsx")
+    assert run("a.xlsx", "-o", "b.xlsx", "--columns", "name,note").code == 0
+    assert loud.asked == ["red", "green", "blue"]
+    assert run("a.xlsx", "-o", "c.xlsx", "--columns", "name,nope").code == 2
+
+
+def test_only_known_keys_with_a_sign_are_passed_over(run, loud, tmp_path):
+    keys = ["$schema", "@@locale", "$ off", "@count boats"]
+    (tmp_path / "a.json").write_text(json.dumps({key: f"text {key[-3:]}" for key in keys}))
+    run("a.json", "-o", "b.json")
+    assert loud.asked == ["text off", "text ats"]
+
+
 def test_strict_fails_while_a_flagged_entry_is_unreviewed(run, loud, tmp_path):
     loud.translate_window = lambda texts, *_, **__: (
         [Translation("x", flags=("short",))] * len(texts)
@@ -187,6 +229,8 @@ def test_strict_fails_while_a_flagged_entry_is_unreviewed(run, loud, tmp_path):
     [
         (["a.md", "-o", "a.md"], "an input too"),
         (["a.md", "-o", "b.docx"], "not converted"),
+        (["a.srt", "-o", "b.vtt"], "not converted"),
+        (["a.po", "--encoding", "nope"], "not a text encoding"),
         (["a.md", "--prefix", "x"], "--prefix is for plain text"),
         (["a.md", "--columns", "x"], "--columns is for tables"),
         (["a.md", "--format", "pdf"], "use one of"),
@@ -196,7 +240,8 @@ def test_strict_fails_while_a_flagged_entry_is_unreviewed(run, loud, tmp_path):
     ],
 )
 def test_refusals(run, tmp_path, words, message):
-    (tmp_path / "a.md").write_text("hello")
+    for name in ("a.md", "a.po", "a.srt"):
+        (tmp_path / name).write_text("hello")
     ran = run(*words)
     assert ran.code == 2 and message in ran.err
 

@@ -58,6 +58,7 @@ class FileCommand:
     flagged: int = 0
     approved: list[tuple[str, str]] = field(default_factory=list)
     """The reviewed translations that were met, as plain text."""
+    _loading: bool = field(default=False, init=False)
 
     def run(self, path: Path, output: Path | None) -> None:
         if not path.is_dir():
@@ -79,6 +80,8 @@ class FileCommand:
                 else:
                     copy_if_newer(file, target)
             except InputError as error:
+                if self._loading:  # a bad glossary or memory would fail every file alike
+                    raise
                 note(f"error: {error}")
                 failed += 1
         if copied := Counter(file.suffix or file.name for file, _, own in listed if not own):
@@ -92,7 +95,9 @@ class FileCommand:
             raise ConfigError(f"{path} is no text file; name its translation with --output")
         scores: dict[str, dict[str, object]] = {}
         wanted = job.wanted
+        self._loading = True
         translator, review = self.load() if wanted else (None, None)
+        self._loading = False
 
         def translate(segments: Sequence[Segment], docids: Sequence[str]) -> list[Translation]:
             assert translator and review

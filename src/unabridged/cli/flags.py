@@ -4,9 +4,10 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 import typer
+from pydantic.fields import FieldInfo
 
 from unabridged.options import Options
 
@@ -46,7 +47,11 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**values: Any) -> None:
         for name, kind in groups.items():
-            given = {field: values.pop(field) for field in kind.model_fields}
+            given = {
+                key: _items(value, field.annotation) if _is_list(field) and value else value
+                for key, field in kind.model_fields.items()
+                for value in [values.pop(key)]
+            }
             values[name] = kind(**{key: value for key, value in given.items() if value is not None})
         command(**values)
 
@@ -61,16 +66,15 @@ def _flag(group: type[Options], name: str) -> inspect.Parameter:
     assert issubclass(owner, Options)
     flag = name.replace("_", "-")
     quiet = field.default is None or isinstance(field.default, bool)
-    listed = get_origin(field.annotation) is tuple
+    listed = _is_list(field)
     default = ",".join(map(str, field.default)) if listed else str(field.default)
     option = typer.Option(
         f"--{flag}/--no-{flag}" if field.default is True else f"--{flag}",
         help=field.description,
         show_default=False if quiet else default,
-        callback=_split_at_commas if listed else None,
         rich_help_panel=owner.model_config.get("title"),
     )
-    kind: Any = str if listed else field.annotation
+    kind: Any = list[str] if listed else field.annotation
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,
@@ -79,5 +83,12 @@ def _flag(group: type[Options], name: str) -> inspect.Parameter:
     )
 
 
-def _split_at_commas(value: str | None) -> list[str] | None:
-    return None if value is None else value.replace(",", " ").split()
+def _is_list(field: FieldInfo) -> bool:
+    return get_origin(field.annotation) is tuple
+
+
+def _items(given: list[str], kind: Any) -> list[str]:
+    """A list's flag may be repeated. Commas part its items; so do spaces, if they are numbers."""
+    joined = ",".join(given)
+    items = joined.split(",") if get_args(kind)[0] is str else joined.replace(",", " ").split()
+    return [item.strip() for item in items if item.strip()]

@@ -18,6 +18,7 @@ from unabridged.text.lines import is_text
 _MESSAGE_KEYS = {"message", "defaultMessage", "string"}
 _NOTE_KEYS = ("description", "context", "meaning", "developer_comment")
 _RECORD_KEYS = {*_MESSAGE_KEYS, *_NOTE_KEYS, "placeholders", "id", "file", "start", "end"}
+_METADATA_KEY = regex.compile(r"@@.*|[$@](?:schema|id|ref|comment|type|context)")
 _PLURAL_KEY = regex.compile(rf"(?s)(|.*[_.])({'|'.join(CATEGORIES)})")
 
 
@@ -67,7 +68,7 @@ class _Catalogue:
             if self._in_records and parent.code == "[" and "id" in (own := dict(node.members())):
                 name = own["id"].string or name
             in_record = self._in_records and parent is not self._root
-            if name.startswith(("@", "$")) or (in_record and name not in _MESSAGE_KEYS):
+            if _is_metadata(name, node) or (in_record and name not in _MESSAGE_KEYS):
                 continue
             key = f"{path}.{name}" if path else name
             old = earlier.get(name) if isinstance(earlier, dict) else None
@@ -129,6 +130,11 @@ class _Catalogue:
                     instead.setdefault(id(other), [other]).insert(-1, new)
         parent.children = [new for node in parent.children for new in instead.get(id(node), [node])]
         return counts
+
+
+def _is_metadata(name: str, node: Node) -> bool:
+    """As ARB and JSON Schema have it. A key such as `@count items` is a message's."""
+    return bool(_METADATA_KEY.fullmatch(name) or (name.startswith("@") and node.string is None))
 
 
 def _is_record(entry: Any) -> bool:

@@ -52,6 +52,24 @@ def choose(name: str, rows: Rows, wanted: Sequence[str]) -> Choice | None:
     return None
 
 
+def choose_each(name: str, sheets: Mapping[str, Rows], wanted: Sequence[str]) -> dict[str, Choice]:
+    """A sheet may have only some of the headings. Empty if a column is on no sheet at all."""
+    choices, missing = {}, set(wanted)
+    for title, rows in sheets.items():
+        own = wanted
+        if not (choice := choose(name, rows, own)):
+            own = [one for one in wanted if _is_headed(choose(name, rows, [one]))]
+            choice = choose(name, rows, own) if own else None
+        if choice:
+            choices[title] = choice
+            missing -= set(own)
+    return {} if missing else choices
+
+
+def _is_headed(choice: Choice | None) -> bool:
+    return bool(choice and any(cell.heading for cell in choice.cells))
+
+
 def no_columns(name: str, tables: Sequence[Rows], wanted: Sequence[str]) -> InputError:
     firsts = (max(list(rows.values())[:HEADER_WITHIN], key=len, default={}) for rows in tables)
     known = ", ".join(dict.fromkeys(text[:30] for row in firsts for text in row.values()))[:300]

@@ -54,7 +54,10 @@ class Reading:
 
     @property
     def is_utf8(self) -> bool:
-        return codecs.lookup(self.encoding).name == "utf-8"
+        try:
+            return codecs.lookup(self.encoding).name == "utf-8"
+        except LookupError:  # `text` names the fault
+            return False
 
 
 class Change(NamedTuple):

@@ -32,7 +32,7 @@ def read(reading: Reading) -> Document:
     book = _Book(reading)
     wanted = reading.options.columns
     sheets = [book.sheet(title) for title in book.parts]
-    choices = {s.title: c for s in sheets if (c := columns.choose(reading.name, s.rows, wanted))}
+    choices = columns.choose_each(reading.name, {one.title: one.rows for one in sheets}, wanted)
     if not choices or (not wanted and len(choices) < len(sheets)):
         raise columns.no_columns(reading.name, [sheet.rows for sheet in sheets], wanted)
     segments, places = [], []

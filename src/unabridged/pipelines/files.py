@@ -71,7 +71,7 @@ class FileJob:
             harmless = kind.kind == "bilingual" and options.redo != "all"
             check_apart(output, [] if harmless and path.suffix.lower() != ".pot" else [path])
             other = format_of_path(output, FileOptions())
-            if other and other.name != "text" and other.module != kind.module:
+            if other and other.name != "text" and other.name not in (kind.name, _by_suffix(path)):
                 raise InputError(
                     f"cannot write {output}: formats are not converted; name a {kind.name} file"
                 )
@@ -186,6 +186,11 @@ def copy_if_newer(path: Path, output: Path) -> None:
     if not output.exists() or output.stat().st_mtime < path.stat().st_mtime:
         with replacing(output) as temporary:
             shutil.copyfile(path, temporary)
+
+
+def _by_suffix(path: Path) -> str | None:
+    kind = format_of_path(path, FileOptions())
+    return kind.name if kind else None
 
 
 def _is_packed(path: Path) -> bool:
