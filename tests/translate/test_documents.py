@@ -8,6 +8,7 @@ from toy_training import SMALL
 
 from unabridged import ConfigError, InputError, Translator
 from unabridged.model.folder import load_model
+from unabridged.pipelines.contrastive import read_contrastive
 from unabridged.pipelines.fit import Job, fit
 from unabridged.train.options import TrainOptions
 from unabridged.translate.documents import Run, runs
@@ -136,6 +137,12 @@ def test_the_commands_take_docids(command, tmp_path):
     ran = command("translate", source, *T5_PAIR, "--docids", docids)
     assert (ran.code, ran.out) == (2, "")
     assert "has 3 lines but" in ran.err
+
+
+def test_a_verdict_may_be_saved_as_a_decimal(tmp_path):
+    (tmp_path / "set.csv").write_text("group,src,tgt,correct\n1,it,er,0.0\n1,it,sie,1.0\n")
+    [group] = read_contrastive(tmp_path / "set.csv")
+    assert [one.target for one in group.candidates] == ["sie", "er"]
 
 
 @pytest.mark.parametrize("layout", ["rows", "pairs"])

@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 from running import T5_PAIR
 
@@ -49,6 +51,21 @@ def test_a_doubtful_glossary_is_refused(tmp_path, content, message):
     (tmp_path / "terms.csv").write_text(content, encoding="utf-8")
     with pytest.raises(InputError, match=message):
         read_glossary(tmp_path / "terms.csv", EN, DE)
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("a.tmx", "--memory"), ("a.XLSX", "save it as CSV")])
+def test_another_format_is_not_read_as_a_glossary(tmp_path, name, remedy):
+    (tmp_path / name).write_text("<tmx></tmx>")
+    with pytest.raises(InputError, match=remedy):
+        read_glossary(tmp_path / name, EN, DE)
+
+
+def test_an_empty_glossary_is_named(tmp_path, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(logging.getLogger("unabridged"), "handle", warnings.append)
+    (tmp_path / "terms.csv").write_text("en,de\n")
+    read_glossary(tmp_path / "terms.csv", EN, DE)
+    assert "terms.csv holds no terms" in warnings[0].getMessage()
 
 
 @pytest.mark.parametrize(

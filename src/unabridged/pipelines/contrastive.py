@@ -116,7 +116,7 @@ def _candidate(row: Row, target: str, before: str) -> Candidate:
 
 
 def _group(rows: list[Row]) -> Group:
-    verdicts = [_VERDICTS.get(row.cells["correct"].lower()) for row in rows]
+    verdicts = [_VERDICTS.get(row.cells["correct"].lower().removesuffix(".0")) for row in rows]
     if None in verdicts:
         row = rows[verdicts.index(None)]
         raise InputError(f"{row.place}: correct is {row.cells['correct']!r}; write 1 or 0")

@@ -1,5 +1,6 @@
 """Reading a glossary from CSV or TSV, with a header or without."""
 
+import logging
 from pathlib import Path
 
 from unabridged.errors import InputError
@@ -9,6 +10,7 @@ from unabridged.translate.glossary import Glossary
 
 _SOURCE = {"source", "src", "source_term", "source_text", "term", "original", "from"}
 _TARGET = {"target", "tgt", "target_term", "target_text", "translation", "to"}
+_NO_TABLES = {".json", ".ods", ".po", ".tbx", ".tmx", ".xls", ".xlsx", ".xml"}
 _HEADER_WITHIN = 30
 
 
@@ -16,6 +18,9 @@ def read_glossary(
     path: Path, source: Language, target: Language, encoding: str = "utf-8"
 ) -> Glossary:
     """A header names the two columns, or their languages. With none, they are the first two."""
+    if (suffix := path.suffix.lower()) in _NO_TABLES:
+        remedy = "give it as --memory" if suffix == ".tmx" else "save it as CSV"
+        raise InputError(f"{path}: a glossary is CSV or TSV; {remedy}")
     rows = read_rows(path, encoding)
     header, places = [], (0, 1)
     for index, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
@@ -38,6 +43,8 @@ def read_glossary(
                 glossary.add(term, translation)
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
+    if not glossary:
+        logging.getLogger("unabridged").warning("warning: %s holds no terms", path)
     return glossary
 
 
