@@ -101,6 +101,13 @@ def test_terms_reach_the_translation(t5_small, with_glossary, options):
     assert not found.flags
 
 
+def test_a_repeated_term_is_used_each_time(with_glossary):
+    found = with_glossary(
+        {"invoice": "Faktura"}, "The old invoice is wrong, so pay the new invoice."
+    )
+    assert found.text.count("Faktura") == 2
+
+
 def test_the_bare_model_is_constrained_too(with_glossary):
     found = with_glossary({"imports": "Einfuhren"}, "The imports have doubled.", bare=True)
     assert found.text == "Die Einfuhren haben sich verdoppelt."

@@ -152,3 +152,8 @@ def test_samples_follow_the_seed(t5_small):
 def test_what_is_not_a_list_of_texts_is_refused(t5_small, texts):
     with pytest.raises(InputError):
         t5_small.translate(texts)
+
+
+def test_tags_in_plain_text_never_close_before_they_open(t5_small):
+    text = t5_small.translate(["The <b>red</b> door"])[0].text
+    assert 0 <= text.find("<b>") < text.find("</b>")

@@ -29,6 +29,7 @@ _BREAK = regex.compile(r"[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _BULLET = regex.compile(
     r"\s*+(?:(?:[-*+•‣◦▪>#]{1,6}|\d{1,2}[.)](?=\s+\p{Lu}\p{Ll}*+\s+\p{Ll}))\s++)*+"
 )
+_TAG = regex.compile(r"<(/?)([A-Za-z][\w:.-]{0,60}+)")
 _LETTER = regex.compile(r"\p{L}")
 _WORD = regex.compile(r"\p{Lu}{2,}")
 
@@ -147,7 +148,7 @@ class StandIns:
         return text if self._pattern is None else str(self._pattern.sub(r"\1_\3", text))
 
     def restore(self, translation: str) -> str | None:
-        """None unless each stand-in came through exactly once."""
+        """None unless each stand-in came through exactly once, and tags still pair up."""
         translation = translation.upper() if self._shouted else translation
         if self._pattern is None:
             return translation
@@ -159,7 +160,21 @@ class StandIns:
             left, right = self._touches[number]
             return str(found[1] * (not left) + self._kept[number] + found[3] * (not right))
 
-        return str(self._pattern.sub(put_back, translation))
+        restored = str(self._pattern.sub(put_back, translation))
+        return restored if _tag_pairs(restored) >= _tag_pairs("".join(self._kept)) else None
+
+
+def _tag_pairs(text: str) -> int:
+    """How many tags close the innermost one that is open."""
+    tags = _TAG.findall(text)
+    closed, opened, pairs = {name for slash, name in tags if slash}, [], 0
+    for slash, name in tags:
+        if not slash and name in closed:
+            opened.append(name)
+        elif slash and opened[-1:] == [name]:
+            opened.pop()
+            pairs += 1
+    return pairs
 
 
 def _names(style: str, text: str) -> Iterator[str]:
