@@ -130,9 +130,13 @@ def test_the_commands_take_docids(command, tmp_path):
     source, target, docids = write(tmp_path, "doc", [*rows, (*rows[1][:2], "2")])
     lines = command("translate", source, *T5_PAIR, "--docids", docids).out.splitlines()
     assert [line.split()[0] for line in lines[1:]] == ["Sie", "Es"]
-    ran = command("score", *T5_PAIR, "--source", source, "--target", target, "--docids", docids)
-    inside, alone = (record["token_log_probs"][0] for record in ran.records[1:])
-    assert inside > alone
+    words = ["score", *T5_PAIR, "--source", source, "--target", target]
+    known, plain = command(*words, "--docids", docids).records, command(*words).records
+    assert [ours == theirs for ours, theirs in zip(known, plain, strict=True)] == [
+        True,
+        False,
+        True,
+    ]
     docids.write_text("1\n")
     ran = command("translate", source, *T5_PAIR, "--docids", docids)
     assert (ran.code, ran.out) == (2, "")

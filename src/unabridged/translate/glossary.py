@@ -31,18 +31,16 @@ class Term:
     """As the translation should."""
 
     def is_met(self, translation: str) -> bool:
-        return self.count(translation) > 0
-
-    def count(self, translation: str) -> int:
-        target, text, count = self.target, " ".join(translation.split()), 0
+        target, text = self.target, " ".join(translation.split())
         kept = target == self.source
         forms = {target} if kept else {target, _capitalised(target), target.upper()}
         for found in regex.finditer(r"\L<forms>", text, forms=forms):
             start, end = found.span()
             inside = start and _LETTER.match(target) and _LETTER.match(text, start - 1)
             ending = _ENDING.match(text, end)[0] if _LETTER.match(target[-1]) else ""
-            count += not inside and len(ending) <= (0 if kept else LONGEST_ENDING)
-        return count
+            if not inside and len(ending) <= (0 if kept else LONGEST_ENDING):
+                return True
+        return False
 
 
 class Glossary:

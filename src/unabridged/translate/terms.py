@@ -1,6 +1,5 @@
 """Getting a glossary's terms into a sentence's translation."""
 
-from collections import Counter
 from dataclasses import replace
 
 from rapidfuzz.distance import Levenshtein
@@ -25,13 +24,13 @@ def with_terms(
     """
     terms = glossary.find(text)
     first = checked((yield from worker.bare(text) if bare else worker.careful(text)), terms)
-    missing = _too_rare(first, terms)
+    missing = [term for term in terms if not term.is_met(first.text)]
     if not missing:
         return first
 
-    def cost(one: Translation) -> tuple[int, int, int]:
+    def cost(one: Translation) -> tuple[int, int]:
         changes = Levenshtein.distance(first.text.split(), one.text.split())
-        return harm(one) + _MISSED * _missing(one, terms), len(_too_rare(one, terms)), changes
+        return harm(one) + _MISSED * _missing(one, terms), changes
 
     def is_sound(one: Translation | None) -> bool:
         return one is not None and cost(one)[0] <= harm(first)
@@ -59,12 +58,6 @@ def checked(translation: Translation, terms: list[Term]) -> Translation:
     others = tuple(checked(other, terms) for other in translation.alternatives)
     translation = replace(translation, alternatives=others)
     return translation.flagged("term_missing") if _missing(translation, terms) else translation
-
-
-def _too_rare(translation: Translation, terms: list[Term]) -> list[Term]:
-    """Those that occur more often in the source. It is no fault, as a pronoun may stand for one."""
-    counts = Counter(term.source.casefold() for term in terms)
-    return [term for term in terms if term.count(translation.text) < counts[term.source.casefold()]]
 
 
 def _missing(translation: Translation, terms: list[Term]) -> int:
