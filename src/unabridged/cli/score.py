@@ -1,7 +1,6 @@
 """`unabridged score`"""
 
 import itertools
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +9,7 @@ import typer
 
 from unabridged.cli import flags
 from unabridged.cli.console import as_json, progress
+from unabridged.corpus.documents import with_earlier
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
 from unabridged.pipelines.contrastive import judge, read_contrastive, shuffled, summary
@@ -71,12 +71,9 @@ def score(
 
 def _with_earlier(rows: Iterator[tuple[str, ...]], one_document: bool) -> Iterator[Line]:
     """Each pair, and those before it in its document."""
-    for name, document in itertools.groupby(rows, lambda row: row[2].strip() if row[2:] else None):
-        known = one_document if name is None else bool(name)
-        earlier: deque[tuple[str, str]] = deque(maxlen=MOST_CONTEXT * known)
-        for source, target, *_ in document:
-            yield source, target, list(earlier)
-            earlier.append((source, target))
+    unnamed = "all" if one_document else ""
+    named = ((row[2] if row[2:] else unnamed, (row[0], row[1])) for row in rows)
+    return ((*pair, earlier) for pair, earlier in with_earlier(named, MOST_CONTEXT))
 
 
 def _print_scores(translator: "Translator", lines: Iterator[Line], context: ContextOptions) -> None:

@@ -1,6 +1,7 @@
 """What a sentence knows of its document: the sentences before it, with their translations."""
 
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
@@ -20,6 +21,15 @@ def recent(pairs: Sequence[Pair], sentences: int, max_positions: int) -> Past:
     while any(sum(len(pair[side]) + 1 for pair in past) > room for side in (0, 1)):
         past = past[1:]
     return past
+
+
+def with_earlier(lines: Iterable[tuple[str, Item]], most: int) -> Iterator[tuple[Item, list[Item]]]:
+    """Each item, and up to `most` before it under the same id. A blank id is no document."""
+    for name, document in itertools.groupby(lines, key=lambda line: line[0].strip()):
+        earlier: deque[Item] = deque(maxlen=most if name else 0)
+        for _, item in document:
+            yield item, list(earlier)
+            earlier.append(item)
 
 
 def in_documents(

@@ -8,12 +8,12 @@ import numpy as np
 import regex
 
 from unabridged.text.spans import find_spans
+from unabridged.text.words import DENSE
 from unabridged.translate.alignment import Aligner, Links
 
-_DENSE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNIT = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_DENSE}]]++|\p{{N}}++|\X")
+_UNIT = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{DENSE}]]++|\p{{N}}++|\X")
 _VISIBLE = regex.compile(r"\S")
-_DENSE_UNIT = regex.compile(rf"[{_DENSE}、。，！？]")
+DENSE_UNIT = regex.compile(rf"[{DENSE}、。，！？]")
 _SENTENCE_START = regex.compile(
     r"""(?<=(?:\w\w\w|[\p{Pe}`"”»“]) ?[.!?]['"”’»“)]?\s+)(?=[^\s\p{Ll}\d])|(?<=[。！？\n])(?=\S)"""
 )
@@ -44,7 +44,7 @@ class Side:
         self.is_hidden = np.array(hidden, bool)
         words = [self.word(place) for place in range(len(self))]
         self.is_sign = ~self.is_hidden & ~np.array([word[0].isalnum() for word in words], bool)
-        self.is_dense = np.array([bool(_DENSE_UNIT.match(word)) for word in words], bool)
+        self.is_dense = np.array([bool(DENSE_UNIT.match(word)) for word in words], bool)
         self.weights = np.where(self.is_sign, 0.3, np.where(self.is_hidden, 4.0, 1.0))
         self._cuts = cuts
 

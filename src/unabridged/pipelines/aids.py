@@ -94,13 +94,13 @@ class Teacher:
         post_edits: Iterator[str] | None,
     ) -> None:
         self._translator, self._reading = translator, reading
-        self._rate = options.learn_rate
         self._options, self._post_edits = options, post_edits
 
     def learn(self, source: str, translation: Translation) -> None:
+        rate = self._options.learn_rate
         if self._post_edits is None:
             if not translation.flags and translation.match < 1:
-                self._translator.learn(source, translation.text, remember=False, rate=self._rate)
+                self._translator.learn(source, translation.text, remember=False, rate=rate)
         elif (post_edit := next(self._post_edits)).strip():
             into = self._options.learn
             self._reading.correct(post_edit)
@@ -109,7 +109,7 @@ class Teacher:
                 post_edit,
                 weights=into != "memory",
                 remember=into != "weights",
-                rate=self._rate,
+                rate=rate,
             )
 
 

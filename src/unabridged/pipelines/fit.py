@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import logging
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -14,6 +13,7 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 
+from unabridged.corpus.documents import with_earlier
 from unabridged.corpus.store import read_counts, write_store
 from unabridged.corpus.subwords import learn_subwords
 from unabridged.errors import ConfigError, InputError, RunError
@@ -138,11 +138,8 @@ def _before(job: Job, options: TrainOptions) -> Iterator[list[tuple[str, ...]]]:
     """For each dev pair, those that precede it in its document. Nothing without documents."""
     if job.docids:
         lines = read_parallel([job.docids[1], *job.dev], job.encoding)
-        for name, document in itertools.groupby(lines, key=lambda line: line[0].strip()):
-            earlier: deque[tuple[str, ...]] = deque(maxlen=options.context_sentences if name else 0)
-            for line in document:
-                yield list(earlier)
-                earlier.append(line[1:])
+        named = ((line[0], line[1:]) for line in lines)
+        yield from (earlier for _, earlier in with_earlier(named, options.context_sentences))
 
 
 def _prepare(

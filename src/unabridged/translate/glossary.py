@@ -1,6 +1,5 @@
 """Terms that must be translated one way, or not at all."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +9,11 @@ import regex
 from unabridged.errors import InputError
 from unabridged.search.constrained import LONGEST_ENDING
 from unabridged.text.spans import find_spans
-from unabridged.text.words import word_spans
+from unabridged.text.words import DENSE, tidy, word_spans
 
 MAX_TERM_CHARACTERS = 200
 
-_DENSE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_DENSE}]]", regex.VERSION1)
+_LETTER = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{DENSE}]]", regex.VERSION1)
 _ENDING = regex.compile(rf"{_LETTER.pattern}{{0,4}}", regex.VERSION1)
 
 
@@ -62,8 +60,8 @@ class Glossary:
         return [entry for alike in self._entries.values() for entry in alike]
 
     def add(self, source: str, target: str | None = None) -> None:
-        source = _tidy(source)
-        target = _tidy(target or "") or source
+        source = tidy(source)
+        target = tidy(target or "") or source
         spans = word_spans(source)
         if not spans:
             raise InputError(f"the term {source!r} has no letter or digit; correct or remove it")
@@ -102,7 +100,7 @@ class Glossary:
         for source, target in self._entries.get(_fold(text[start:end]), ()):
             spans = word_spans(source)
             first, last = max(0, start - spans[0][0]), end + len(source) - spans[-1][1]
-            written = _tidy(text[first:last])
+            written = tidy(text[first:last])
             if written == source:
                 return Term(first, last, text[first:last], target)
             # Apple is not an apple, and IT is not it.
@@ -135,9 +133,5 @@ def _capitalised(text: str) -> str:
     return text[0].upper() + text[1:] if text.split()[0].islower() else text
 
 
-def _tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
-
-
 def _fold(text: str) -> str:
-    return _tidy(text).casefold().replace("’", "'")
+    return tidy(text).casefold().replace("’", "'")

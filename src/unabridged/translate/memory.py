@@ -1,7 +1,6 @@
 """A translation memory: approved translations, found again by their source or one like it."""
 
 import itertools
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from unabridged.text.languages import Language
 from unabridged.text.output import write_text
 from unabridged.text.sentences import sentence_pairs
-from unabridged.text.words import words
+from unabridged.text.words import tidy, words
 from unabridged.translate.tmx import read_tmx, write_tmx
 
 # Only so many entries are compared with a sentence: those that share its rarest words.
@@ -46,9 +45,9 @@ class Memory:
         source, target = source.strip(), target.strip()
         if not (source and target):
             return
-        self._pairs[_key(source)] = source, target
+        self._pairs[tidy(source)] = source, target
         for one, other in (*sentence_pairs(source, target, *self._languages), (source, target)):
-            key = _key(one)
+            key = tidy(one)
             known = key in self._sentences
             self._sentences[key] = other
             for word in () if known else set(_words(key)):
@@ -59,7 +58,7 @@ class Memory:
 
     def exact(self, source: str) -> str | None:
         """The translation of this very text. Only its spacing may differ."""
-        found = self._sentences.get(_key(source)) if self._pairs else None
+        found = self._sentences.get(tidy(source)) if self._pairs else None
         return found if found is None or "\n" in source else " ".join(found.splitlines())
 
     def near(self, source: str, least: float, most: int = 3) -> list[Match]:
@@ -92,10 +91,6 @@ class Memory:
         """Write every pair as TMX."""
         with write_text(Path(path)) as stream:
             write_tmx(stream, self.pairs(), *self._languages)
-
-
-def _key(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def _words(text: str) -> list[str]:
