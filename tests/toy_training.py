@@ -28,6 +28,7 @@ SMALL = TrainOptions(
     threads=1,
 )
 _GERMAN = ["eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun"]
+_FRENCH = ["un", "deux", "trois", "quatre", "cinq", "sis", "sept", "huit", "neuf"]
 _ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 
 
@@ -58,6 +59,19 @@ def make_batch(seed=0, pairs=6, longest=9, frame=FRAME, words=WORDS):
         return [draws.choices(range(4, words - 1), k=length) for length in lengths]
 
     return Batch(frame, side(), side())
+
+
+def write_numbers(path, count, seed=0):
+    """Lines of number words, in the language that the name ends in. One seed gives one meaning."""
+    names = {".de": _GERMAN, ".en": _ENGLISH, ".fr": _FRENCH}[path.suffix]
+    draws = random.Random(seed)
+    rows = (draws.sample(names, draws.randint(2, 5)) for _ in range(count))
+    path.write_text("".join(" ".join(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def flags(options):
+    return [f"--{key.replace('_', '-')}={value}" for key, value in options.given().items()]
 
 
 def make_job(folder, output="model"):

@@ -54,7 +54,7 @@ def test_subwords_keep_every_character_even_if_the_size_is_too_small(tmp_path):
         "20 m² … Größe ½",
         "".join(map(chr, range(0x4E00, 0x4F00))),
     ]
-    learn_subwords(lines, 300, 16, tmp_path / "t", ("zh", "de"))
+    learn_subwords(lines, 300, 16, tmp_path / "t")
     tokens = json.loads((tmp_path / "t" / "vocab.json").read_text())
     subwords = MappedSubwords(tmp_path / "t" / "target.spm", tokens)
     assert [subwords.decode(subwords.encode(line)) for line in lines] == lines

@@ -1,12 +1,16 @@
 from contextlib import nullcontext
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from toy_training import SMALL, make_job
 
 from unabridged import ConfigError
+from unabridged.metrics.base import Metric, ratio
 from unabridged.pipelines.fit import fit
-from unabridged.pipelines.recipe import read_recipe, run_recipe
-from unabridged.pipelines.recipe_tables import Result, format_table, wilson
+from unabridged.pipelines.recipe import run_recipe
+from unabridged.pipelines.recipe_file import Table, read_recipe
+from unabridged.pipelines.recipe_tables import fill, format_table, wilson
 
 SETTINGS = "\n".join(f"{key} = {value!r}" for key, value in SMALL.given().items())
 RECIPE = f"""
@@ -37,12 +41,13 @@ def test_a_recipe_does_only_what_is_left(tmp_path):
     (tmp_path / "recipe.toml").write_text(RECIPE)
     recipe, steps = read_recipe(tmp_path / "recipe.toml"), []
 
-    def watching(name):
-        return nullcontext(lambda _progress, _share: steps.append(name))
+    def watching(_label):
+        return nullcontext(steps.append)
 
     assert run_recipe(recipe, tmp_path, tmp_path / "out", watching, only="multi") == ""
+    assert len(steps) == 20
     tables = run_recipe(recipe, tmp_path, tmp_path / "out", watching)
-    assert steps == ["multi"] * 20 + ["single"] * 20
+    assert len(steps) == 40
     assert tables == (tmp_path / "out" / "results.md").read_text()
     single, multi = (row.split(" | ") for row in tables.splitlines()[-2:])
     assert single[:2] == ["| single", "600"]
@@ -71,9 +76,41 @@ def test_a_recipe_fine_tunes_and_shows_what_was_forgotten(tmp_path):
         general = ["dev.de", "dev.en"]
     """)
     recipe = read_recipe(tmp_path / "recipe.toml")
-    table = run_recipe(recipe, tmp_path, tmp_path / "out", lambda _: nullcontext(None))
+    table = run_recipe(recipe, tmp_path, tmp_path / "out", lambda _: nullcontext(lambda _: None))
     gained, forgotten = (float(cell.split()[0]) for cell in table.splitlines()[-1].split("|")[2:4])
     assert forgotten < -10 < 10 < gained
+
+
+def test_a_recipe_compares_kinds_of_model_by_size(tmp_path, command):
+    make_job(tmp_path)
+    (tmp_path / "recipe.toml").write_text(f"""
+        version = 1
+        [data]
+        source = "de"
+        target = "en"
+        train = ["train.{{source}}[:{{pairs}}]", "train.{{target}}[:{{pairs}}]"]
+        dev = ["dev.de", "dev.en"]
+        test = ["dev.de", "dev.en"]
+        [train]
+        max_steps = 2
+        {SETTINGS}
+        [models]
+        few = {{ arch = "phrase", pairs = 100, tuning_rounds = 0 }}
+        untrained = {{ pairs = 200 }}
+        [[tables]]
+        title = "Kinds"
+        models = [["untrained", "few"], ["few", "few"]]
+        labels = ["unlike", "alike"]
+        columns = ["pairs", "bleu", "ter", "order_errors"]
+        intervals = false
+        plot = {{ file = "kinds.png", columns = ["chrf"], series = ["A", "B"] }}
+    """)
+    ran = command("recipe", tmp_path / "recipe.toml", "--data", tmp_path, "-o", tmp_path / "out")
+    rows = [row.split(" | ")[1:5] for row in ran.out.splitlines()[4:8]]
+    assert rows[0][:2] == ["untrained", "200"]
+    assert rows[1] == ["few", "100", "100.0\\*", "0.0\\*"]
+    assert rows[3] == ["few", "100", "100.0", "0.0"]
+    assert (tmp_path / "out" / "kinds.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_table_must_name_known_models(tmp_path):
@@ -83,8 +120,16 @@ def test_a_table_must_name_known_models(tmp_path):
 
 
 def test_cells_hold_totals_and_intervals():
-    lines = {"length": [1, 3], "reference_length": [2, 6], "empty": [0, 0], "eos": [-9, -11]}
-    table = format_table("T", ["length_ratio", "empty_ratio", "eos"], {"a": Result(2, [], lines)})
+    lines = {
+        "length_ratio": [[1, 2], [3, 6]],
+        "empty_ratio": [[0, 1]] * 2,
+        "eos": [[-9, 1], [-11, 1]],
+    }
+    result = SimpleNamespace(
+        measure=lambda name: (Metric("", "", "", ratio), np.array(lines[name]))
+    )
+    asked = Table(title="T", models=["a"], columns=list(lines))
+    table = format_table(asked, fill(asked, lambda _model, _test: result))
     wanted = "| a | 0.50 (0.50 to 0.50) | 0.000 (0.000 to 0.658) | -10.0 (-11.0 to -9.0) |"
     assert table.splitlines()[-1] == wanted
     assert wilson(5, 200) == pytest.approx((0.0107, 0.0572), abs=1e-4)

@@ -31,7 +31,7 @@ WORDS = {"ferry": "Fähre", "late": "spät", "gate": "Tor", "open": "offen", "is
 class WordForWord:
     """Swaps the words that it knows. Its "weights" are the words that corrections taught it."""
 
-    neural = True
+    neural = adapts = True
 
     def __init__(self, offer, go):
         self.source, self.target, self.go = offer.source, offer.target, go

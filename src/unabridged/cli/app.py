@@ -10,11 +10,13 @@ import typer
 
 from unabridged.cli import audit, score, selfcheck, translate, tune
 from unabridged.cli.align import align
+from unabridged.cli.back_translate import back_translate
 from unabridged.cli.console import note
 from unabridged.cli.corpus import corpus
 from unabridged.cli.estimate import estimate, fit_quality
 from unabridged.cli.evaluate import evaluate
 from unabridged.cli.export import export
+from unabridged.cli.phrases import phrases
 from unabridged.cli.recipe import recipe
 from unabridged.cli.repair import repair
 from unabridged.cli.serve import serve
@@ -25,12 +27,14 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.add_typer(corpus, name="corpus")
 app.command()(align)
 app.command()(train)
+app.command()(back_translate)
 app.command()(repair)
 app.command()(export)
 app.command()(recipe)
 app.command()(translate.translate)
 app.command()(serve)
 app.command()(score.score)
+app.command()(phrases)
 app.command()(audit.audit)
 app.command()(evaluate)
 app.command()(estimate)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from unabridged.cli.train import watching
+from unabridged.cli.train import bar
 
 
 def recipe(
@@ -14,8 +14,13 @@ def recipe(
     data: Annotated[Path, typer.Option("--data", help="The folder of the files that it names.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="For its models and tables.")],
     only: Annotated[str | None, typer.Option("--only", help="Do just this model.")] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all.")] = None,
 ) -> None:
     """Train and measure a recipe's models, and print its tables. Repeat the command to resume."""
-    from unabridged.pipelines.recipe import read_recipe, run_recipe
+    from unabridged.pipelines.recipe import run_recipe
+    from unabridged.pipelines.recipe_file import read_recipe
 
-    print(run_recipe(read_recipe(path), data, output, watching, only), end="")
+    read = read_recipe(path)
+    if threads:
+        read = read.replace(train=read.train.replace(threads=threads))
+    print(run_recipe(read, data, output, bar, only), end="")

@@ -44,6 +44,12 @@ def translate(
     model: flags.Model = None,
     source: flags.From = None,
     target: flags.To = None,
+    via: Annotated[
+        str | None, typer.Option("--via", help="Translate through this language, in two steps.")
+    ] = None,
+    via_model: Annotated[
+        str | None, typer.Option("--via-model", help="For the second step. Default: --model.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Default: standard output.")
     ] = None,
@@ -76,7 +82,9 @@ def translate(
     def load() -> "tuple[Translator, Review]":
         from unabridged.translate.translator import Translator
 
-        translator = Translator.load(model, source, target, **engine.model_dump())
+        translator = Translator.load(
+            model, source, target, via=via, via_model=via_model, **engine.model_dump()
+        )
         aids.apply(translator, encoding)
         hybrid.apply(translator)
         return translator, load_review(translator, reviewing, options, engine, prefix)
@@ -104,7 +112,8 @@ def translate(
         )
         aided = digest([path for path in aids.files if path.is_file()])
         chosen = (options.replace(nbest=1), reviewing, hybrid)
-        settings = repr((model, [one.model_dump(exclude_defaults=True) for one in chosen], aided))
+        models = (model, via, via_model) if via or via_model else model
+        settings = repr((models, [one.model_dump(exclude_defaults=True) for one in chosen], aided))
         command = FileCommand(load, languages, files, options, encoding, settings, json)
         command.run(file, output)
         if learning.save_memory or learning.save_adaptation:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unabridged.corpus.documents import Pair
 from unabridged.corpus.store import Integers, Store, read_counts
 
 ROW_LENGTH = 64
@@ -36,6 +37,15 @@ def stream_pairs(
         for number in random.permutation(len(batches))[skip:]:
             yield store, pairs[batches[number]]
         skip = max(0, skip - len(batches))
+
+
+def stream_singly(folder: Path, seed: int, skip: int = 0) -> Iterator[Pair]:
+    """Pairs without end, each once an epoch, after the first `skip`."""
+    for _, pairs in _windows(read_counts(folder).pairs, seed):
+        for start in range(skip, len(pairs), _WINDOW):
+            store, some = Store(folder), pairs[start : start + _WINDOW]
+            yield from zip(store.side(some, 0), store.side(some, 1), strict=True)
+        skip = max(0, skip - len(pairs))
 
 
 def group_by_length(sources: Integers, targets: Integers, budget: int) -> list[Integers]:

@@ -10,7 +10,7 @@ import itertools
 import json
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -41,10 +41,12 @@ def write_store(
     vocabulary_size: int,
     longest: tuple[int, int],
     docids: Iterable[str] | None = None,
+    reaches: Callable[[int, int], bool] = lambda _source, _target: True,
 ) -> None:
     """Store the pairs whose two sides each have from one to `longest` subwords.
 
-    With `docids`, a pair that is a document by itself is left out too.
+    With `docids`, a pair that is a document by itself is left out too. So is one whose
+    lengths `reaches` refuses.
     """
     code = "H" if vocabulary_size <= 2**16 else "I"
     dropped: Counter[str] = Counter()
@@ -67,6 +69,8 @@ def write_store(
                 dropped["an empty side"] += 1
             elif len(source) > longest[0] or len(target) > longest[1]:
                 dropped[f"over {longest[0]} source or {longest[1]} target subwords"] += 1
+            elif not reaches(len(source), len(target)):
+                dropped["a target too long for its source"] += 1
             else:
                 tokens.write(array(code, [*source, *target]))
                 edges.write(array("q", [edge + len(source), edge + len(source) + len(target)]))

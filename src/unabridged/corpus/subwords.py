@@ -1,10 +1,10 @@
-"""Learning one BPE vocabulary for both languages, stored in the layout of Marian's tokenizer."""
+"""Learning one BPE vocabulary for all languages, stored in the layout of Marian's tokenizer."""
 
 import io
 import json
 import random
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
@@ -17,11 +17,12 @@ _LAST_COMPOSED_LETTER = 0x3100
 
 
 def learn_subwords(
-    lines: Iterable[str], characters: int, size: int, folder: Path, pair: tuple[str, str]
+    lines: Iterable[str], characters: int, size: int, folder: Path, extras: Sequence[str] = ()
 ) -> None:
     """Write a tokenizer of about `size` pieces, from lines that hold `characters` in all.
 
     A small text gives fewer pieces, and a large alphabet more, as every character gets one.
+    `extras` are control pieces, such as tags, which no text is cut into.
     """
     draws = random.Random(0)
     share = SAMPLE_CHARACTERS / max(characters, 1)
@@ -49,7 +50,16 @@ def learn_subwords(
         minloglevel=2,
     )
     rules.unlink()
-    _write_layout(model.getvalue(), folder, pair)
+    _write_layout(model.getvalue(), folder, extras)
+
+
+def name_languages(folder: Path, sources: Sequence[str], targets: Sequence[str]) -> None:
+    """Say what the tokenizer's model translates. Several languages on a side are a group, `mul`."""
+    settings: dict[str, object] = {"tokenizer_class": "MarianTokenizer"}
+    for side, languages in (("source", sources), ("target", targets)):
+        settings[f"{side}_lang"] = "mul" if len(languages) > 1 else languages[0]
+        settings[f"{side}_langs"] = list(languages)
+    _write_json(folder / "tokenizer_config.json", settings)
 
 
 def _normalisation_rules() -> str:
@@ -69,16 +79,12 @@ def _normalisation_rules() -> str:
     )
 
 
-def _write_layout(model: bytes, folder: Path, pair: tuple[str, str]) -> None:
+def _write_layout(model: bytes, folder: Path, extras: Sequence[str]) -> None:
     cutter = SentencePieceProcessor(model_proto=model)
-    pad = cutter.get_piece_size()
+    pieces = [*map(cutter.id_to_piece, range(cutter.get_piece_size())), *extras, "<pad>"]
+    pad = len(pieces) - 1
     files = {
-        "vocab.json": {cutter.id_to_piece(token): token for token in range(pad)} | {"<pad>": pad},
-        "tokenizer_config.json": {
-            "tokenizer_class": "MarianTokenizer",
-            "source_lang": pair[0],
-            "target_lang": pair[1],
-        },
+        "vocab.json": {piece: token for token, piece in enumerate(pieces)},
         "config.json": {
             "model_type": "marian",
             "vocab_size": pad + 1,
@@ -88,6 +94,10 @@ def _write_layout(model: bytes, folder: Path, pair: tuple[str, str]) -> None:
         },
     }
     for name, content in files.items():
-        (folder / name).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        _write_json(folder / name, content)
     for name in ("source.spm", "target.spm"):
         (folder / name).write_bytes(model)
+
+
+def _write_json(path: Path, content: object) -> None:
+    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")

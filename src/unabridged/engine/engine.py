@@ -14,10 +14,11 @@ from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import PackedNetwork
 from unabridged.engine.plain import PlainScorer
+from unabridged.engine.segmental import SegmentalScorer
 from unabridged.engine.workers import Crew, Done
 from unabridged.errors import ConfigError
-from unabridged.model.folder import Model
-from unabridged.model.network import Network
+from unabridged.model.folder import AnyNetwork, Model
+from unabridged.model.segmental import SegmentalNetwork
 from unabridged.search.driver import Job, Task
 from unabridged.search.plan import Planner
 from unabridged.search.scorer import Result, Scorer
@@ -34,6 +35,10 @@ class Engine:
         self.device = _device(options.device)
         kernels = self.device.type == "cpu" and cpu.USABLE
         self.precision = _precision(options.precision, self.device, kernels)
+        if isinstance(model.network, SegmentalNetwork):
+            if options.precision not in ("auto", "float32"):
+                raise ConfigError(f"model {model.name} runs in float32 only; leave out --precision")
+            kernels, self.precision = False, "float32"
         self.planner = Planner(
             eos=model.network.config.eos,
             max_length=model.max_target_length,
@@ -42,8 +47,11 @@ class Engine:
         threads = self._threads = options.threads or _cores()
         frame = model.vocabulary.frame
         make: Callable[[], Scorer]
-        self._runs: PackedNetwork | Network
-        if kernels:
+        self._runs: PackedNetwork | AnyNetwork
+        if isinstance(model.network, SegmentalNetwork):
+            segmental = self._runs = copy.deepcopy(model.network).to(self.device).eval()
+            make = partial(SegmentalScorer, segmental, frame)
+        elif kernels:
             with _torch_threads(threads):
                 packed = self._runs = PackedNetwork(model.network, self.precision)
             make = partial(FastScorer, packed, frame)

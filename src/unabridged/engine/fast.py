@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from unabridged.engine.cached import CachedScorer, Decoded, Step, slot_table
 from unabridged.engine.kernels import pointwise
@@ -99,7 +100,12 @@ class FastScorer(CachedScorer[Array]):
             remember(projected, stack.inner, own, cache)
             attend(projected, cache, paths, rows, stack.bias, stack.head_width, out, _NO_SHARES)
 
-        return self._run(stack, np.concatenate(sources), places, look, look, aside)
+        if self._network.source_vectors is None:
+            words = stack.table[np.concatenate(sources)]
+        else:
+            with torch.no_grad():
+                words = self._network.source_vectors(sources).numpy()
+        return self._run(stack, words, places, look, look, aside)
 
     def _project(
         self, states: Array, parts: Sequence[Part | None], slots: Ints, caches: list[Cache]
@@ -127,7 +133,7 @@ class FastScorer(CachedScorer[Array]):
             attend(queries, caches[layer], step.sources, across, self._no_bias, width, out, wanted)
 
         aside = _Aside(caches, *step.asides, step.owners) if step.asides else None
-        states = self._run(stack, step.tokens, step.places, look, look_across, aside)
+        states = self._run(stack, stack.table[step.tokens], step.places, look, look_across, aside)
         crossed = None
         if self._config.context_kind == "cache" and (last := stack.layers[-1][1]):
             mixed = self._work.buffer("mixed", count, stack.inner)
@@ -148,15 +154,15 @@ class FastScorer(CachedScorer[Array]):
     def _run(
         self,
         stack: PackedStack,
-        tokens: Ints,
+        words: Array,
         places: Ints,
         look: _Look,
         look_across: _Look,
         aside: _Aside | None,
     ) -> Array:
-        work, count, width = self._work, len(tokens), self._config.width
+        work, count, width = self._work, len(words), self._config.width
         states = work.buffer("states", count, padded(width))
-        np.multiply(stack.table[tokens], self._config.embedding_scale, out=states[:count, :width])
+        np.multiply(words, self._config.embedding_scale, out=states[:count, :width])
         if stack.positions is not None:
             states[:count, :width] += stack.positions[places]
         if stack.first_norm:

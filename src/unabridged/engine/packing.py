@@ -93,6 +93,7 @@ class PackedNetwork:
         self.ending = network.ending
         self.precision = precision
         self.context = network.context
+        self.source_vectors = network.source_vectors if network.front else None
         self._network = network
         self._packed: dict[Linear, tuple[Matrix, Callable[[], Matrix]]] = {}
         self._replaced: dict[Linear, Tensor] = {}

@@ -2,6 +2,7 @@
 
 import pickle
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from safetensors.torch import load_file
@@ -15,11 +16,13 @@ from unabridged.model.network import Network
 # mBART's table of positions starts with two rows that it never uses.
 LEARNED_POSITION_OFFSET = 2
 
+Filled = TypeVar("Filled", bound=torch.nn.Module)
+
 
 def read_checkpoint(folder: Path) -> Network:
     settings = read_json(folder / "config.json")
     check_family(settings)
-    stored = _read_weights(folder)
+    stored = read_weights(folder)
 
     # A tied table is saved under any one of its names, or under all of them.
     def table(*names: str) -> Tensor:
@@ -61,7 +64,7 @@ def their_name(name: str, names: dict[str, str]) -> str:
     return names.get(name) or f"{names[module]}.{last}"
 
 
-def fill(network: Network, weights: dict[str, Tensor]) -> Network:
+def fill(network: Filled, weights: dict[str, Tensor]) -> Filled:
     """Hand the weights to the network, in float32, and ready it for translating."""
     try:
         network.load_state_dict({name: w.float() for name, w in weights.items()}, assign=True)
@@ -75,7 +78,7 @@ def _same(first: Tensor, second: Tensor) -> bool:
     return first is second or torch.equal(first, second)
 
 
-def _read_weights(folder: Path) -> dict[str, Tensor]:
+def read_weights(folder: Path) -> dict[str, Tensor]:
     for pattern in WEIGHT_FILES:
         if paths := sorted(folder.glob(pattern)):
             return {name: weight for path in paths for name, weight in _read_file(path).items()}

@@ -1,4 +1,4 @@
-"""What makes one Transformer differ from another."""
+"""What makes one network differ from another."""
 
 from typing import Literal
 
@@ -37,15 +37,57 @@ class ContextConfig(Options):
     slots: int = Field(default=25, ge=1, le=4096, description="Words that the cache holds.")
 
 
-class NetworkConfig(Options):
+class CommonConfig(Options):
+    """What every kind of network has."""
+
     source_vocabulary: int = Field(ge=2)
     target_vocabulary: int = Field(ge=2)
     eos: int = Field(ge=0)
     width: int = Field(ge=2)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    max_positions: int = Field(default=512, ge=4)
+
+
+class SegmentalConfig(CommonConfig):
+    """See `segmental.py`."""
+
+    layers: int = Field(ge=1, description="Of the encoder.")
+    window: int = Field(ge=1, description="Of the reordering layer.")
+    segment: int = Field(ge=1, description="The most subwords that a source position emits.")
+
+
+class SpellingConfig(Options):
+    """Soft decoupled encoding. See `sde.py`."""
+
+    kind: Literal["sde"] = "sde"
+    grams: int = Field(default=16_384, ge=1, description="Buckets of character n-grams.")
+    meanings: int = Field(default=1024, ge=1, description="Rows of the shared latent table.")
+    languages: tuple[int, ...] = Field(default=(), description="The tags of the source languages.")
+
+
+class PretrainedConfig(Options):
+    """A pretrained encoder that feeds the source side. See `pretrained.py`."""
+
+    kind: Literal["pretrained"] = "pretrained"
+    width: int = Field(ge=2)
+    size: StackConfig
+    max_positions: int = Field(ge=4)
+    norm_epsilon: float
+    mixed: tuple[int, ...] = Field(min_length=1, description="Layers; 0 is the embeddings.")
+
+
+class NetworkConfig(CommonConfig):
+    """A Transformer."""
+
     encoder: StackConfig
     decoder: StackConfig
     ending: EndingConfig = EndingConfig()
     context: ContextConfig | None = None
+    front: SpellingConfig | PretrainedConfig | None = Field(
+        default=None,
+        discriminator="kind",
+        description="What makes the source's vectors, if not a table alone.",
+    )
 
     pre_norm: bool = Field(default=False, description="Norm before each part and after the last.")
     norm: Literal["layer", "rms"] = "layer"
@@ -54,10 +96,8 @@ class NetworkConfig(Options):
     activation: Activation = "relu"
     gated: bool = False
     scale_attention: bool = True
-    dropout: float = Field(default=0.1, ge=0, lt=1)
 
     positions: Literal["marian", "fairseq", "learned", "relative"] = "marian"
-    max_positions: int = Field(default=512, ge=4)
     relative_buckets: int = 32
     relative_reach: int = 128
 

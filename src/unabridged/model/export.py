@@ -29,7 +29,11 @@ class Export:
 
     @staticmethod
     def of(model: Model) -> "Export":
-        if kind := model.network.config.context_kind:
+        if model.transformer.front:
+            raise ModelError(
+                f"model {model.name} has an --encoder or sde, which other libraries cannot run"
+            )
+        if kind := model.transformer.config.context_kind:
             raise ModelError(
                 f"model {model.name} reads context by its {kind}, which other libraries cannot "
                 "run; export the model that it was trained from"
@@ -51,7 +55,7 @@ class Export:
 
     @property
     def network(self) -> Network:
-        return self.model.network
+        return self.model.transformer
 
     @property
     def frame(self) -> Frame:

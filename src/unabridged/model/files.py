@@ -8,7 +8,10 @@ from typing import Any
 from unabridged.errors import InputError, ModelError
 
 MANIFEST = "unabridged.json"
+ENCODER_TOKENIZER = "encoder.json"
+"""In a model of ours, the `tokenizer.json` of its pretrained encoder."""
 TOKENIZER_FILES = (
+    ENCODER_TOKENIZER,
     "config.json",
     "tokenizer.json",
     "tokenizer_config.json",

@@ -1,6 +1,6 @@
 """A loaded model, and the folder that we store one in.
 
-unabridged.json       format version, language pair, network settings, notes on its making
+unabridged.json       format version, arch, language pair, network settings, notes on its making
 weights.safetensors
 tokenizer/            the tokenizer's files as `transformers` lays them out, and config.json
 """
@@ -10,16 +10,17 @@ import json
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from safetensors.torch import load_file, save_file
 
 from unabridged.errors import ConfigError, ModelError
 from unabridged.model.checkpoint import fill, read_checkpoint
-from unabridged.model.config import NetworkConfig
+from unabridged.model.config import NetworkConfig, SegmentalConfig
 from unabridged.model.files import MANIFEST, TOKENIZER_FILES, locate, read_json
 from unabridged.model.files import check_replaceable as check_replaceable
 from unabridged.model.network import Network
+from unabridged.model.segmental import SegmentalNetwork
 from unabridged.model.tokenizer_files import Pair, first_task, read_vocabulary
 from unabridged.model.vocabulary import Vocabulary
 from unabridged.text.languages import Language
@@ -27,14 +28,27 @@ from unabridged.text.output import replacing
 
 FORMAT_VERSION = 1
 
+AnyNetwork: TypeAlias = Network | SegmentalNetwork
+
 
 @dataclass(frozen=True)
 class Model:
     name: str
-    network: Network
+    network: AnyNetwork
     vocabulary: Vocabulary
     notes: dict[str, Any] = field(default_factory=dict)
     """How the model was made, as plain JSON. Nothing depends on it."""
+
+    @property
+    def arch(self) -> str:
+        return "transformer" if isinstance(self.network, Network) else "npmt"
+
+    @property
+    def transformer(self) -> Network:
+        """The network, for work that no other kind can do."""
+        if not isinstance(self.network, Network):
+            raise ModelError(f"model {self.name} is {self.arch}, and this needs a Transformer")
+        return self.network
 
     @property
     def max_source_length(self) -> int:
@@ -45,7 +59,16 @@ class Model:
     def max_target_length(self) -> int:
         """The most target subwords that it can write before it must stop."""
         places = self.network.config.max_positions - len(self.vocabulary.frame.start)
-        return min(places, self.network.ending.max_length or places)
+        ending = self.network.ending.max_length if isinstance(self.network, Network) else None
+        return min(places, ending or places)
+
+    def reaches(self, source: int, target: int) -> bool:
+        """Whether it can translate so many subwords as so many."""
+        if isinstance(self.network, SegmentalNetwork):
+            places = source + len(self.vocabulary.frame.around([]))
+            if target > self.network.config.segment * places:
+                return False
+        return source <= self.max_source_length and target <= self.max_target_length
 
     def fingerprint(self) -> str:
         """A digest that changes with the weights or the language pair."""
@@ -87,6 +110,7 @@ def save_model(model: Model, folder: Path) -> None:
     check_replaceable(folder)
     manifest = {
         "format_version": FORMAT_VERSION,
+        "arch": model.arch,
         "source": str(model.vocabulary.source),
         "target": str(model.vocabulary.target),
         "network": model.network.config.model_dump(),
@@ -122,11 +146,15 @@ def _load(name: str, pair: Pair, any_pair: bool) -> Model:
             f"its format is version {manifest['format_version']}, and this release reads "
             f"version {FORMAT_VERSION}; upgrade Unabridged"
         )
-    config = NetworkConfig(**manifest["network"])
+    blank: AnyNetwork = (
+        SegmentalNetwork(SegmentalConfig(**manifest["network"]))
+        if manifest.get("arch") == "npmt"
+        else Network(NetworkConfig(**manifest["network"]))
+    )
     pair = (
         pair[0] or Language.parse(manifest["source"]),
         pair[1] or Language.parse(manifest["target"]),
     )
-    vocabulary = read_vocabulary(folder / "tokenizer", config, pair)
-    network = fill(Network(config), load_file(folder / "weights.safetensors"))
-    return Model(name, network, vocabulary, manifest["notes"])
+    vocabulary = read_vocabulary(folder / "tokenizer", blank.config, pair)
+    filled = fill(blank, load_file(folder / "weights.safetensors"))
+    return Model(name, filled, vocabulary, manifest["notes"])

@@ -1,12 +1,16 @@
 """The one Transformer. It holds T5, Marian, M2M-100, NLLB and mBART weights, and our own."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unabridged.model.config import NetworkConfig
+from unabridged.model.config import NetworkConfig, PretrainedConfig, SpellingConfig
 from unabridged.model.context import build_context
 from unabridged.model.endings import build_ending
+from unabridged.model.pretrained import Pretrained
+from unabridged.model.sde import SoftDecoupled
 from unabridged.model.stack import Aside, Stack, look_at, padding_bias, table
 
 
@@ -25,6 +29,11 @@ class Network(nn.Module):
         self.output_bias = table(words) if config.output_bias else None
         self.ending = build_ending(config)
         self.context = build_context(config)
+        self.front: SoftDecoupled | Pretrained | None = None
+        if isinstance(config.front, SpellingConfig):
+            self.front = SoftDecoupled(config.front, config.source_vocabulary, config.width)
+        elif isinstance(config.front, PretrainedConfig):
+            self.front = Pretrained(config, config.front)
 
     @property
     def source_table(self) -> Tensor:
@@ -36,7 +45,24 @@ class Network(nn.Module):
 
     def encode(self, tokens: Tensor, present: Tensor, aside: Aside | None = None) -> Tensor:
         """Tokens [batch, m], padded where `present` is false, to states [batch, m, width]."""
-        return self.encoder.read(functional.embedding(tokens, self.source_table), present, aside)
+        if self.front is None:
+            words = functional.embedding(tokens, self.source_table)
+        else:
+            rows = tokens[present].split(present.sum(1).tolist())
+            vectors = self.source_vectors([row.tolist() for row in rows])
+            words = vectors.new_zeros(*tokens.shape, self.config.width).index_put(
+                (present,), vectors
+            )
+        return self.encoder.read(words, present, aside)
+
+    def source_vectors(self, sources: Sequence[Sequence[int]]) -> Tensor:
+        """[all their tokens, width]: what a network with a front has in place of table rows."""
+        assert self.front is not None
+        vectors = self.front.forward(sources) / self.config.embedding_scale
+        if isinstance(self.front, Pretrained):
+            return vectors
+        tokens = torch.tensor([token for row in sources for token in row], device=vectors.device)
+        return vectors + functional.embedding(tokens, self.source_table)
 
     def decode(
         self, tokens: Tensor, encoded: Tensor, present: Tensor, aside: Aside | None = None
@@ -71,6 +97,8 @@ class Network(nn.Module):
     def initialise(self) -> "Network":
         """Draw fresh weights from torch's generator."""
         for name, weight in self.named_parameters():
+            if name.startswith("front.encoder."):
+                continue
             if name.endswith("bias"):
                 weight.zero_()
             elif weight.ndim == 1:

@@ -49,11 +49,7 @@ class Stack(nn.Module):
         aside: Aside | None = None,
     ) -> Tensor:
         """Run word vectors [batch, n, width] that stand at `places`."""
-        states = words * self.config.embedding_scale
-        if self.positions is not None:
-            states = states + self.positions[places]
-        if self.first_norm is not None:
-            states = self.first_norm(states)
+        states = self.enter(words, places)
         if states.is_cpu and torch.is_autocast_enabled("cpu") and not self.config.pre_norm:
             # Each sum is normalised at once, so float32 would add only conversions.
             states = states.to(torch.get_autocast_dtype("cpu"))
@@ -61,6 +57,13 @@ class Stack(nn.Module):
         for number, layer in enumerate(self.layers):
             states = layer(states, look, look_across, partial(aside, number) if aside else None)
         return states if self.last_norm is None else self.last_norm.forward(states)
+
+    def enter(self, words: Tensor, places: Tensor) -> Tensor:
+        """What the first layer gets."""
+        states = words * self.config.embedding_scale
+        if self.positions is not None:
+            states = states + self.positions[places]
+        return states if self.first_norm is None else self.first_norm.forward(states)
 
     def read(self, words: Tensor, present: Tensor, aside: Aside | None = None) -> Tensor:
         """Encode word vectors [batch, m, width], which are padding where `present` is false."""

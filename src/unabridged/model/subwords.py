@@ -7,6 +7,8 @@ from typing import Protocol
 from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
+WORD_START = "\u2581"
+
 
 class Subwords(Protocol):
     def encode(self, text: str) -> list[int]: ...
@@ -20,7 +22,7 @@ class Subwords(Protocol):
 
 
 class TokenizerSubwords:
-    """A `tokenizer.json`: T5, NLLB and mBART."""
+    """A `tokenizer.json`: T5, NLLB, mBART and the pretrained encoders."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         tokenizer.no_truncation()
@@ -40,7 +42,8 @@ class TokenizerSubwords:
 
     def token(self, piece: str) -> int | None:
         token: int | None = self._tokenizer.token_to_id(piece)
-        return token
+        # BERT has its own name for the unknown token.
+        return self.token("[UNK]") if token is None and piece == "<unk>" else token
 
 
 class MappedSubwords:

@@ -6,17 +6,18 @@ of these small models. The multilingual families get their language tags from `t
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from unabridged.errors import ModelError
-from unabridged.model.config import NetworkConfig
+from unabridged.model.config import CommonConfig
 from unabridged.model.families import T5_FAMILIES
-from unabridged.model.files import read_json
+from unabridged.model.files import ENCODER_TOKENIZER, read_json
 from unabridged.model.subwords import MappedSubwords, Subwords, TokenizerSubwords
 from unabridged.model.vocabulary import Frame, Vocabulary, is_control
 from unabridged.text.languages import Language
@@ -26,17 +27,33 @@ Pair = tuple[Language | None, Language | None]
 _NLLB_OR_MBART_TAG = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}")
 
 
-def read_vocabulary(folder: Path, network: NetworkConfig, pair: Pair) -> Vocabulary:
+def read_vocabulary(folder: Path, network: CommonConfig, pair: Pair) -> Vocabulary:
     """The vocabulary for `pair`, which may be left open where the files name just one."""
     config = read_json(folder / "config.json")
-    readers: dict[str, Callable[[Path, dict[str, Any], NetworkConfig, Pair], Vocabulary]] = {
+    readers: dict[str, Callable[[Path, dict[str, Any], CommonConfig, Pair], Vocabulary]] = {
         "t5": _t5,
         "mt5": _t5,
         "marian": _marian,
         "m2m_100": _multilingual,
         "mbart": _multilingual,
     }
-    return readers[config["model_type"]](folder, config, network, pair)
+    vocabulary = readers[config["model_type"]](folder, config, network, pair)
+    if not (folder / ENCODER_TOKENIZER).exists():
+        return vocabulary
+    tokenizer = Tokenizer.from_file(str(folder / ENCODER_TOKENIZER))
+    subwords = TokenizerSubwords(tokenizer)
+    first, last = tokenizer.encode("").ids
+    frame = replace(vocabulary.frame, before=(first,), after=(last,))
+    return replace(vocabulary, source_subwords=subwords, frame=frame)
+
+
+def target_tag(language: str) -> str:
+    """The piece that asks a multilingual model for this language, as Opus-MT spells it."""
+    return f">>{language}<<"
+
+
+def source_tag(language: str) -> str:
+    return f"<from {language}>"
 
 
 def first_task(folder: Path) -> Pair:
@@ -56,12 +73,18 @@ def known_pairs(folder: Path) -> list[tuple[Language, Language]]:
         settings = _marian_settings(folder)
         source, only = (settings.get(f"{side}_lang") or "" for side in ("source", "target"))
         targets = [*_marian_tags(read_json(folder / "vocab.json"))] or [only]
-        spelled = ((source, target) for target in targets)
+        sources = settings.get("source_langs", [source])
+        spelled = product(sources, settings.get("target_langs", targets))
     else:
         spelled = permutations(sorted(_language_tags(_transformers_tokenizer(folder))), 2)
     find = cache(Language.find)
     pairs = (map(find, pair) for pair in spelled)
-    return [(source, target) for source, target in pairs if source and target]
+    return [(source, target) for source, target in pairs if source and target and source != target]
+
+
+def trained_pairs(folder: Path) -> list[tuple[Language, Language]]:
+    """The pairs of a model that was trained here from scratch. Nothing for any other."""
+    return known_pairs(folder) if "source_langs" in _marian_settings(folder) else []
 
 
 def _task_prefixes(config: dict[str, Any]) -> dict[str, str]:
@@ -72,7 +95,7 @@ def _task_prefixes(config: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _t5(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair) -> Vocabulary:
+def _t5(folder: Path, config: dict[str, Any], network: CommonConfig, pair: Pair) -> Vocabulary:
     source, target = _both(pair)
     if (folder / "tokenizer.json").exists():
         subwords = TokenizerSubwords(Tokenizer.from_file(str(folder / "tokenizer.json")))
@@ -93,7 +116,7 @@ def _t5(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair
     return Vocabulary(source, target, subwords, subwords, frame, folder)
 
 
-def _marian(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair) -> Vocabulary:
+def _marian(folder: Path, config: dict[str, Any], network: CommonConfig, pair: Pair) -> Vocabulary:
     _need(folder, "source.spm", "target.spm", "vocab.json")
     settings = _marian_settings(folder)
     tokens = read_json(folder / "vocab.json")
@@ -110,12 +133,17 @@ def _marian(folder: Path, config: dict[str, Any], network: NetworkConfig, pair: 
         raise _lacks(f"{source} to {target}", [has])
     if tags and not tag and not own[1]:
         raise _lacks(f"into {target}", tags)
+    # Our own models list their languages.
+    sources = settings.get("source_langs")
+    if sources and not source.best_of(sources):
+        raise _lacks(f"from {source}", sources)
+    marks = tags.get(tag or ""), tokens.get(source_tag(source.best_of(sources or ()) or ""))
 
     target_subwords = MappedSubwords(folder / "target.spm", target_tokens)
     tag_rows = () if separate else tags.values()
     start = config.get("decoder_start_token_id")
     frame = Frame(
-        before=(tags[tag],) if tag else (),
+        before=tuple(mark for mark in marks if mark is not None),
         after=(tokens["</s>"],),
         start=(config["pad_token_id"] if start is None else start,),
         banned=_banned(target_subwords, network, tag_rows),
@@ -134,7 +162,7 @@ def _marian_tags(tokens: dict[str, int]) -> dict[str, int]:
 
 
 def _multilingual(
-    folder: Path, config: dict[str, Any], network: NetworkConfig, pair: Pair
+    folder: Path, config: dict[str, Any], network: CommonConfig, pair: Pair
 ) -> Vocabulary:
     source, target = _both(pair)
     tokenizer = _transformers_tokenizer(folder)
@@ -174,9 +202,7 @@ def _transformers_tokenizer(folder: Path) -> Any:
     return AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
 
 
-def _banned(
-    subwords: Subwords, network: NetworkConfig, tags: Iterable[int] = ()
-) -> tuple[int, ...]:
+def _banned(subwords: Subwords, network: CommonConfig, tags: Iterable[int] = ()) -> tuple[int, ...]:
     rows = range(network.target_vocabulary)
     banned = {row for row in rows if (piece := subwords.piece(row)) is None or is_control(piece)}
     return tuple(sorted(banned.union(tag for tag in tags if tag in rows) - {network.eos}))

@@ -8,6 +8,9 @@ from unabridged.model.subwords import Subwords
 from unabridged.text.languages import Language
 
 UNKNOWN_PIECE = "<unk>"
+MASK_PIECE = "<mask>"
+SYNTHETIC_PIECE = "<synthetic>"
+_CONTROL = ("<s>", "</s>", "<pad>", MASK_PIECE, SYNTHETIC_PIECE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +62,8 @@ class Vocabulary:
 
 def is_control(piece: str) -> bool:
     """Whether a piece steers the model rather than spelling text."""
-    return piece in ("<s>", "</s>", "<pad>", "<mask>") or piece.lstrip("\u2581").startswith(
-        ("<extra_id_", "<madeupword")
+    return piece in _CONTROL or piece.lstrip("\u2581").startswith(
+        ("<extra_id_", "<madeupword", "<from ")
     )
 
 

@@ -24,7 +24,7 @@ from unabridged.train.options import TrainOptions
 log = logging.getLogger("unabridged")
 
 # Of the options that are not `PhraseOptions`, those that mean something here.
-_SHARED = {"arch", "seed", "threads", "max_minutes", "max_steps", "dev_lines", "device"}
+SHARED = {"arch", "seed", "threads", "max_minutes", "max_steps", "dev_lines", "device"}
 # Of --max-minutes: when word alignment is cut short, and when tuning is.
 _ALIGNED_BY, _TUNED_BY = 0.4, 0.95
 # Of the progress bar.
@@ -40,6 +40,7 @@ def fit_phrase(
     threads = usable_threads(options.threads)
     _check(job, options)
     languages, pairs, dev = job.languages(), _read(job, job.train), _read(job, job.dev)
+    pairs = [*pairs, *(pair for text in job.also for pair in text.read())]
     model = train(
         pairs,
         languages,
@@ -73,7 +74,7 @@ def fit_phrase(
         log.warning(
             "warning: --max-minutes left no time to tune, so the weights are the first ones"
         )
-    own = options.model_dump(mode="json", include={*PhraseOptions.model_fields, *_SHARED})
+    own = options.model_dump(mode="json", include={*PhraseOptions.model_fields, *SHARED})
     notes = {"options": own, "dev_bleu": max(history, default=None), "history": history}
     model = replace(model, name=str(job.output), notes={**model.notes, **notes})
     try:
@@ -83,15 +84,21 @@ def fit_phrase(
     return model
 
 
-def _check(job: Job, options: TrainOptions) -> None:
-    check_replaceable(job.output)
-    foreign = sorted(options.model_fields_set - {*PhraseOptions.model_fields, *_SHARED})
-    foreign += [name for name in ("init", "docids") if getattr(job, name)]
-    if foreign:
+def check_phrase_options(options: TrainOptions, *others: str) -> None:
+    """`others` are further flags that were given, and that only a network takes."""
+    own = {*PhraseOptions.model_fields, *SHARED}
+    if foreign := [*sorted(options.model_fields_set - own), *others]:
         flag = foreign[0].replace("_", "-")
         raise ConfigError(f"--{flag} is for a neural model, not --arch phrase; leave it out")
     if options.arpa and (options.lm_text or "lm_order" in options.model_fields_set):
         raise ConfigError("--arpa is a finished language model; leave out --lm-text and --lm-order")
+
+
+def _check(job: Job, options: TrainOptions) -> None:
+    check_replaceable(job.output)
+    check_phrase_options(options, *(name for name in ("init", "docids") if getattr(job, name)))
+    if any((text.source, text.target) != job.languages() for text in job.also):
+        raise ConfigError("--arch phrase learns one language pair; leave out the others' --also")
     parent = job.output.resolve().parent
     parent.mkdir(parents=True, exist_ok=True)
     check_writable(parent / MANIFEST)

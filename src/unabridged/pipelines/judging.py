@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 from sacrebleu.metrics.bleu import BLEU
 
@@ -12,7 +13,7 @@ from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import InputError
 from unabridged.metrics.corpus import bleu, tokeniser_for
-from unabridged.model.folder import Model
+from unabridged.model.folder import AnyNetwork, Model
 from unabridged.model.network import Network
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import Context
@@ -20,8 +21,10 @@ from unabridged.train.data import Batch
 from unabridged.train.likelihood import sentence_log_probs
 from unabridged.train.loop import Scores
 from unabridged.train.machine import Machine
+from unabridged.train.mixture import Change
 from unabridged.train.options import ObjectiveOptions
 from unabridged.train.risk import MinimumRisk, Tokens
+from unabridged.train.segmental import segmental_loss
 
 _BATCH_TOKENS = 1500
 
@@ -31,10 +34,11 @@ def validator(
     pairs: Sequence[tuple[str, ...]],
     machine: Machine,
     before: Sequence[Sequence[tuple[str, ...]]] | None = None,
-) -> Callable[[Network], Scores]:
+    change: Change | None = None,
+) -> Callable[[AnyNetwork], Scores]:
     """Judges a network by its unsmoothed loss on these pairs, and by BLEU under greedy search.
 
-    `before` gives the pairs that precede each in its document.
+    `before` gives the pairs that precede each in its document. A `change` is made once.
     """
     vocabulary, places = model.vocabulary, model.network.config.max_positions
 
@@ -48,19 +52,23 @@ def validator(
     fitting = [
         (source, target, reference, past)
         for source, target, reference, past in encoded
-        if 0 < len(source) <= model.max_source_length
-        and 0 < len(target) <= model.max_target_length - Context(past).size
+        if source and target and model.reaches(len(source), len(target) + Context(past).size)
     ]
     if not fitting:
         raise InputError("every --dev pair has an empty side or is too long; give other files")
     sources, targets, references, pasts = zip(*fitting, strict=True)
+    if change:
+        random = np.random.default_rng(0)
+        changed = (change(pair, random) for pair in zip(sources, targets, strict=True))
+        sources, targets = zip(*changed, strict=True)
+        references = tuple(map(vocabulary.decode, targets))
     whole = Batch(vocabulary.frame, sources, targets, pasts if before else None)
     batches = whole.split(_BATCH_TOKENS)
     tokens = sum(len(target) + 1 for target in targets)
 
-    def validate(network: Network) -> Scores:
+    def validate(network: AnyNetwork) -> Scores:
         with machine.autocast():
-            loss = -sum(float(sentence_log_probs(network, batch).sum()) for batch in batches)
+            loss = sum(_loss(network, batch) for batch in batches)
         if not math.isfinite(loss):
             return Scores(loss, 0.0)
         found = _search(replace(model, network=network), whole, SearchOptions(beam=1), machine)
@@ -68,6 +76,12 @@ def validator(
         return Scores(loss / tokens, bleu(outputs, references, vocabulary.target))
 
     return validate
+
+
+def _loss(network: AnyNetwork, batch: Batch) -> float:
+    if isinstance(network, Network):
+        return -float(sentence_log_probs(network, batch).sum())
+    return float(segmental_loss(network, batch).total)
 
 
 def minimum_risk(model: Model, options: ObjectiveOptions, machine: Machine) -> MinimumRisk:

@@ -1,56 +1,79 @@
-"""A recipe's figures as Markdown, each with a 95% interval over the test sentences."""
+"""A recipe's figures as Markdown and as plots, each with a 95% interval over the test sentences."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
+from matplotlib.figure import Figure
 
-from unabridged.metrics.base import Metric, Numbers, ratio
-from unabridged.metrics.bootstrap import interval, resample
-from unabridged.metrics.sacre import bleu_metric
+from unabridged.metrics.base import Metric, Numbers
+from unabridged.metrics.bootstrap import interval, p_value, resample
+from unabridged.metrics.breakdown import by_length
+from unabridged.pipelines.recipe_columns import GENERAL, LOOKS, Column
+from unabridged.pipelines.recipe_file import Plot, Table
+from unabridged.pipelines.recipe_results import Result
+from unabridged.report.series import Panel, series_plot
 
-_Audited = Literal["length_ratio", "empty_ratio", "min", "eos", "ref"]
-_General = Literal["general_bleu", "general_gain"]
-Column = Literal["pairs", "bleu", "bleu_gain", _General, _Audited]
-AUDITED, GENERAL = frozenset(get_args(_Audited)), frozenset(get_args(_General))
-
-_HEADINGS: dict[Column, str] = {
-    "pairs": "Training pairs",
-    "bleu": "BLEU",
-    "bleu_gain": "BLEU over first row",
-    "general_bleu": "General BLEU",
-    "general_gain": "General BLEU over first row",
-    "length_ratio": "Length ratio",
-    "empty_ratio": "Empty ratio",
-    "min": "Min",
-    "eos": "EoS",
-    "ref": "Ref",
-}
 _RESAMPLES = 1000
 _Z = 1.96
-_RATIO = Metric("ratio", "Ratio", "", ratio)
+_SIGNIFICANT = 0.05
+
+Results = Callable[[str, str], Result]
+"""Of a model on a test set, by their names."""
+
+
+class Cell(NamedTuple):
+    value: float
+    bounds: tuple[float, float] | None = None
+    differs: bool = False
+    """From the first model of its group, by a paired bootstrap."""
 
 
 @dataclass(frozen=True)
-class Result:
-    pairs: int
-    bleu: list[list[float]]
-    """Each test line's statistics."""
-    sentences: dict[str, list[float]]
-    """Each audited line's figures, under the widest search."""
-    general_bleu: list[list[float]] = field(default_factory=list)
+class Group:
+    label: str
+    models: tuple[str, ...]
+    cells: dict[Column, list[Cell]]
 
 
-def format_table(title: str, columns: Sequence[Column], results: Mapping[str, Result]) -> str:
-    first = next(iter(results.values()))
-    rows = [["Model", *(_HEADINGS[column] for column in columns)], ["---"] * (len(columns) + 1)]
-    rows += [
-        [name, *(_cell(column, result, first) for column in columns)]
-        for name, result in results.items()
+def fill(table: Table, results: Results) -> list[Group]:
+    return [
+        Group(label, models, {c: _cells(c, models, test, lines, results) for c in table.wanted})
+        for label, models, test, lines in _parts(table, results)
     ]
-    return f"### {title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def format_table(table: Table, groups: list[Group]) -> str:
+    labelled = any(group.label for group in groups)
+    headings = [*[""] * labelled, "Model", *(LOOKS[column].heading for column in table.columns)]
+    rows = [headings, ["---"] * len(headings)]
+    for group in groups:
+        for place, model in enumerate(group.models):
+            cells = [
+                _show(group.cells[column][place], LOOKS[column].style, table.intervals)
+                if place or not column.endswith("_gain")
+                else ""
+                for column in table.columns
+            ]
+            rows.append([*["" if place else group.label] * labelled, model, *cells])
+    starred = "" if table.intervals else "\n\\* Differs from its group's first row, p < 0.05.\n"
+    return f"### {table.title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows) + starred
+
+
+def draw(plot: Plot, groups: list[Group]) -> Figure:
+    def panel(column: Column) -> Panel:
+        series = {
+            name: [
+                (number, cell.value, *(cell.bounds or (cell.value, cell.value)))
+                for number, group in enumerate(groups)
+                for cell in group.cells[column][place : place + 1]
+            ]
+            for place, name in enumerate(plot.series)
+        }
+        return Panel(LOOKS[column].heading.replace("first row", plot.series[0].lower()), series)
+
+    return series_plot([*map(panel, plot.columns)], [group.label for group in groups], plot.axis)
 
 
 def wilson(count: float, total: int) -> tuple[float, float]:
@@ -60,29 +83,43 @@ def wilson(count: float, total: int) -> tuple[float, float]:
     return max(low, 0.0), min(high, 1.0)
 
 
-def _cell(column: Column, result: Result, first: Result) -> str:
-    lines = result.sentences
-    if column == "pairs":
-        return f"{result.pairs:,}"
-    if column not in AUDITED:
-        own, firsts = (
-            one.general_bleu if column in GENERAL else one.bleu for one in (result, first)
-        )
-        # A score follows from its statistics, whichever tokeniser made them.
-        metric = bleu_metric("13a", lowercase=False, references=1)
-        value, draws = _estimate(metric, np.array(own))
-        if column.endswith("bleu"):
-            return _show(value, interval(draws), ".1f")
-        base, base_draws = _estimate(metric, np.array(firsts))
-        return "" if result is first else _show(value - base, interval(draws - base_draws), "+.1f")
-    if column == "empty_ratio":
-        count, total = sum(lines["empty"]), len(lines["empty"])
-        return _show(count / total, wilson(count, total), ".3f")
-    if column == "length_ratio":
-        value, draws = _estimate(_RATIO, np.c_[lines["length"], lines["reference_length"]])
-    else:
-        value, draws = _estimate(_RATIO, np.c_[lines[column], np.ones(len(lines[column]))])
-    return _show(value, interval(draws), ".1f" if column in ("min", "eos") else ".2f")
+def _parts(
+    table: Table, results: Results
+) -> Iterator[tuple[str, tuple[str, ...], str, list[int] | None]]:
+    for number, models in enumerate(table.groups):
+        for test in table.tests:
+            names = [*table.labels[number : number + 1], *[test] * (len(table.tests) > 1)]
+            if not table.by_length:
+                yield ", ".join(names), models, test, None
+                continue
+            sources = [source for source, _ in results(models[0], test).pairs]
+            for span, lines in by_length(sources).items():
+                yield ", ".join([*names, span]), models, test, lines
+
+
+def _cells(
+    column: Column, models: tuple[str, ...], test: str, lines: list[int] | None, results: Results
+) -> list[Cell]:
+    found = [results(model, "general" if column in GENERAL else test) for model in models]
+    if column in ("pairs", "minutes"):
+        return [Cell(result.facts.get(column, math.nan)) for result in found]
+    measured = [
+        result.measure("bleu" if column in GENERAL else column.removesuffix("_gain"))
+        for result in found
+    ]
+    rows = [(metric, own if lines is None else own[lines]) for metric, own in measured]
+    estimates = [_estimate(*one) for one in rows]
+    base, base_draws = estimates[0]
+    cells = []
+    for (_, own), (value, draws) in zip(rows, estimates, strict=True):
+        differs = p_value(value - base, draws - base_draws) < _SIGNIFICANT
+        if column.endswith("_gain"):
+            cells.append(Cell(value - base, interval(draws - base_draws), differs))
+        elif column == "empty_ratio":
+            cells.append(Cell(value, wilson(own[:, 0].sum(), len(own)), differs))
+        else:
+            cells.append(Cell(value, interval(draws), differs))
+    return cells
 
 
 def _estimate(metric: Metric, statistics: Numbers) -> tuple[float, Numbers]:
@@ -90,5 +127,9 @@ def _estimate(metric: Metric, statistics: Numbers) -> tuple[float, Numbers]:
     return metric.score(statistics.sum(0)), resample(metric, [statistics], _RESAMPLES, seed=0)[0]
 
 
-def _show(value: float, bounds: tuple[float, float], style: str) -> str:
-    return f"{value:{style}} ({bounds[0]:{style}} to {bounds[1]:{style}})"
+def _show(cell: Cell, style: str, intervals: bool) -> str:
+    if math.isnan(cell.value):
+        return ""
+    if cell.bounds and intervals:
+        return f"{cell.value:{style}} ({cell.bounds[0]:{style}} to {cell.bounds[1]:{style}})"
+    return f"{cell.value:{style}}" + "\\*" * cell.differs

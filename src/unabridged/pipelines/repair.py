@@ -68,12 +68,12 @@ def repair(
     """The repaired model, and how it did on dev. `max_minutes` counts from `started`."""
     started = time.monotonic() if started is None else started
     seconds = 60 * options.max_minutes
-    if model.network.config.ending.kind == "gate":
+    if model.transformer.config.ending.kind == "gate":
         raise ModelError(f"{model.name} is already repaired; give the model that it was made from")
     lessons = _sample(model, train, options.train_lines, options.seed)
     checks = _sample(model, dev, options.dev_lines, options.seed)
 
-    network = model.network
+    network = model.transformer
     # MultiEoS already ties stopping to the length.
     if network.config.ending.kind == "single":
         network = _learn_gate(model, lessons, engine, started + _GATE_SHARE * seconds)
@@ -117,7 +117,7 @@ def _sample(model: Model, files: ParallelFiles, count: int, seed: int) -> list[P
 def _learn_gate(model: Model, pairs: list[Pair], options: EngineOptions, end: float) -> Network:
     """Each round searches with the gate so far, so it meets subtler short outputs than the last."""
     ratio = sum(len(pair.wanted) for pair in pairs) / sum(len(pair.tokens) for pair in pairs)
-    network = with_gate(model.network, ratio)
+    network = with_gate(model.transformer, ratio)
     original = Engine(model, options)
     contests: list[_Contest] = []
     for number in range(min(_ROUNDS, len(pairs))):
@@ -162,7 +162,7 @@ def _fit_gate(model: Model, found: list[_Contest]) -> None:
     task = Task(lambda _: itertools.repeat([learned]), contest_loss, validate)
     machine = Machine(torch.device("cpu"), torch.float32)
     with tempfile.TemporaryDirectory() as folder:
-        Trainer(model.network, task, _FITTING, Path(folder), machine).run()
+        Trainer(model.transformer, task, _FITTING, Path(folder), machine).run()
 
 
 def _tensors(found: list[_Contest]) -> Contests:

@@ -76,8 +76,8 @@ def best_spans(spans: Sequence[Span], gains: Sequence[float]) -> list[Span]:
 
 def _predict(model: Model, sources: list[list[int]], target: list[int]) -> tuple[Tensor, Tensor]:
     """Every step's distribution [rows, vocabulary], and the target's part [sources, steps]."""
-    forced = force(model.network, model.vocabulary.frame, sources, [target] * len(sources))
-    log_probs = model.network.log_probs(forced.states, forced.lengths, forced.source_lengths)
+    forced = force(model.transformer, model.vocabulary.frame, sources, [target] * len(sources))
+    log_probs = model.transformer.log_probs(forced.states, forced.lengths, forced.source_lengths)
     return log_probs, log_probs.gather(1, forced.gold[:, None]).view(len(sources), -1).cpu()
 
 
@@ -90,10 +90,10 @@ def _mean_log_probs(model: Model, sources: list[list[int]], target: list[int]) -
 
 def _with_dropout(model: Model, source: list[int], target: list[int]) -> Tensor:
     """The same draws for every line, so that a line's score does not depend on its place."""
-    model.network.train()
+    model.transformer.train()
     try:
         with torch.random.fork_rng():
             torch.manual_seed(0)
             return _mean_log_probs(model, [source] * DROPOUT_PASSES, target)
     finally:
-        model.network.eval()
+        model.transformer.eval()

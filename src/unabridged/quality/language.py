@@ -30,6 +30,11 @@ def is_foreign(source: str, translation: str, language: Language) -> bool:
     return bool(max(chances.values()) > _ODDS * sum(chances[label] for label in labels))
 
 
+def is_in(text: str, language: Language) -> bool:
+    """Whether no other language is likelier. It is stricter than `is_foreign`, and often errs."""
+    return _identifier().classify(text[:_SAMPLE_CHARACTERS])[0] in _labels(language)
+
+
 def is_prose(text: str) -> bool:
     """Unlike a title, an address or a citation, which may rightly stay as it is."""
     initials = [word[0] for word in words(text) if word[0].isalpha()]

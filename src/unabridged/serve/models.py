@@ -143,7 +143,7 @@ class Models:
         aids.apply(translator)
         # What is stored builds on these files too, and suits no translator that lacks them.
         base = " + ".join(map(str, filter(None, (offer.model, aids.adaptation, aids.memory))))
-        adapt = self._options.adapt and translator.neural
+        adapt = self._options.adapt and translator.adapts
         pupil = Pupil(translator, pair, base, self._corrections, adapt)
         return _Slot(translator, pupil, users=1)
 

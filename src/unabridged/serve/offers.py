@@ -105,14 +105,15 @@ def find_offers(models: Sequence[str], sources: Sequence[str], targets: Sequence
 
 
 def _listed(model: str) -> list[tuple[Language, Language]]:
-    from unabridged.model.tokenizer_files import known_pairs
+    from unabridged.model.tokenizer_files import known_pairs, trained_pairs
 
     try:
         folder = locate(model)
         if not (folder / MANIFEST).exists():
             return known_pairs(folder)
         manifest = read_json(folder / MANIFEST)
-        return [(Language.parse(manifest["source"]), Language.parse(manifest["target"]))]
+        own = Language.parse(manifest["source"]), Language.parse(manifest["target"])
+        return list(dict.fromkeys([own, *trained_pairs(folder / "tokenizer")]))
     except ModelError as error:
         raise ModelError(f"model {model}: {error}") from None
     except Exception as error:

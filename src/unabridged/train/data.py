@@ -23,6 +23,16 @@ class Batch:
     targets: Sequence[Sequence[int]]
     pasts: Sequence[Past] | None = None
     """For a network with a context part, what came before each pair."""
+    frames: Sequence[Frame] | None = None
+    """Each pair's own, where their tags differ."""
+
+    def framed(self) -> tuple[list[list[int]], list[list[int]]]:
+        """What the encoder reads of each pair, and what the decoder does."""
+        frames = self.frames or [self.frame] * len(self.sources)
+        return (
+            [frame.around(source) for frame, source in zip(frames, self.sources, strict=True)],
+            [[*frame.start, *target] for frame, target in zip(frames, self.targets, strict=True)],
+        )
 
     def pick(self, pairs: Iterable[int]) -> "Batch":
         chosen = list(pairs)
@@ -31,6 +41,7 @@ class Batch:
             [self.sources[n] for n in chosen],
             [self.targets[n] for n in chosen],
             None if self.pasts is None else [self.pasts[n] for n in chosen],
+            None if self.frames is None else [self.frames[n] for n in chosen],
         )
 
     def split(self, budget: int) -> list["Batch"]:

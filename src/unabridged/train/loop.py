@@ -20,7 +20,6 @@ import numpy as np
 import torch
 
 from unabridged.errors import RunError
-from unabridged.model.network import Network
 from unabridged.train import schedule
 from unabridged.train.lanes import Loss as Loss
 from unabridged.train.lanes import Runner, Work, in_turn, side_by_side
@@ -32,6 +31,7 @@ from unabridged.train.schedule import Point, Progress
 
 log = logging.getLogger("unabridged")
 
+Net = TypeVar("Net", bound=torch.nn.Module)
 Part = TypeVar("Part")
 
 
@@ -42,12 +42,12 @@ class Scores(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Task(Generic[Part]):
+class Task(Generic[Net, Part]):
     source: Callable[[int], Iterator[Sequence[Part]]]
     """Given the steps already taken, yields the parts of each further step."""
-    objective: Callable[[Network, Part], Loss]
-    validate: Callable[[Network], Scores]
-    before_step: Callable[[Network, int], None] | None = None
+    objective: Callable[[Net, Part], Loss]
+    validate: Callable[[Net], Scores]
+    before_step: Callable[[Net, int], None] | None = None
     """Changes settings that follow the steps already taken."""
     concurrent: bool = False
     """Whether the objective may run in two threads at once. See `side_by_side`."""
@@ -65,13 +65,13 @@ Watcher = Callable[[Progress, float], None]
 """Told of the progress, and of the share of the run that is done, after each step."""
 
 
-class Trainer(Generic[Part]):
+class Trainer(Generic[Net, Part]):
     """Trains a network in place. Saves go to `folder`, and a run found there is resumed."""
 
     def __init__(
         self,
-        network: Network,
-        task: Task[Part],
+        network: Net,
+        task: Task[Net, Part],
         options: LoopOptions,
         folder: Path,
         machine: Machine,

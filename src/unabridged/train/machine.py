@@ -120,4 +120,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     """Whether it is native. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    # Without AMX, Intel's bfloat16 products are no faster, and converting to them takes time.
+    features = torch.cpu.get_capabilities()
+    intel = "intel" in str(features.get("cpu_name")).lower()
+    return bool(features.get("amx_bf16" if intel else "avx512_bf16"))

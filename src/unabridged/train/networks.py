@@ -1,6 +1,8 @@
 """The network that a run starts from: a fresh one, or a trained one with something changed."""
 
 import math
+import shutil
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -8,15 +10,69 @@ from torch import Tensor
 
 from unabridged.corpus.subwords import EOS
 from unabridged.errors import ConfigError
-from unabridged.model.config import ContextConfig, EndingConfig, NetworkConfig, StackConfig
+from unabridged.model.bert import read_bert
+from unabridged.model.config import (
+    ContextConfig,
+    EndingConfig,
+    NetworkConfig,
+    SegmentalConfig,
+    SpellingConfig,
+    StackConfig,
+)
 from unabridged.model.context import Cache, ContextEncoder
 from unabridged.model.endings import MultiEos
+from unabridged.model.files import ENCODER_TOKENIZER, read_json
+from unabridged.model.folder import AnyNetwork
 from unabridged.model.layers import Layer, Norm
 from unabridged.model.network import Network
+from unabridged.model.pretrained import Pretrained
+from unabridged.model.sde import SoftDecoupled
+from unabridged.model.segmental import SegmentalNetwork
 from unabridged.model.stack import Stack
+from unabridged.model.vocabulary import is_control
 from unabridged.train.options import ObjectiveOptions, TrainOptions
 
 _LEAST_POSITIONS = 512
+
+
+def fresh_network(options: TrainOptions, tokenizer: Path) -> AnyNetwork:
+    """For the subwords in this folder. A pretrained encoder adds its own tokenizer to them."""
+    pieces = list(read_json(tokenizer / "vocab.json"))
+    if options.arch == "npmt":
+        return SegmentalNetwork(_segmental_config(options, len(pieces))).initialise()
+    config = fresh_config(options, len(pieces))
+    if options.encoder:
+        bert = read_bert(options.encoder, options.encoder_mix)
+        if not (tokenizer / ENCODER_TOKENIZER).exists():
+            shutil.copyfile(bert.tokenizer, tokenizer / ENCODER_TOKENIZER)
+        config = config.replace(
+            front=bert.config,
+            source_vocabulary=len(bert.weights["words"]),
+            max_positions=min(config.max_positions, bert.config.max_positions),
+        )
+    elif options.source_embedding == "sde":
+        tags = [token for token, piece in enumerate(pieces) if piece.startswith("<from ")]
+        config = config.replace(front=SpellingConfig(languages=tags))
+    network = Network(config).initialise()
+    if isinstance(network.front, Pretrained):
+        network.front.encoder.load_state_dict(bert.weights, assign=True)
+    if isinstance(network.front, SoftDecoupled):
+        network.front.spell(["" if is_control(piece) else piece for piece in pieces])
+    return network
+
+
+def _segmental_config(options: TrainOptions, vocabulary: int) -> SegmentalConfig:
+    return SegmentalConfig(
+        source_vocabulary=vocabulary,
+        target_vocabulary=vocabulary,
+        eos=EOS,
+        width=options.width,
+        dropout=options.dropout,
+        max_positions=max(_LEAST_POSITIONS, options.max_length + 1),
+        layers=options.encoder_layers,
+        window=options.window,
+        segment=options.segment_length,
+    )
 
 
 def fresh_config(options: TrainOptions, vocabulary: int) -> NetworkConfig:
@@ -60,8 +116,14 @@ def ending_config(options: ObjectiveOptions, present: EndingConfig) -> EndingCon
     )
 
 
-def adapt(network: Network, options: TrainOptions) -> Network:
+def adapt(network: AnyNetwork, options: TrainOptions) -> AnyNetwork:
     """A trained network with the changes that were asked for. It shares the weights."""
+    if isinstance(network, SegmentalNetwork):
+        if "dropout" in options.model_fields_set:
+            network.dropout.p = options.dropout
+        return network
+    if options.context and network.front:
+        raise ConfigError("--context needs a model without --encoder or sde; choose another --init")
     config = network.config.replace(ending=ending_config(options, network.config.ending))
     if "dropout" in options.model_fields_set:
         config = config.replace(dropout=options.dropout)

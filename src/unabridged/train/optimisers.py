@@ -13,6 +13,7 @@ _ITERATIONS = 4
 # Each iteration maps a singular value s to as + bs³ + cs⁵, which drives it towards 1.
 _A, _B, _C = 3.4445, -4.7750, 2.0315
 _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
+_PRETRAINED = "front.encoder."
 
 
 class Optimiser:
@@ -30,14 +31,16 @@ class Optimiser:
         self._matrices: dict[str, list[Tensor]] = defaultdict(list)
         self._others = {}
         for name, weight in self.weights.items():
-            if options.optimiser == "muon" and ".layers." in name and weight.ndim == 2:
+            in_a_layer = ".layers." in name or name.startswith(("layers.", "front.project."))
+            muon = options.optimiser == "muon" and not name.startswith(_PRETRAINED)
+            if muon and in_a_layer and weight.ndim == 2:
                 self._matrices["{}x{}".format(*weight.shape)].append(weight)
             else:
                 self._others[name] = weight
         self._momenta = {
             shape: torch.zeros_like(torch.stack(group)) for shape, group in self._matrices.items()
         }
-        self._adam = _adam(list(self._others.values()), options.weight_decay)
+        self._adam = _adam(self._others, options)
 
     def tensors(self) -> dict[str, Tensor]:
         """All that changes in training. Copying into these restores it."""
@@ -51,7 +54,7 @@ class Optimiser:
     @torch.no_grad()
     def step(self, rate: float) -> None:
         for group in self._adam.param_groups:
-            group["lr"] = rate
+            group["lr"] = rate * group["share"]
         self._adam.step()
         for shape, matrices in self._matrices.items():
             self._muon(matrices, self._momenta[shape], rate)
@@ -87,14 +90,19 @@ def copy_into(tensors: Mapping[str, Tensor], values: Mapping[str, Tensor]) -> No
         tensor.copy_(values[name])
 
 
-def _adam(weights: list[nn.Parameter], decay: float) -> torch.optim.AdamW:
+def _adam(weights: Mapping[str, nn.Parameter], options: LoopOptions) -> torch.optim.AdamW:
+    """A group's `share` is its rate over the run's."""
+    alike: dict[tuple[float, float], list[nn.Parameter]] = defaultdict(list)
+    for name, weight in weights.items():
+        share = options.encoder_rate / options.learning_rate if name.startswith(_PRETRAINED) else 1
+        alike[share, options.weight_decay * (weight.ndim > 1)].append(weight)
     groups = [
-        {"params": [weight for weight in weights if weight.ndim > 1], "weight_decay": decay},
-        {"params": [weight for weight in weights if weight.ndim < 2], "weight_decay": 0.0},
-    ]
+        {"params": group, "share": share, "weight_decay": decay}
+        for (share, decay), group in alike.items()
+    ] or [{"params": [], "share": 1}]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-9, fused=True)
     # Made now, not at the first step, so that a saved state has somewhere to go.
-    for weight in weights:
+    for weight in weights.values():
         blanks = weight.new_zeros(()), torch.zeros_like(weight), torch.zeros_like(weight)
         adam.state[weight] = dict(zip(_ADAM_STATE, blanks, strict=True))
     return adam

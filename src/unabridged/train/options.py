@@ -19,7 +19,7 @@ class ShapeOptions(Options):
 
     model_config = ConfigDict(title="Network")
 
-    arch: Literal["transformer", "phrase"] = Field(
+    arch: Literal["transformer", "phrase", "npmt"] = Field(
         default="transformer", description="The kind of model."
     )
     preset: PresetName | None = Field(
@@ -48,6 +48,22 @@ class ShapeOptions(Options):
     )
     context_sentences: int = Field(default=2, ge=1, le=16, description="How many it reads.")
     cache_slots: int = Field(default=25, ge=1, le=4096, description="Words that the cache holds.")
+    source_embedding: Literal["table", "sde"] = Field(
+        default="table", description="sde adds a vector made of each word's character n-grams."
+    )
+    encoder: str | None = Field(
+        default=None,
+        description="A pretrained BERT or XLM-R that reads the source: name or folder.",
+    )
+    encoder_mix: int = Field(
+        default=5, ge=1, le=100, description="How many of its layers are mixed. 1 is the top one."
+    )
+    window: int = Field(
+        default=7, ge=1, le=31, description="NPMT: the subwords that reordering sees. Odd."
+    )
+    segment_length: int = Field(
+        default=3, ge=1, le=12, description="NPMT: the most subwords that one position emits."
+    )
 
 
 class ObjectiveOptions(Options):
@@ -103,6 +119,45 @@ class DataOptions(Options):
     dev_lines: int = Field(default=1000, ge=1, description="Validate on at most this many pairs.")
 
 
+class MixtureOptions(Options):
+    model_config = ConfigDict(title="More pairs (--also, --synthetic)")
+
+    both_ways: bool = Field(default=False, description="Learn each pair's reverse too.")
+    pair_temperature: float = Field(
+        default=5.0, ge=1, le=1000, description="1 draws pairs by their size; more evens them out."
+    )
+    synthesis: Literal["beam", "sample", "noise"] = Field(
+        default="beam",
+        description="How --mono makes sources. noise garbles beam's, or those of --synthetic.",
+    )
+    tagged: bool = Field(default=True, description="Mark synthetic sources with a tag.")
+
+
+class MonoOptions(Options):
+    model_config = ConfigDict(title="One-language text (--mono)")
+
+    rounds: int | None = Field(
+        default=None,
+        ge=0,
+        le=100,
+        description="Of back-translation. Default: 1 with --train, and 3 without.",
+    )
+    pretrain: Literal["mass"] | None = Field(
+        default=None, description="First learn both languages, by filling in masked spans."
+    )
+    round_lines: int | None = Field(
+        default=None, ge=1, description="Back-translate only so many lines in each round."
+    )
+    teacher: str | None = Field(
+        default=None,
+        description="What back-translates first: phrase, transformer, or a model of the reverse "
+        "pair by name or folder. Default: phrase, or transformer to sample.",
+    )
+    teacher_rounds: int = Field(
+        default=3, ge=1, le=100, description="Without --train: the phrase-based teacher's rounds."
+    )
+
+
 class LoopOptions(Options):
     model_config = ConfigDict(title="Schedule")
 
@@ -117,6 +172,9 @@ class LoopOptions(Options):
         default="muon", description="For the layers' matrices. The rest always has AdamW."
     )
     learning_rate: float = Field(default=8e-3, gt=0, description="The peak rate.")
+    encoder_rate: float = Field(
+        default=0.0, ge=0, description="The --encoder's own peak rate, such as 2e-5. 0 freezes it."
+    )
     weight_decay: float = Field(default=0.1, ge=0, description="For matrices and tables.")
     warmup: int = Field(default=80, ge=1, description="Steps until the peak rate.")
     decay: float = Field(
@@ -142,7 +200,14 @@ class MachineOptions(Options):
 
 
 class TrainOptions(
-    PhraseOptions, MachineOptions, LoopOptions, DataOptions, ObjectiveOptions, ShapeOptions
+    PhraseOptions,
+    MachineOptions,
+    LoopOptions,
+    MonoOptions,
+    MixtureOptions,
+    DataOptions,
+    ObjectiveOptions,
+    ShapeOptions,
 ):
     """All the groups as one, which is what a TOML file fills."""
 

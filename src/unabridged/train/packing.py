@@ -37,17 +37,20 @@ def force_packed(network: Network, batch: Batch) -> Forced:
     if batch.pasts is not None:
         # Context is kept by the sentence, so here each has a row to itself.
         return force(network, frame, batch.sources, batch.targets, batch.pasts)
-    sources = [frame.around(source) for source in batch.sources]
-    given = [[*frame.start, *target] for target in batch.targets]
+    sources, given = batch.framed()
     sizes = np.array([[len(row) for row in side] for side in (sources, given)]).T
     starts, shape = _arrange(sizes)
-    source, _ = _fill(sources, starts[:, 0], shape, device)
+    source, source_cells = _fill(sources, starts[:, 0], shape, device)
     target, cells = _fill(given, starts[:, 1], shape, device)
 
+    if network.front is None:
+        words = functional.embedding(source.tokens, network.source_table)
+    else:
+        vectors = network.source_vectors(sources)
+        words = vectors.new_zeros(source.tokens.numel(), vectors.shape[1])
+        words = words.index_copy(0, source_cells, vectors).unflatten(0, shape)
     encoded = network.encoder(
-        functional.embedding(source.tokens, network.source_table),
-        source.places,
-        look_at(None, _own_bias(network.encoder, source)),
+        words, source.places, look_at(None, _own_bias(network.encoder, source))
     )
     states = network.decoder(
         functional.embedding(target.tokens, network.embedding),

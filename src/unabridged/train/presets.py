@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from unabridged.errors import ConfigError
-from unabridged.train.options import PresetName, ShapeOptions, TrainOptions
+from unabridged.phrase.options import PhraseOptions
+from unabridged.train.options import ObjectiveOptions, PresetName, ShapeOptions, TrainOptions
 
 PRESETS: dict[PresetName, dict[str, Any]] = {
     "tiny": {
@@ -51,6 +52,8 @@ _NEEDS: dict[PresetName, tuple[int, float]] = {
     "medium": (100_000, 3e15),
     "small": (5_000, 2e13),
 }
+# A token costs NPMT several times as much, so it is narrower and takes smaller steps.
+_NPMT = {"width": 128, "encoder_layers": 1, "batch_tokens": 1200, "warmup": 40}
 _FINE_TUNING = {
     "optimiser": "adam",
     "learning_rate": 2e-4,
@@ -66,6 +69,13 @@ _CONTEXT = {"batch_tokens": 1024, "parts": 4, "dropout": 0.0, "label_smoothing":
 _CONTEXT_RATES = {"encoder": 1e-4, "cache": 3e-4, "memory": 1e-3}
 _CHANGEABLE = {"arch", "dropout", "grow", "context", "context_sentences", "cache_slots"}
 _FROM_SCRATCH_ONLY = ShapeOptions.model_fields.keys() - _CHANGEABLE
+_OWN_OPTIONS = {
+    "phrase": set(PhraseOptions.model_fields),
+    "npmt": {"window", "segment_length"},
+    "transformer": {*ObjectiveOptions.model_fields, *_CHANGEABLE - {"arch", "dropout"}}
+    | {"heads", "feed_forward", "decoder_layers", "source_embedding"}
+    | {"encoder", "encoder_mix", "encoder_rate"},
+}
 
 _USUAL_PASSES, _FINE_TUNING_PASSES = 30, 4
 _USUAL_MINUTES = 24 * 60
@@ -81,6 +91,19 @@ class Means:
     """A rough rate for all its processes together. It steers choices, never the schedule."""
     processes: int = 1
     fine_tuning: bool = False
+
+
+def check_arch(asked: TrainOptions, *archs: str) -> None:
+    """Refuse the options that mean nothing to these kinds of model."""
+    for owner, names in _OWN_OPTIONS.items():
+        if owner not in archs and (foreign := sorted(asked.model_fields_set & names)):
+            raise ConfigError(
+                f"--{foreign[0].replace('_', '-')} is for --arch {owner}; leave it out"
+            )
+    if asked.window % 2 == 0:
+        raise ConfigError(f"--window {asked.window} has no middle; use an odd number")
+    if asked.encoder and asked.source_embedding == "sde":
+        raise ConfigError("--encoder and --source-embedding sde do the same job; choose one")
 
 
 def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
@@ -99,13 +122,15 @@ def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
             raise ConfigError(
                 "--grow, --risk and --context build on a trained model; name it with --init"
             )
-        name = asked.preset or _suitable(means, asked.max_minutes)
+        name = asked.preset or suitable(means, asked.max_minutes)
         chosen = PRESETS[name] | {"preset": name}
+        if asked.arch == "npmt" and name in ("tiny", "small"):
+            chosen |= _NPMT
     if asked.max_minutes:
         lines = min(asked.dev_lines, math.ceil(asked.max_minutes * _DEV_LINES_A_MINUTE))
         chosen = chosen | {"dev_lines": lines}
     options = TrainOptions(**chosen | given)
-    if options.width % options.heads:
+    if options.arch == "transformer" and options.width % options.heads:
         raise ConfigError(
             f"width {options.width} is no multiple of heads {options.heads}; change one"
         )
@@ -121,7 +146,7 @@ def fit_to_corpus(options: TrainOptions, means: Means, target_tokens: int) -> Tr
     return options
 
 
-def _suitable(means: Means, minutes: float | None) -> PresetName:
+def suitable(means: Means, minutes: float | None) -> PresetName:
     work = means.flops * 60 * (minutes or _USUAL_MINUTES)
     fitting = (n for n, (pairs, flop) in _NEEDS.items() if means.pairs >= pairs and work >= flop)
     return next(fitting, "tiny")

@@ -4,6 +4,7 @@ The rate rises, holds, then falls in a line to zero. Until it starts to fall, a 
 on its length, so it can be made longer by going back to that point.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from unabridged.train.options import LoopOptions
@@ -45,6 +46,18 @@ class Progress:
     decay_limits: list[float | None] | None = None
     """Once the rate is falling, the `limits` that it falls towards."""
     history: list[Point] = field(default_factory=list)
+
+
+def watcher(advance: Callable[[float], None]) -> Callable[[Progress, float], None]:
+    """Tells `advance` of each further share of the run."""
+    shown = 0.0
+
+    def watch(_progress: Progress, share: float) -> None:
+        nonlocal shown
+        advance(share - shown)
+        shown = share
+
+    return watch
 
 
 def limits(options: LoopOptions) -> list[float | None]:

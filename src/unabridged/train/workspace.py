@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from unabridged.errors import ConfigError, InputError
+from unabridged.model.files import MANIFEST
 from unabridged.text.output import write_text
 from unabridged.train.options import TrainOptions
 
@@ -27,6 +28,7 @@ class Workspace:
         self.tokenizer = self.folder / "tokenizer"
         self.corpus = self.folder / "corpus"
         self.saves = self.folder / "saves"
+        self.rounds = self.folder / "rounds"
         self.finished = self.folder / "finished"
         self._record = self.folder / "run.json"
 
@@ -55,14 +57,22 @@ class Workspace:
         record = self._read()
         if record and record["identity"] == identity:
             return TrainOptions(**record["options"])
-        if record and any(self.saves.glob("*")) and not self.finished.exists():
+        begun = any(self.saves.glob("*")) or any(self.rounds.glob(f"*/{MANIFEST}"))
+        if record and begun and not self.finished.exists():
             old = record["identity"]
             changed = [key for key in old | identity if old.get(key) != identity.get(key)]
             raise ConfigError(
                 f"{self.folder} holds an unfinished run that differs in {', '.join(changed)}; "
                 "repeat its command to resume it, or delete that folder to start afresh"
             )
-        for path in (self._record, self.finished, self.saves, self.corpus, self.tokenizer):
+        for path in (
+            self._record,
+            self.finished,
+            self.saves,
+            self.rounds,
+            self.corpus,
+            self.tokenizer,
+        ):
             _delete(path)
         return None
 
@@ -71,7 +81,11 @@ class Workspace:
         self.saves.mkdir(exist_ok=True)
         content = {"format_version": FORMAT_VERSION, "identity": identity}
         with write_text(self._record) as stream:
-            json.dump(content | {"options": options.given()}, stream, indent=2)
+            json.dump(
+                content | {"options": options.model_dump(mode="json", exclude_unset=True)},
+                stream,
+                indent=2,
+            )
 
     def _read(self) -> dict[str, Any] | None:
         if not self._record.exists():

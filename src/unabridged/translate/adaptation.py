@@ -53,9 +53,9 @@ class Adaptation:
 
     def __init__(self, model: Model, engine: Engine, guard: Guard) -> None:
         self.model, self._engine, self._guard = model, engine, guard
-        layers = range(model.network.config.decoder.layers)[-_LAYERS:]
+        layers = range(model.transformer.config.decoder.layers)[-_LAYERS:]
         names = [f"decoder.layers.{number}.{name}" for number in layers for name in _MATRICES]
-        self.base = {name: model.network.get_parameter(f"{name}.weight").data for name in names}
+        self.base = {name: model.transformer.get_parameter(f"{name}.weight").data for name in names}
         self._lock = threading.Lock()
         self._learned = Learned()
         self._network: Network | None = None
@@ -126,7 +126,7 @@ class Adaptation:
 
     def _own_network(self) -> Network:
         """A frozen network on the adapted matrices. It shares the others with the model."""
-        learned, original = self._learned, self.model.network
+        learned, original = self._learned, self.model.transformer
         if not learned.matrices:
             learned.matrices = {name: Adapted.of(weight) for name, weight in self.base.items()}
         swapped = {f"{name}.weight": weight for name, weight in learned.weights.items()}

@@ -1,7 +1,7 @@
 """Which words of a translation come from which words of its source.
 
 Three signs are weighed: where the network attends, how alike two words are spelled, and how near
-they stand. A translator without a network has the last two.
+they stand. A translator without a Transformer has the last two.
 """
 
 import itertools
@@ -27,7 +27,7 @@ _CHOOSINESS = 8
 
 def aligner_of(translator: Any) -> Aligner:
     model = getattr(translator, "model", None)
-    if not hasattr(model, "network"):
+    if getattr(model, "arch", None) != "transformer":
         return align
 
     def with_attention(source: Sequence[str], target: Sequence[str]) -> Links:
@@ -94,7 +94,9 @@ def _attention(
         0 < len(given) <= model.max_source_length and 0 < len(written) < model.max_target_length
     ):
         return None
-    views = theirs @ cross_attention(model.network, model.vocabulary.frame, given, written) @ ours.T
+    views = (
+        theirs @ cross_attention(model.transformer, model.vocabulary.frame, given, written) @ ours.T
+    )
     views /= views.sum(2, keepdims=True) + 1e-9
     merits = (views * alike).sum((1, 2)) + views.max(1).mean(1) + 1e-9
     return np.tensordot((merits / merits.max()) ** _CHOOSINESS, views, 1)

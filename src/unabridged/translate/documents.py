@@ -73,7 +73,9 @@ class Reader:
 
     @staticmethod
     def of(model: "Model", guard: Guard, options: ContextOptions) -> "Reader":
-        trained = model.network.config.context
+        if model.arch != "transformer" and options.context in (None, "none"):
+            return Reader(model, guard, "none", 0, 0)
+        trained = model.transformer.config.context
         method = options.context or (trained.kind if trained else DEFAULT_METHOD)
         if method in ("none", "prefix"):
             usual = 1

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
-from unabridged.errors import InputError
+from unabridged.errors import InputError, ModelError
 from unabridged.model.folder import Model
 from unabridged.search.driver import Job, Task
 from unabridged.search.forced import Scores, force_each
@@ -30,8 +30,15 @@ class Neural:
         self.name, self.room = model.name, model.max_source_length
         self.source, self.target = model.vocabulary.source, model.vocabulary.target
         self.guard = Guard(model.vocabulary)
-        self.adaptation = Adaptation(model, self.engine, self.guard)
+        self.adapts = model.arch == "transformer"
+        self._adaptation = Adaptation(model, self.engine, self.guard) if self.adapts else None
         self._speller = Speller(model.vocabulary)
+
+    @property
+    def adaptation(self) -> Adaptation:
+        if self._adaptation is None:
+            raise ModelError(f"model {self.name} is {self.model.arch}; only a Transformer adapts")
+        return self._adaptation
 
     def count(self, text: str) -> int:
         return len(self.model.vocabulary.encode_source(text))

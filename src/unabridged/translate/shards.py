@@ -14,8 +14,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from torch import distributed
-
 from unabridged.text.output import write_text
 from unabridged.text.windows import windows
 from unabridged.translate.result import Translation
@@ -63,12 +61,15 @@ def translate_in_parts(
 @contextmanager
 def _all_together(size: int) -> Iterator[None]:
     """Leave only when every process has come this far."""
-    if size > 1:
-        distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
+    if size == 1:
+        yield
+        return
+    from torch import distributed
+
+    distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
     yield
-    if size > 1:
-        distributed.barrier()
-        distributed.destroy_process_group()
+    distributed.barrier()
+    distributed.destroy_process_group()
 
 
 def _translation(stored: dict[str, Any]) -> Translation:

@@ -53,10 +53,24 @@ class Translator:
         model: str | Path | None = None,
         source: str | None = None,
         target: str | None = None,
+        *,
+        via: str | None = None,
+        via_model: str | Path | None = None,
         **options: Any,
     ) -> "Translator":
-        """Load a hub model or a folder. `options` are `precision`, `threads` and `device`."""
+        """Load a hub model or a folder. `options` are `precision`, `threads` and `device`.
+
+        With `via`, `model` translates into that language, and `via_model`, or else `model` again,
+        goes on from it.
+        """
         engine = EngineOptions(**options)
+        if via or via_model:
+            from unabridged.translate.pivot import Pivot
+
+            first = Translator.load(model, source, via, **options)
+            return Pivot(
+                first, Translator.load(via_model or model, str(first.target), target, **options)
+            )
         if model and is_phrase_model(model):
             return cls(load_phrase_model(model, source, target), engine)
         from unabridged.model.folder import load_model
@@ -75,6 +89,11 @@ class Translator:
     def neural(self) -> bool:
         """Only a neural model has `model`, `engine` and `adaptation`, or can `score`."""
         return not isinstance(self.backend, PhraseBased)
+
+    @property
+    def adapts(self) -> bool:
+        """Whether its weights can learn from corrections."""
+        return self.neural and self._network("this").adapts
 
     @property
     def model(self) -> "Model":
@@ -176,7 +195,7 @@ class Translator:
         _checked(source, 1), _checked(post_edit, 2)
         if remember:
             self.memory.add(source, post_edit)
-        if weights and (self.neural or not remember):
+        if weights and (self.adapts or not remember):
             self.adaptation.learn(
                 by_sentence([(source, post_edit)], self.source, self.target), rate
             )
@@ -191,7 +210,7 @@ class Translator:
 
     def reset(self) -> None:
         """Go back to the base model and an empty memory. The glossary stays."""
-        if self.neural:
+        if self.adapts:
             self.adaptation.reset()
         self.memory = Memory(self.source, self.target)
 
@@ -221,10 +240,11 @@ class Translator:
 
     def _network(self, job: str) -> "Neural":
         if not self.neural:
-            raise _NoNetworkError(
-                f"model {self.backend.name} is phrase-based, and {job} needs a neural model"
-            )
+            raise _NoNetworkError(f"{self._kind()}, and {job} needs a neural model")
         return cast("Neural", self.backend)
+
+    def _kind(self) -> str:
+        return f"model {self.backend.name} is phrase-based"
 
 
 def _backend(model: "Model | PhraseModel", options: EngineOptions) -> Backend:

@@ -1,0 +1,243 @@
+"""What comes before a network's first step: surveying the text, learning subwords, encoding."""
+
+import hashlib
+import itertools
+import logging
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from unabridged.corpus.store import Counts, read_counts, write_store
+from unabridged.corpus.subwords import learn_subwords, name_languages
+from unabridged.errors import ConfigError, InputError
+from unabridged.model.folder import Model
+from unabridged.model.tokenizer_files import read_vocabulary, source_tag, target_tag
+from unabridged.model.vocabulary import MASK_PIECE, SYNTHETIC_PIECE, Vocabulary
+from unabridged.pipelines.job import Job, Text
+from unabridged.text.lines import read_lines, read_parallel
+from unabridged.train.mixture import Change, Stream, tempered
+from unabridged.train.networks import adapt, fresh_network
+from unabridged.train.noise import Noise
+from unabridged.train.options import MachineOptions, TrainOptions
+from unabridged.train.presets import Means, fit_to_corpus
+from unabridged.train.workspace import Workspace
+
+log = logging.getLogger("unabridged")
+
+# These may change when a run is resumed. Any other change makes it another run.
+_FREE = {"max_steps", "max_minutes", "patience", "save_seconds", *MachineOptions.model_fields}
+# Real pairs are few and synthetic ones many, so each kind gets the square root of its size.
+_BETWEEN_KINDS = 2.0
+_DENOISING_SHARE = 0.1
+
+
+class Survey(NamedTuple):
+    pairs: int
+    characters: int
+    digest: str
+
+
+def survey(text: Text, docids: Path | None = None) -> Survey:
+    digest, pairs, characters, usable = hashlib.sha256(), 0, 0, False
+    for source, target in text.read():
+        digest.update(f"{source}\n{target}\n".encode())
+        pairs += 1
+        characters += len(source) + len(target)
+        usable = usable or bool(source.strip() and target.strip())
+    if not usable:
+        files = text.files
+        raise InputError(f"{files[0]} and {files[1]} have no line with text on both sides")
+    for _, name in read_parallel([text.files[0], docids], text.encoding) if docids else ():
+        digest.update(f"{name}\n".encode())
+    return Survey(pairs, characters, digest.hexdigest())
+
+
+@dataclass(frozen=True)
+class Preparation:
+    job: Job
+    asked: TrainOptions
+    base: Model | None
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.job.output)
+
+    @cached_property
+    def texts(self) -> list[Text]:
+        """All that is learned from. The job's own text is first."""
+        job, known = self.job, self.base and self.base.vocabulary
+        pair = (known.source, known.target) if known else job.languages()
+        texts = [Text(*pair, job.train, job.kind, job.encoding), *job.also]
+        turned = (text.reversed() for text in texts if text.kind == "real" and self.asked.both_ways)
+        return list(dict.fromkeys([*texts, *turned]))
+
+    @cached_property
+    def surveys(self) -> list[Survey]:
+        docids = self.job.docids
+        return [survey(text, docids and docids[0]) for text in self.texts]
+
+    @cached_property
+    def dev(self) -> Survey:
+        docids = self.job.docids
+        return survey(replace(self.texts[0], files=self.job.dev), docids and docids[1])
+
+    @property
+    def counts(self) -> list[Counts]:
+        return [read_counts(self._store(number)) for number in range(len(self.texts))]
+
+    def settle(self, options: TrainOptions, means: Means) -> TrainOptions:
+        """Settle the options, learn subwords and encode the text, unless this run already has."""
+        workspace, given = self.workspace, self.asked.given()
+        identity = {key: value for key, value in given.items() if key not in _FREE} | {
+            "training text": self.surveys[0].digest,
+            "dev text": self.dev.digest,
+            "languages": [str(self.texts[0].source), str(self.texts[0].target)],
+            "init": self.job.init,
+        }
+        if len(self.texts) > 1:
+            identity["other text"] = [
+                f"{text.kind} {text.source} {text.target} {found.digest}"
+                for text, found in zip(self.texts, self.surveys, strict=True)
+            ]
+        if earlier := workspace.recall(identity):
+            kept = {key: value for key, value in earlier.given().items() if key not in _FREE}
+            options = TrainOptions(**given | kept)
+        else:
+            log.info("preparing %s pairs in %s", f"{means.pairs:,}", workspace.folder)
+            self._write_tokenizer(options)
+            model = self.starting_model(options)
+            for number in range(len(self.texts)):
+                self._encode(number, model, options.max_length)
+        options = fit_to_corpus(options, means, sum(one.target_tokens for one in self.counts))
+        workspace.record(identity, options)
+        workspace.finished.unlink(missing_ok=True)
+        return options
+
+    def starting_model(self, options: TrainOptions) -> Model:
+        torch.manual_seed(options.seed)
+        name, folder, base = str(self.job.output), self.workspace.tokenizer, self.base
+        if base and not self.job.continues:
+            return Model(name, adapt(base.network, options), base.vocabulary)
+        network = adapt(base.network, options) if base else fresh_network(options, folder)
+        pair = self.texts[0].source, self.texts[0].target
+        return Model(name, network, read_vocabulary(folder, network.config, pair))
+
+    def streams(self, model: Model, options: TrainOptions) -> list[Stream]:
+        tag = model.vocabulary.source_subwords.token(SYNTHETIC_PIECE)
+        if tag is None and options.tagged and "tagged" in self.asked.model_fields_set:
+            raise ConfigError("this model has no tag for synthetic text; leave out --tagged")
+        tagging = options.tagged and any(text.kind == "real" for text in self.texts)
+        streams, shares = [], self._shares(options)
+        for number, text in enumerate(self.texts):
+            vocabulary = self._vocabulary(model, text)
+            frame = vocabulary.frame
+            if text.kind == "synthetic" and tagging and tag is not None:
+                frame = replace(frame, before=(*frame.before, tag))
+            change = _change(text, vocabulary, model.network.config.source_vocabulary, options)
+            streams.append(Stream(self._store(number), frame, shares[number], change))
+        return streams
+
+    def _shares(self, options: TrainOptions) -> list[float]:
+        sizes = {
+            kind: {n: self.counts[n].pairs for n, t in enumerate(self.texts) if t.kind == kind}
+            for kind in {text.kind for text in self.texts}
+        }
+        learned = {kind: sum(own.values()) for kind, own in sizes.items() if kind != "denoising"}
+        rest = 1 - _DENOISING_SHARE * ("denoising" in sizes)
+        wholes = dict(zip(learned, tempered([*learned.values()], _BETWEEN_KINDS), strict=True))
+        shares = {
+            number: share * (rest * wholes[kind] if kind in wholes else _DENOISING_SHARE)
+            for kind, own in sizes.items()
+            for number, share in zip(
+                own, tempered([*own.values()], options.pair_temperature), strict=True
+            )
+        }
+        return [shares[number] for number in range(len(self.texts))]
+
+    def _store(self, number: int) -> Path:
+        return self.workspace.corpus / str(number) if number else self.workspace.corpus
+
+    def _vocabulary(self, model: Model, text: Text) -> Vocabulary:
+        own, pair = model.vocabulary, (text.source, text.target)
+        if pair == (own.source, own.target):
+            return own
+        return read_vocabulary(own.folder, model.network.config, pair)
+
+    def _write_tokenizer(self, options: TrainOptions) -> None:
+        folder, texts = self.workspace.tokenizer, self.texts
+        sources = list(dict.fromkeys(str(text.source) for text in texts))
+        targets = list(dict.fromkeys(str(text.target) for text in texts))
+        if self.base is None:
+            extras = [target_tag(language) for language in targets if len(targets) > 1]
+            if options.source_embedding == "sde" and len(sources) > 1:
+                extras += map(source_tag, sources)
+            if any(text.kind != "real" for text in texts):
+                extras += [MASK_PIECE, SYNTHETIC_PIECE]
+            if options.encoder and (len(targets) > 1 or options.synthesis == "noise"):
+                raise ConfigError(
+                    "an --encoder reads plain text only, so it goes with one target language, "
+                    "one round, and no noise or MASS; leave out one or the other"
+                )
+            lines, characters = self._subword_text(options)
+            learn_subwords(lines, characters, options.vocabulary, folder, extras)
+        elif self.job.continues:
+            shutil.copytree(self.base.vocabulary.folder, folder)
+        else:
+            return
+        name_languages(folder, sources, targets)
+
+    def _subword_text(self, options: TrainOptions) -> tuple[Iterable[str], int]:
+        """Small corpora are repeated, so that their languages get a fair share of the subwords."""
+        surveyed = [*zip(self.texts, self.surveys, strict=True)]
+        surveyed += [(text, survey(text)) for text in self.job.later]
+        sizes = {frozenset(text.files): (text, found.characters) for text, found in surveyed}
+        real = [size for text, size in sizes.values() if text.kind == "real"]
+        passes: list[tuple[Text, int]] = []
+        for text, size in sizes.values():
+            boost = (max(real) / size) ** (1 - 1 / options.pair_temperature) if size in real else 1
+            passes += [(text, size)] * max(1, round(boost))
+
+        def sides(text: Text) -> Iterable[Sequence[str]]:
+            alone = options.encoder or text.files[0] == text.files[1]
+            return (pair[1:] if alone else pair for pair in text.read())
+
+        rows = itertools.chain.from_iterable(sides(text) for text, _ in passes)
+        return itertools.chain.from_iterable(rows), sum(size for _, size in passes)
+
+    def _encode(self, number: int, model: Model, max_length: int) -> None:
+        job, text, folder = self.job, self.texts[number], self._store(number)
+        vocabulary, config = self._vocabulary(model, text), model.network.config
+        pairs = (
+            (vocabulary.encode_source(source), vocabulary.encode_target(target))
+            for source, target in text.read()
+        )
+        room = model.max_source_length - (text.kind == "synthetic")
+        longest = min(max_length, room), min(max_length, model.max_target_length)
+        docids = read_lines(job.docids[0], job.encoding) if job.docids else None
+        if job.docids and model.transformer.config.context_kind == "memory":
+            # It shares the decoder's places with the sentence.
+            longest = longest[0], min(longest[1], model.max_target_length * 2 // 3)
+        size = max(config.source_vocabulary, config.target_vocabulary)
+        write_store(folder, pairs, size, longest, docids, model.reaches)
+        if job.docids and not read_counts(folder).pairs:
+            raise InputError(
+                f"{job.docids[0]} leaves no document with two usable lines; "
+                "give the lines of a document the same id, and keep them together"
+            )
+        if not read_counts(folder).pairs:
+            raise InputError(
+                f"every pair of {text.files[0]} is empty or over {min(longest)} subwords; "
+                "put one sentence on a line, or raise --max-length"
+            )
+
+
+def _change(text: Text, vocabulary: Vocabulary, size: int, options: TrainOptions) -> Change | None:
+    if text.kind == "real" or (text.kind == "synthetic" and options.synthesis != "noise"):
+        return None
+    noise = Noise.of(vocabulary.source_subwords, size, text.source.spaced)
+    return noise.mask_span if text.kind == "masked" else noise.garble

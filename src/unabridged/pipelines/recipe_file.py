@@ -1,0 +1,186 @@
+"""What a recipe's TOML file may say."""
+
+import itertools
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from unabridged.audit.options import AuditOptions
+from unabridged.errors import ConfigError
+from unabridged.options import Options
+from unabridged.pipelines.recipe_columns import AUDITED, GENERAL, Column
+from unabridged.quality.options import EncoderOptions
+from unabridged.text.lines import read_lines
+from unabridged.text.output import write_text
+from unabridged.train.options import TrainOptions, read_toml
+
+INIT = "init"
+MAIN_TEST = "test"
+
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+Files = tuple[str, str]
+_SLICED = re.compile(r"(.+)\[(\d*):(\d*)(?::([1-9]\d*))?\]")
+
+
+class Parallel(Options):
+    """Its languages are by default those of the data that it is a part of."""
+
+    files: Files
+    source: str | None = None
+    target: str | None = None
+
+
+class Test(Parallel):
+    via: str | None = None
+
+
+class Data(Options):
+    """File names are relative to the data folder, source first."""
+
+    source: str | None = None
+    target: str | None = None
+    train: Files | tuple[()] = ()
+    dev: Files | tuple[()] = ()
+    test: Files | None = None
+    general: Files | None = None
+    """A second test set, from outside the training text's domain."""
+    tests: dict[Name, Test] = Field(default_factory=dict)
+    test_lines: int | None = Field(default=None, ge=1)
+    """Measure on only the first so many lines of each."""
+    mono: Files | None = None
+    also: tuple[Parallel, ...] = ()
+
+    @property
+    def all_tests(self) -> dict[str, Test]:
+        plain = {MAIN_TEST: self.test, "general": self.general}
+        return {name: Test(files=files) for name, files in plain.items() if files} | self.tests
+
+
+class ModelOptions(TrainOptions):
+    data: Name | None = None
+    """One of the recipe's `sets`."""
+    pairs: int | None = Field(default=None, ge=1)
+    """Stands for `{pairs}` in the names of files."""
+
+
+class Plot(Options):
+    file: Annotated[str, Field(pattern=r"^\w[\w.-]*\.(png|svg|pdf)$")]
+    columns: tuple[Column, ...] = Field(min_length=1)
+    series: tuple[str, ...] = Field(min_length=1)
+    """A name for each place in a group of models."""
+    axis: str = ""
+
+
+class Table(Options):
+    title: str
+    models: tuple[str, ...] | tuple[tuple[str, ...], ...] = Field(min_length=1)
+    """One group, or several. Each model is compared with the first of its group."""
+    columns: tuple[Column, ...] = Field(min_length=1)
+    labels: tuple[str, ...] = ()
+    """A name for each group."""
+    tests: tuple[str, ...] = Field(default=(MAIN_TEST,), min_length=1)
+    by_length: bool = False
+    intervals: bool = True
+    plot: Plot | None = None
+
+    @property
+    def groups(self) -> list[tuple[str, ...]]:
+        names = tuple(model for model in self.models if isinstance(model, str))
+        return [names] if names else [tuple(group) for group in self.models]
+
+    @property
+    def wanted(self) -> set[Column]:
+        return {*self.columns, *(self.plot.columns if self.plot else ())}
+
+
+class Recipe(Options):
+    version: Literal[1]
+    init: str | None = None
+    """A model that all the others fine-tune. Tables may list it, unchanged, as `init`."""
+    data: Data
+    sets: dict[Name, Data] = Field(default_factory=dict)
+    """What other data changes in `data`."""
+    train: TrainOptions = TrainOptions()
+    models: dict[Name, ModelOptions] = Field(min_length=1)
+    """What each model changes in `train`."""
+    audit: AuditOptions | None = None
+    estimate: EncoderOptions = EncoderOptions()
+    tables: tuple[Table, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.init and INIT in self.models:
+            raise ValueError(f"{INIT} names the model that the others start from; rename yours")
+        for name, model in self.models.items():
+            if model.data and model.data not in self.sets:
+                raise ValueError(
+                    f"model {name} names the data {model.data}, which is not in [sets]"
+                )
+            data = self.data_of(name)
+            if not (data.source and data.target):
+                raise ValueError(f"model {name} needs a source and a target in its data")
+            if bool(data.train) != bool(data.dev) or not (data.train or data.mono):
+                raise ValueError(
+                    f"model {name} needs both train and dev in its data, or mono alone"
+                )
+        for table in self.tables:
+            self._check(table)
+        return self
+
+    def _check(self, table: Table) -> None:
+        subject, groups = f"table {table.title!r}", table.groups
+        if not all(groups) or (table.labels and len(table.labels) != len(groups)):
+            raise ValueError(f"{subject} needs a model in each group, and one label for each")
+        if table.plot and max(map(len, groups)) > len(table.plot.series):
+            raise ValueError(f"{subject} needs a name in its plot's series for each of a group")
+        if AUDITED & table.wanted and (self.audit is None or table.by_length):
+            raise ValueError(f"{subject} needs an [audit] section, and no by_length")
+        for name in itertools.chain.from_iterable(groups):
+            if name.partition("/")[0] not in {*self.models, self.init and INIT}:
+                raise ValueError(f"{subject} names {name}, which is no model")
+            tests = {*table.tests, *["general"] * bool(GENERAL & table.wanted)}
+            if missing := tests - self.data_of(name).all_tests.keys():
+                raise ValueError(f"{subject} needs a {min(missing)} test set in the data of {name}")
+
+    def data_of(self, name: str) -> Data:
+        model = self.models.get(name.partition("/")[0])
+        if not (model and model.data):
+            return self.data
+        own = self.sets[model.data]
+        return self.data.replace(**{key: getattr(own, key) for key in own.model_fields_set})
+
+    def options_of(self, name: str) -> TrainOptions:
+        """A phrase-based model takes of `train` only what it has a use for."""
+        own = self.models[name].model_dump(exclude_unset=True, exclude={"data", "pairs"})
+        shared = self.train.given()
+        if own.get("arch") == "phrase":
+            shared = {key: shared[key] for key in shared.keys() & {"seed", "threads"}}
+        return TrainOptions(**shared | own)
+
+
+def read_recipe(path: Path) -> Recipe:
+    values = read_toml(path)
+    try:
+        return Recipe(**values)
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+
+
+def find_file(name: str, values: dict[str, object], folder: Path, cuts: Path) -> Path:
+    """Fill in `{source}` and the like. A name that ends in a slice of lines, as in `a.de[:1000]`,
+    gets those lines written to a file in `cuts`."""
+    for key, value in values.items():
+        if value is None and f"{{{key}}}" in name:
+            raise ConfigError(f"the file {name} needs {key}; set it for each model that reads it")
+        name = name.replace(f"{{{key}}}", str(value))
+    if not (sliced := _SLICED.fullmatch(name)):
+        return folder / name
+    bounds = [int(bound) if bound else None for bound in sliced.groups()[1:]]
+    path = cuts / re.sub(r"[^\w.]", "-", name)
+    cuts.mkdir(parents=True, exist_ok=True)
+    with write_text(path) as stream:
+        lines = itertools.islice(read_lines(folder / sliced[1]), *bounds)
+        stream.writelines(line + "\n" for line in lines)
+    return path

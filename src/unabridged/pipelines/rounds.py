@@ -1,0 +1,235 @@
+"""Training with one-language text: pretraining, and rounds of back-translation.
+
+With parallel text, a teacher learned from it makes the first synthetic pairs. With none, the start
+is a word-to-word model, and the pairs to validate on are synthetic too (Lample et al. 2018).
+"""
+
+import hashlib
+import logging
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from unabridged.errors import ConfigError, InputError
+from unabridged.model.files import check_replaceable
+from unabridged.phrase.folder import is_phrase_model, save_phrase_model
+from unabridged.phrase.induction import induce
+from unabridged.pipelines.fit_phrase import check_phrase_options
+from unabridged.pipelines.job import Bar, Kind, MonoJob, Text
+from unabridged.pipelines.stages import Stages, read_notes
+from unabridged.text.lines import read_lines
+from unabridged.text.output import replacing
+from unabridged.train.options import MachineOptions, MonoOptions, TrainOptions
+from unabridged.train.presets import check_arch
+from unabridged.train.workspace import Workspace
+
+log = logging.getLogger("unabridged")
+
+_UNSUPERVISED_ROUNDS = 3
+# Synthetic pairs are nearly word for word, and tuning on them would reward that.
+_FROM_SYNTHETIC = {"phrase_length": 4, "model3_rounds": 0, "tuning_rounds": 0}
+# Of the time that is left.
+_PRETRAINING_SHARE, _TEACHER_SHARE = 0.6, 0.25
+
+
+def fit_mono(
+    job: MonoJob,
+    options: TrainOptions,
+    bar: Bar = lambda _: nullcontext(lambda _: None),
+    started: float | None = None,
+) -> Path:
+    """Write the model, doing only what no earlier run has. Gives the folder of the rounds."""
+    started = time.monotonic() if started is None else started
+    _check(job, options)
+    workspace, identity = Workspace(job.output), _identity(job, options)
+    with workspace.claimed():
+        workspace.recall(identity)
+        workspace.record(identity, options)
+        workspace.rounds.mkdir(exist_ok=True)
+        last = _Rounds(job, options, Stages(workspace.rounds, options, started, bar)).run()
+        with replacing(job.output) as temporary:
+            shutil.copytree(last, temporary)
+        workspace.finished.touch()
+    return workspace.rounds
+
+
+@dataclass(frozen=True)
+class _Rounds:
+    job: MonoJob
+    options: TrainOptions
+    stages: Stages
+
+    def run(self) -> Path:
+        job = self.job
+        judged = {line.strip() for path in job.dev or () for line in read_lines(path, job.encoding)}
+        for path, language in zip(job.mono, (job.source, job.target), strict=True):
+            if path:
+                self.stages.keep(path, language, job.encoding, judged)
+        usual = 1 if job.train else _UNSUPERVISED_ROUNDS
+        rounds = usual if self.options.rounds is None else self.options.rounds
+        if self.options.arch == "phrase":
+            return self._phrase_rounds(rounds)[0]
+        return self._neural_rounds(rounds)
+
+    @cached_property
+    def real(self) -> Text | None:
+        job = self.job
+        return Text(job.source, job.target, job.train, "real", job.encoding) if job.train else None
+
+    def _phrase_rounds(self, rounds: int) -> tuple[Path, Path | None]:
+        """Each model teaches one of the other direction. Gives the last forward and reverse."""
+        job, reverse = self.job, None
+        forward = self._phrases("phrase-0", False, None, 0) if self.real else self._word_to_word()
+        for number in range(1, rounds + 1):
+            teacher = forward if job.mono[0] else None
+            reverse = self._phrases(f"phrase-{number}-reverse", True, teacher, number)
+            forward = self._phrases(f"phrase-{number}", False, reverse, number)
+            self._report(forward)
+        return forward, reverse
+
+    def _word_to_word(self) -> Path:
+        folder, pair = self.stages.folder / "phrase-0", (self.job.source, self.job.target)
+        if not is_phrase_model(folder):
+            log.info("matching the words of the two languages")
+            ours, theirs = (list(read_lines(self.stages.text(language))) for language in pair)
+            save_phrase_model(induce((ours, theirs), pair, self.options), folder)
+        return folder
+
+    def _phrases(self, name: str, back: bool, teacher: Path | None, number: int) -> Path:
+        stages, (texts, dev) = self.stages, self._texts(back, teacher, number)
+        job, usual = stages.job(name, texts, dev), dict[str, object](_FROM_SYNTHETIC)
+        if self.real:
+            more = None if teacher else self.job.mono[0 if back else 1]
+            usual = {"lm_text": more} if more else {}
+        return stages.phrases(job, **usual)
+
+    def _texts(
+        self, back: bool, teacher: str | Path | None, number: int
+    ) -> tuple[list[Text], tuple[Path, Path]]:
+        """What one direction learns from, and is validated on."""
+        job, step = self.job, -1 if back else 1
+        source, target = (job.source, job.target)[::step]
+        texts = [self.real.reversed() if back else self.real] if self.real else []
+        if teacher:
+            texts.append(self.stages.synthetic(teacher, source, target, number))
+        if job.dev:
+            return texts, (job.dev[::-1] if back else job.dev)
+        assert teacher
+        return texts, self.stages.synthetic(teacher, source, target, None).files
+
+    def _neural_rounds(self, rounds: int) -> Path:
+        """One network learns both directions, until the last round gives it all to one."""
+        job, stages = self.job, self.stages
+        forward, reverse = self._teachers(rounds) if rounds else (None, None)
+        model = self._pretrain(rounds) if self.options.pretrain else None
+        for number in range(min(1, rounds), rounds + 1):
+            texts, dev = self._texts(False, reverse, number)
+            if number < rounds:
+                texts += self._texts(True, forward if job.mono[0] else None, number)[0]
+                texts += [] if self.real else self._alone("denoising")
+            stage = stages.job(f"round-{number}", [*texts, *job.also], dev)
+            init = str(model) if model else job.init
+            stage = replace(stage, init=init, continues=bool(model and not job.init))
+            forward = reverse = model = stages.network(stage, 1 / (rounds - number + 1))
+            self._report(model)
+        assert model
+        return model
+
+    def _teachers(self, rounds: int) -> tuple[str | Path | None, str | Path | None]:
+        """The first forward and reverse models. Only a second round needs the forward one."""
+        sampled = self.options.synthesis == "sample"
+        kind = self.options.teacher or ("transformer" if sampled else "phrase")
+        if not self.real:
+            return self._phrase_rounds(self.options.teacher_rounds)
+        if kind not in ("phrase", "transformer"):
+            return None, kind
+
+        def teacher(name: str, back: bool) -> Path:
+            if kind == "phrase":
+                return self._phrases(name, back, None, 0)
+            stage = self.stages.job(name, *self._texts(back, None, 0))
+            return self.stages.network(stage, _TEACHER_SHARE / rounds)
+
+        both = rounds > 1 and self.job.mono[0]
+        return teacher("teacher", False) if both else None, teacher("teacher-reverse", True)
+
+    def _pretrain(self, rounds: int) -> Path:
+        texts = self._alone("masked")[::-1]
+        held = self.stages.held(self.job.target)
+        later = (*filter(None, [self.real]), *self.job.also)
+        stage = replace(self.stages.job("mass", texts, (held, held)), later=later)
+        return self.stages.network(stage, _PRETRAINING_SHARE / (rounds + 1))
+
+    def _alone(self, kind: Kind) -> tuple[Text, ...]:
+        job, text = self.job, self.stages.text
+        languages = (job.source, job.target)[0 if job.mono[0] else 1 :]
+        return tuple(Text(one, one, (text(one), text(one)), kind) for one in languages)
+
+    def _report(self, model: Path) -> None:
+        measure = "dev" if self.real else "round-trip"
+        log.info("%s: %s BLEU %.2f", model.name, measure, read_notes(model)["dev_bleu"])
+
+
+def _check(job: MonoJob, options: TrainOptions) -> None:
+    check_replaceable(job.output)
+    if fault := next(_faults(job, options), None):
+        raise ConfigError(fault)
+    own = TrainOptions(
+        **options.model_dump(exclude_unset=True, exclude={*MonoOptions.model_fields})
+    )
+    if options.arch == "phrase":
+        check_phrase_options(own)
+    elif not job.init:
+        check_arch(own, options.arch, "phrase")
+
+
+def _faults(job: MonoJob, options: TrainOptions) -> Iterator[str]:
+    neural, borrows = options.arch != "phrase", job.init or job.also or options.encoder
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        yield "--mono runs as one process; under torchrun, use back-translate and --synthetic"
+    if job.source == job.target:
+        yield "--from and --to are the same language; change one"
+    if not job.mono[0] and (options.pretrain or not job.train):
+        yield "--pretrain, and training without --train, need --mono text in both languages"
+    if not job.train and (borrows or options.teacher):
+        yield (
+            "without --train nothing may come from parallel text; "
+            "leave out --init, --also, --synthetic, --encoder and --teacher"
+        )
+    if "teacher_rounds" in options.model_fields_set and (job.train or not neural):
+        yield "--teacher-rounds is for a network without --train; use --rounds"
+    if neural and options.rounds == 0 and not (job.train and options.pretrain):
+        yield "with --rounds 0, only --pretrain mass with --train uses --mono; raise it"
+    if options.pretrain and borrows:
+        yield "--pretrain starts a new network; leave out --init, --also and --encoder"
+    if options.encoder and (options.rounds or 1) > 1:
+        yield "an --encoder reads one language, so it takes one round; leave out --rounds"
+    if not neural and (options.pretrain or options.teacher or borrows):
+        yield "--pretrain, --teacher, --init and --also are for a network, not --arch phrase"
+    if options.lm_text or options.arpa:
+        yield "the --mono text makes the language models; leave out --lm-text and --arpa"
+
+
+def _identity(job: MonoJob, options: TrainOptions) -> dict[str, object]:
+    digest = hashlib.sha256()
+    files = [(path, job.encoding) for path in (*job.mono, *(job.train or ()), *(job.dev or ()))]
+    files += [(path, text.encoding) for text in job.also for path in text.files]
+    for path, encoding in files:
+        if path and path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file, and must be read twice; name a file")
+        for line in read_lines(path, encoding) if path else ():
+            digest.update(f"{line}\n".encode())
+        digest.update(b"\0")
+    chosen = options.model_dump(
+        mode="json", exclude_unset=True, exclude={*MachineOptions.model_fields}
+    )
+    languages = [
+        f"{job.source} {job.target}",
+        *(f"{text.source} {text.target}" for text in job.also),
+    ]
+    return chosen | {"text": digest.hexdigest(), "languages": languages, "init": job.init}

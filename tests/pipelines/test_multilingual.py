@@ -1,0 +1,73 @@
+"""Several pairs in one model, and translating through a third language."""
+
+from dataclasses import replace
+
+import pytest
+from toy_training import SMALL, flags, make_job, write_numbers
+
+from unabridged import ConfigError, ModelError, Translator
+from unabridged.pipelines.fit import fit
+from unabridged.pipelines.job import Text
+from unabridged.serve.offers import find_offers
+from unabridged.text.languages import Language
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("multilingual")
+    files = tuple(write_numbers(folder / f"more.{code}", 300, 1) for code in ("fr", "en"))
+    job = replace(make_job(folder), also=(Text(Language("fr"), Language("en"), files),))
+    fit(
+        job,
+        SMALL.replace(max_steps=400, validate_every=400, dropout=0, both_ways=True, vocabulary=150),
+    )
+    return job
+
+
+def test_the_tag_alone_chooses_the_language(job):
+    def translate(text, *pair):
+        return Translator.load(job.output, *pair).translate([text], bare=True)[0].text
+
+    assert translate("neun eins drei") == "nine one three"
+    assert translate("nine one three", "en", "de") == "neun eins drei"
+    assert translate("nine one three", "en", "fr") == "neuf un trois"
+    with pytest.raises(ModelError, match="does not translate from cs; it has de, en, fr"):
+        translate("devět", "cs", "en")
+
+
+def test_a_server_offers_every_pair(job):
+    offers = find_offers([str(job.output)], [], [])
+    assert offers.first == ("de", "en") and len(offers.by_pair) == 6
+
+
+def test_a_pivot_joins_two_steps(job, command, tmp_path):
+    (tmp_path / "in").write_text("neun eins drei\n\n")
+    pair = ["--model", job.output, "--from", "de", "--to", "fr"]
+    found = command("translate", tmp_path / "in", *pair, "--via", "en", "--json").records
+    assert [record["translation"] for record in found] == ["neuf un trois", ""]
+    steps = [("de", "en", "neun eins drei"), ("en", "fr", "nine one three")]
+    scores = [
+        Translator.load(job.output, a, b).translate([text])[0].log_prob for a, b, text in steps
+    ]
+    assert found[0]["log_prob"] == pytest.approx(sum(scores))
+
+    (tmp_path / "in.html").write_text("<p>neun <b>eins</b> drei</p>")
+    command("translate", tmp_path / "in.html", *pair, "--via", "en", "-o", tmp_path / "out.html")
+    assert "<p>neuf <b>un</b> trois</p>" in (tmp_path / "out.html").read_text()
+
+    pivot = Translator.load(job.output, "de", "fr", via="en")
+    pivot.learn("zwei", "2")
+    assert pivot.translate(["zwei"])[0].text == "2"
+    with pytest.raises(ConfigError, match="third language"):
+        Translator.load(job.output, "de", "fr", via="fr")
+
+
+def test_the_command_reads_other_pairs(job, command, tmp_path):
+    french, english = job.also[0].files
+    words = ["train", "--from", "de", "--to", "en", "--train", *job.train, "--dev", *job.dev]
+    words += ["-o", tmp_path / "m", *flags(SMALL), "--max-steps", "1", "--source-embedding", "sde"]
+    assert "on 900 pairs" in command(*words, "--also", f"FR:{french}, en:{english}").err
+    frames = {Translator.load(tmp_path / "m", code).model.vocabulary.frame for code in ("de", "fr")}
+    assert len(frames) == 2
+    ran = command(*words, "--also", french)
+    assert ran.code == 2 and "fr:train.fr,en:train.en" in ran.err
