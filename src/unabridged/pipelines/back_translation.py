@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from unabridged.corpus.sifting import Account, Verdict, sift
-from unabridged.quality.checks import check
+from unabridged.quality.checks import check, words
 from unabridged.text.lines import read_lines
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
@@ -13,6 +13,7 @@ from unabridged.translate.translator import Translator
 
 # A pair with one of these would teach a model to drop, copy or make up text.
 _FAULTS = ("empty", "untranslated", "looping", "cut_off", "short", "number_changed")
+_COPIED_SHARE, _COPIED_WORDS = 0.9, 3
 
 
 def back_translate(
@@ -54,6 +55,14 @@ def _fault(line: str, translation: Translation) -> str | None:
         return "blank"
     if not translation.text.strip():
         return "empty"
+    if _is_reshuffled(line, translation.text):
+        return "untranslated"
     # Read the way it will be learned, a source that is too long is a target that is too short.
     backwards = "long" if "short" in check(translation.text, line) else None
     return next((fault for fault in _FAULTS if fault in translation.flags), backwards)
+
+
+def _is_reshuffled(line: str, translation: str) -> bool:
+    """A copy in another order, which a language model can make of it. Names may rightly stay."""
+    known, own = set(words(line)), [word for word in words(translation) if word.islower()]
+    return len(own) >= _COPIED_WORDS and sum(w in known for w in own) >= _COPIED_SHARE * len(own)
