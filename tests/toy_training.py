@@ -27,6 +27,9 @@ SMALL = TrainOptions(
     precision="float32",
     threads=1,
 )
+RECURRENT = TrainOptions(
+    **SMALL.model_dump(exclude_unset=True, exclude={"heads", "feed_forward", "decoder_layers"})
+).replace(dropout=0)
 _GERMAN = ["eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun"]
 _FRENCH = ["un", "deux", "trois", "quatre", "cinq", "sis", "sept", "huit", "neuf"]
 _ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 import torch
-from toy_training import SMALL, flags, make_job
+from toy_training import RECURRENT, flags, make_job
 
 from unabridged import ConfigError, ModelError, Translator
 from unabridged.engine.segmental import SegmentalScorer
@@ -20,13 +20,10 @@ from unabridged.search.exact import exact
 from unabridged.search.forced import force
 from unabridged.search.prefixes import Space
 from unabridged.search.ranking import Ranking
-from unabridged.train.options import TrainOptions
 
 WORDS, START = 5, 4
 FRAME = Frame(after=(0,), start=(START,), banned=(START,))
-NPMT = TrainOptions(
-    **SMALL.model_dump(exclude_unset=True, exclude={"heads", "feed_forward", "decoder_layers"})
-).replace(arch="npmt", max_steps=100, dropout=0, segment_length=2, window=3)
+NPMT = RECURRENT.replace(arch="npmt", max_steps=100, segment_length=2, window=3)
 
 
 def make_network(seed=0):

@@ -14,7 +14,7 @@ from toy_training import SMALL, make_job
 from unabridged import ConfigError, InputError, Translator
 from unabridged.model.folder import load_model
 from unabridged.pipelines.fit import Job, fit
-from unabridged.pipelines.recipe_file import read_recipe
+from unabridged.pipelines.recipe_file import Listed, read_recipe
 from unabridged.train.options import TrainOptions
 from unabridged.train.workspace import Workspace
 
@@ -166,7 +166,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(tmp_path, unbroken):
 def test_the_recipes_load(path):
     recipe = read_recipe(path)
     listed = {
-        name.partition("/")[0]
+        Listed.parse(name).model
         for table in recipe.tables
         for group in table.groups
         for name in group

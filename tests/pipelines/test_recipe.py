@@ -113,6 +113,49 @@ def test_a_recipe_compares_kinds_of_model_by_size(tmp_path, command):
     assert (tmp_path / "out" / "kinds.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_recipe_filters_builds_on_its_models_and_varies_the_search(tmp_path, command):
+    make_job(tmp_path)
+    lines = (tmp_path / "train.en").read_text().splitlines()
+    (tmp_path / "train.en").write_text(
+        "\n".join(s + " one" * (n % 4 == 0) for n, s in enumerate(lines))
+    )
+    text = (
+        RECIPE[: RECIPE.index("[models]")]
+        + """
+        [sets]
+        top = { top = 50 }
+        random = { top = 50, at_random = true }
+        [searches]
+        short = { bare = true, max_ratio = 0.01, rank = "none" }
+        long = { bare = true, min_ratio = 2 }
+        [models]
+        top = { data = "top" }
+        random = { data = "random" }
+        tuned = { init = "top", max_steps = 1, threads = 1 }
+        [[tables]]
+        title = "Filters"
+        models = ["top", "random", "tuned+short", "tuned+long"]
+        beams = [1, 3]
+        columns = ["pairs", "length_perplexity", "length"]
+        plot.file = "q.svg"
+        plot.columns = ["length"]
+        plot.series = ["a", "b", "c", "d"]
+        plot.against = "pairs"
+    """
+    )
+    (tmp_path / "recipe.toml").write_text(text)
+    words = ["recipe", tmp_path / "recipe.toml", "--data", tmp_path, "-o", tmp_path / "out"]
+    rows = [row.split(" | ") for row in command(*words).out.splitlines()[8:12]]
+    assert [row[:4] for row in rows[:2]] == [
+        ["| 3", "top", "450", "1.0"],
+        ["| ", "random", "450", "1.8"],
+    ]
+    assert float(rows[2][4].split()[0]) < 1 < float(rows[3][4].split()[0])
+
+    (tmp_path / "recipe.toml").write_text(text.replace("= 50 }", "= 50, test_lines = 3 }"))
+    assert "whose test text differs" in command(*words).err
+
+
 def test_a_table_must_name_known_models(tmp_path):
     (tmp_path / "recipe.toml").write_text(RECIPE.replace('"multi"]', '"muti"]'))
     with pytest.raises(ConfigError, match="names muti, which is no model"):
@@ -129,7 +172,7 @@ def test_cells_hold_totals_and_intervals():
         measure=lambda name: (Metric("", "", "", ratio), np.array(lines[name]))
     )
     asked = Table(title="T", models=["a"], columns=list(lines))
-    table = format_table(asked, fill(asked, lambda _model, _test: result))
+    table = format_table(asked, fill(asked, SimpleNamespace(result=lambda *_: result)))
     wanted = "| a | 0.50 (0.50 to 0.50) | 0.000 (0.000 to 0.658) | -10.0 (-11.0 to -9.0) |"
     assert table.splitlines()[-1] == wanted
     assert wilson(5, 200) == pytest.approx((0.0107, 0.0572), abs=1e-4)

@@ -111,6 +111,18 @@ def test_rounds_follow_pretraining_and_resume_where_they_stopped(scarce):
     assert len(first) <= 100 and set(second) - set(first)
 
 
+def test_other_network_options_keep_the_teachers_work(scarce, command):
+    run = words(scarce, *flags(SMALL), "--mono", "-", scarce.mono[1], "--max-steps", "1")
+    assert command(*run, "--heads", "5").code == 2
+    for steps in (1, 2):
+        ran = command(*run, "--max-steps", steps)
+        assert "teacher" not in ran.err and notes(scarce.output)["steps"] == steps
+
+    rounds = scarce.output.with_name("m.training") / "rounds"
+    for own in (["--init", scarce.output], ["--teacher", rounds / "teacher-reverse"]):
+        assert "-o would overwrite" in command(*run, *own).err
+
+
 @pytest.mark.parametrize(
     ("more", "message"),
     [

@@ -50,7 +50,10 @@ def _audit_network(
         line
         for line in range(len(texts))
         if 0 < len(given[line]) <= model.max_source_length
-        and (wanted is None or 0 < len(targets[line]) <= model.max_target_length)
+        and (
+            wanted is None
+            or (targets[line] and model.reaches(len(given[line]), len(targets[line])))
+        )
     ]
     if not lines:
         raise InputError("no line can be audited: all are blank, or too long for the model")

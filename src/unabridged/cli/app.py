@@ -17,6 +17,7 @@ from unabridged.cli.estimate import estimate, fit_quality
 from unabridged.cli.evaluate import evaluate
 from unabridged.cli.export import export
 from unabridged.cli.phrases import phrases
+from unabridged.cli.probe import probe
 from unabridged.cli.recipe import recipe
 from unabridged.cli.repair import repair
 from unabridged.cli.serve import serve
@@ -36,6 +37,7 @@ app.command()(serve)
 app.command()(score.score)
 app.command()(phrases)
 app.command()(audit.audit)
+app.command()(probe)
 app.command()(evaluate)
 app.command()(estimate)
 app.command()(fit_quality)

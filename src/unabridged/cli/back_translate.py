@@ -9,9 +9,8 @@ from unabridged.cli import flags
 from unabridged.cli.console import note, progress
 from unabridged.corpus.sifting import ParallelFiles, check_outputs
 from unabridged.engine.options import EngineOptions
-from unabridged.errors import InputError
 from unabridged.search.options import SearchOptions
-from unabridged.text.lines import count_lines
+from unabridged.text.lines import check_rereadable, count_lines
 from unabridged.text.output import check_writable
 from unabridged.translate.options import TranslateOptions
 
@@ -37,8 +36,7 @@ def back_translate(
     engine: EngineOptions,
 ) -> None:
     """Make pairs for train --synthetic, keeping those that pass the checks. Repeat to resume."""
-    if file.exists() and not file.is_file():
-        raise InputError(f"{file} is not a file, and must be read twice; name a file")
+    check_rereadable(file)
     lines = count_lines(file, encoding)
     check_outputs(ParallelFiles(file, file), [*outputs, report])
     for path in filter(None, [*outputs, report]):

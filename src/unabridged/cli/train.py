@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,7 +14,7 @@ from unabridged.cli.console import note, progress
 from unabridged.errors import ConfigError
 from unabridged.phrase.options import PhraseOptions
 from unabridged.pipelines import training
-from unabridged.pipelines.job import Job, MonoJob, Text, named_pair
+from unabridged.pipelines.job import Text, make_job, named_pair
 from unabridged.text.languages import Language
 from unabridged.train.options import (
     DataOptions,
@@ -107,17 +107,18 @@ def train(
     if synthetic:
         texts.append(Text(*named_pair(from_, to), synthetic, "synthetic"))
 
-    common: dict[str, Any] = {"output": output, "init": init, "encoding": encoding}
-    common |= {"train": train_files, "dev": dev_files, "also": tuple(texts)}
-    job: Job | MonoJob
-    if mono is None:
-        job = Job(source=from_, target=to, docids=docids, **common)
-    elif docids:
-        raise ConfigError("--docids is a stage of its own; train with --mono first")
-    else:
-        source, target = named_pair(from_, to)
-        sides = None if mono[0] == Path("-") else mono[0], mono[1]
-        job = MonoJob(source=source, target=target, mono=sides, **common)
+    job = make_job(
+        from_,
+        to,
+        mono,
+        train=train_files,
+        dev=dev_files,
+        also=tuple(texts),
+        docids=docids,
+        output=output,
+        init=init,
+        encoding=encoding,
+    )
     if summary := training.train(job, options, bar, started):
         note(summary)
 

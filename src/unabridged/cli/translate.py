@@ -87,6 +87,7 @@ def translate(
         )
         aids.apply(translator, encoding)
         hybrid.apply(translator)
+        learning.check_model(translator)
         return translator, load_review(translator, reviewing, options, engine, prefix)
 
     file = None if file == Path("-") else file

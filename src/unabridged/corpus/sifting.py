@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from unabridged.errors import ConfigError, InputError
-from unabridged.text.lines import read_parallel
+from unabridged.errors import ConfigError
+from unabridged.text.lines import check_rereadable, read_parallel
 from unabridged.text.output import write_text
 from unabridged.text.tables import text_cell
 
@@ -28,8 +28,7 @@ class ParallelFiles:
 
     def __iter__(self) -> Iterator[tuple[str, ...]]:
         for path in (self.source, self.target):
-            if path.exists() and not path.is_file():
-                raise InputError(f"{path} is not a file, and must be read twice; name a file")
+            check_rereadable(path)
         return read_parallel((self.source, self.target), self.encoding)
 
 

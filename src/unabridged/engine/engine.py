@@ -14,17 +14,19 @@ from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import PackedNetwork
 from unabridged.engine.plain import PlainScorer
+from unabridged.engine.recurrent import RecurrentScorer
 from unabridged.engine.segmental import SegmentalScorer
 from unabridged.engine.workers import Crew, Done
 from unabridged.errors import ConfigError
 from unabridged.model.folder import AnyNetwork, Model
-from unabridged.model.segmental import SegmentalNetwork
+from unabridged.model.network import Network
 from unabridged.search.driver import Job, Task
 from unabridged.search.plan import Planner
 from unabridged.search.scorer import Result, Scorer
 
 _CPU_ROWS = 320
 _GPU_ROWS = 2048
+_STATEFUL: dict[str, Callable[..., Scorer]] = {"npmt": SegmentalScorer, "lstm": RecurrentScorer}
 
 
 class Engine:
@@ -35,7 +37,7 @@ class Engine:
         self.device = _device(options.device)
         kernels = self.device.type == "cpu" and cpu.USABLE
         self.precision = _precision(options.precision, self.device, kernels)
-        if isinstance(model.network, SegmentalNetwork):
+        if not isinstance(model.network, Network):
             if options.precision not in ("auto", "float32"):
                 raise ConfigError(f"model {model.name} runs in float32 only; leave out --precision")
             kernels, self.precision = False, "float32"
@@ -48,9 +50,9 @@ class Engine:
         frame = model.vocabulary.frame
         make: Callable[[], Scorer]
         self._runs: PackedNetwork | AnyNetwork
-        if isinstance(model.network, SegmentalNetwork):
-            segmental = self._runs = copy.deepcopy(model.network).to(self.device).eval()
-            make = partial(SegmentalScorer, segmental, frame)
+        if not isinstance(model.network, Network):
+            self._runs = copy.deepcopy(model.network).to(self.device).eval()
+            make = partial(_STATEFUL[model.arch], self._runs, frame)
         elif kernels:
             with _torch_threads(threads):
                 packed = self._runs = PackedNetwork(model.network, self.precision)

@@ -56,6 +56,20 @@ class SegmentalConfig(CommonConfig):
     segment: int = Field(ge=1, description="The most subwords that a source position emits.")
 
 
+class StepwiseConfig(CommonConfig):
+    """A network with one softmax for each next token."""
+
+    ending: EndingConfig = EndingConfig()
+    output_scale: float = 1.0
+
+
+class RecurrentConfig(StepwiseConfig):
+    """See `recurrent.py`."""
+
+    layers: int = Field(ge=1)
+    attention: bool
+
+
 class SpellingConfig(Options):
     """Soft decoupled encoding. See `sde.py`."""
 
@@ -76,12 +90,11 @@ class PretrainedConfig(Options):
     mixed: tuple[int, ...] = Field(min_length=1, description="Layers; 0 is the embeddings.")
 
 
-class NetworkConfig(CommonConfig):
+class NetworkConfig(StepwiseConfig):
     """A Transformer."""
 
     encoder: StackConfig
     decoder: StackConfig
-    ending: EndingConfig = EndingConfig()
     context: ContextConfig | None = None
     front: SpellingConfig | PretrainedConfig | None = Field(
         default=None,
@@ -105,7 +118,6 @@ class NetworkConfig(CommonConfig):
     embedding_scale: float = 1.0
     embedding_norm: bool = False
     tied_output: bool = True
-    output_scale: float = 1.0
     output_bias: bool = False
 
     @property

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unabridged.model.config import NetworkConfig
+from unabridged.model.config import StepwiseConfig
 from unabridged.model.layers import Linear
 
 
@@ -41,7 +41,7 @@ class MultiEos(Ending):
     softmax, as trained, unless `renormalise` is set.
     """
 
-    def __init__(self, config: NetworkConfig) -> None:
+    def __init__(self, config: StepwiseConfig) -> None:
         super().__init__()
         self.max_length = config.ending.types - 1
         self.renormalise = config.ending.renormalise
@@ -88,7 +88,7 @@ class StopGate(Ending):
         )
 
 
-def build_ending(config: NetworkConfig) -> Ending:
+def build_ending(config: StepwiseConfig) -> Ending:
     if config.ending.kind == "gate":
         return StopGate()
     return MultiEos(config) if config.ending.kind == "multi" else Ending()

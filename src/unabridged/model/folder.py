@@ -16,11 +16,13 @@ from safetensors.torch import load_file, save_file
 
 from unabridged.errors import ConfigError, ModelError
 from unabridged.model.checkpoint import fill, read_checkpoint
-from unabridged.model.config import NetworkConfig, SegmentalConfig
+from unabridged.model.config import NetworkConfig, RecurrentConfig, SegmentalConfig
 from unabridged.model.files import MANIFEST, TOKENIZER_FILES, locate, read_json
 from unabridged.model.files import check_replaceable as check_replaceable
 from unabridged.model.network import Network
+from unabridged.model.recurrent import RecurrentNetwork
 from unabridged.model.segmental import SegmentalNetwork
+from unabridged.model.stepwise import Stepwise
 from unabridged.model.tokenizer_files import Pair, first_task, read_vocabulary
 from unabridged.model.vocabulary import Vocabulary
 from unabridged.text.languages import Language
@@ -28,7 +30,12 @@ from unabridged.text.output import replacing
 
 FORMAT_VERSION = 1
 
-AnyNetwork: TypeAlias = Network | SegmentalNetwork
+AnyNetwork: TypeAlias = Network | SegmentalNetwork | RecurrentNetwork
+_ARCHS: dict[str, tuple[type[AnyNetwork], type[Any]]] = {
+    "transformer": (Network, NetworkConfig),
+    "npmt": (SegmentalNetwork, SegmentalConfig),
+    "lstm": (RecurrentNetwork, RecurrentConfig),
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Model:
 
     @property
     def arch(self) -> str:
-        return "transformer" if isinstance(self.network, Network) else "npmt"
+        return next(name for name, (kind, _) in _ARCHS.items() if isinstance(self.network, kind))
 
     @property
     def transformer(self) -> Network:
@@ -59,7 +66,7 @@ class Model:
     def max_target_length(self) -> int:
         """The most target subwords that it can write before it must stop."""
         places = self.network.config.max_positions - len(self.vocabulary.frame.start)
-        ending = self.network.ending.max_length if isinstance(self.network, Network) else None
+        ending = self.network.ending.max_length if isinstance(self.network, Stepwise) else None
         return min(places, ending or places)
 
     def reaches(self, source: int, target: int) -> bool:
@@ -146,11 +153,10 @@ def _load(name: str, pair: Pair, any_pair: bool) -> Model:
             f"its format is version {manifest['format_version']}, and this release reads "
             f"version {FORMAT_VERSION}; upgrade Unabridged"
         )
-    blank: AnyNetwork = (
-        SegmentalNetwork(SegmentalConfig(**manifest["network"]))
-        if manifest.get("arch") == "npmt"
-        else Network(NetworkConfig(**manifest["network"]))
-    )
+    if (arch := manifest.get("arch", "transformer")) not in _ARCHS:
+        raise ModelError(f"its arch {arch} is not of this release; upgrade Unabridged")
+    kind, config = _ARCHS[arch]
+    blank = kind(config(**manifest["network"]))
     pair = (
         pair[0] or Language.parse(manifest["source"]),
         pair[1] or Language.parse(manifest["target"]),

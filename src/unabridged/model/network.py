@@ -12,9 +12,12 @@ from unabridged.model.endings import build_ending
 from unabridged.model.pretrained import Pretrained
 from unabridged.model.sde import SoftDecoupled
 from unabridged.model.stack import Aside, Stack, look_at, padding_bias, table
+from unabridged.model.stepwise import Stepwise
 
 
-class Network(nn.Module):
+class Network(Stepwise):
+    config: NetworkConfig
+
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
@@ -38,10 +41,6 @@ class Network(nn.Module):
     @property
     def source_table(self) -> Tensor:
         return self.embedding if self.source_embedding is None else self.source_embedding
-
-    @property
-    def output_table(self) -> Tensor:
-        return self.embedding if self.output is None else self.output
 
     def encode(self, tokens: Tensor, present: Tensor, aside: Aside | None = None) -> Tensor:
         """Tokens [batch, m], padded where `present` is false, to states [batch, m, width]."""
@@ -76,22 +75,6 @@ class Network(nn.Module):
             look_at(encoded, padding_bias(present)),
             aside,
         )
-
-    def logits(self, states: Tensor) -> Tensor:
-        """Decoder states [..., width] to logits [..., vocabulary], before the ending's say."""
-        scaled = states * self.config.output_scale
-        return functional.linear(scaled, self.output_table, self.output_bias)
-
-    def log_probs(self, states: Tensor, lengths: Tensor, source_lengths: Tensor) -> Tensor:
-        """[rows, vocabulary] for states [rows, width] that follow `lengths` target subwords.
-
-        The EoS column is the log-probability of stopping there, whatever the ending.
-        """
-        logits = self.logits(states).float()
-        stop = self.ending(states, logits[:, self.config.eos].clone(), lengths, source_lengths)
-        logits[:, self.config.eos] = stop.logit
-        total: Tensor = torch.logaddexp(logits.logsumexp(1), stop.withheld)
-        return logits - total[:, None]
 
     @torch.no_grad()
     def initialise(self) -> "Network":

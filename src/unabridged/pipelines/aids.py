@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from unabridged.errors import InputError
+from unabridged.errors import ConfigError, InputError
 from unabridged.options import Options
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import check_apart
@@ -75,6 +75,10 @@ class LearningOptions(Options):
             check_apart(self.save_memory, [*others, self.learn_from, self.save_adaptation])
         if self.save_adaptation:
             check_apart(self.save_adaptation, [*others, self.learn_from])
+
+    def check_model(self, translator: "Translator") -> None:
+        if self.save_adaptation and not translator.adapts:
+            raise ConfigError("--save-adaptation needs one Transformer; use --save-memory")
 
     def save(self, translator: "Translator") -> None:
         if self.save_memory:

@@ -19,6 +19,7 @@ from unabridged.model.config import EndingConfig
 from unabridged.model.folder import Model, check_replaceable, load_model, save_model
 from unabridged.model.network import Network
 from unabridged.model.pretrained import Pretrained
+from unabridged.model.stepwise import Stepwise
 from unabridged.phrase.options import PhraseOptions
 from unabridged.pipelines.job import Job as Job
 from unabridged.pipelines.judging import minimum_risk, validator
@@ -110,7 +111,7 @@ def _check_network(asked: TrainOptions, base: Model | None) -> None:
         raise ConfigError(f"the --init model's arch is {base.arch}; leave out --arch")
     check_arch(asked, base.arch if base else asked.arch)
     known = base.network if base else None
-    ending_config(asked, known.config.ending if isinstance(known, Network) else EndingConfig())
+    ending_config(asked, known.config.ending if isinstance(known, Stepwise) else EndingConfig())
 
 
 def _ready_encoder(model: Model, options: TrainOptions) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from unabridged.corpus.sifting import ParallelFiles
 from unabridged.errors import ConfigError
@@ -79,3 +79,16 @@ class MonoJob:
     also: tuple[Text, ...] = ()
     init: str | None = None
     encoding: str = "utf-8"
+
+
+def make_job(
+    source: str | None, target: str | None, mono: tuple[Path, Path] | None, **common: Any
+) -> Job | MonoJob:
+    """`common` holds what the two have in common. A first `mono` file named `-` is none."""
+    if mono is None:
+        return Job(source=source, target=target, **common)
+    if common.pop("docids", None):
+        raise ConfigError("--docids is a stage of its own; train with --mono first")
+    ours, theirs = named_pair(source, target)
+    sides = None if mono[0].name == "-" else mono[0], mono[1]
+    return MonoJob(source=ours, target=theirs, mono=sides, **common)

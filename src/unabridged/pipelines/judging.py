@@ -15,6 +15,7 @@ from unabridged.errors import InputError
 from unabridged.metrics.corpus import bleu, tokeniser_for
 from unabridged.model.folder import AnyNetwork, Model
 from unabridged.model.network import Network
+from unabridged.model.stepwise import Stepwise
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import Context
 from unabridged.train.data import Batch
@@ -79,7 +80,7 @@ def validator(
 
 
 def _loss(network: AnyNetwork, batch: Batch) -> float:
-    if isinstance(network, Network):
+    if isinstance(network, Stepwise):
         return -float(sentence_log_probs(network, batch).sum())
     return float(segmental_loss(network, batch).total)
 

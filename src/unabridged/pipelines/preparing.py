@@ -14,7 +14,7 @@ import torch
 
 from unabridged.corpus.store import Counts, read_counts, write_store
 from unabridged.corpus.subwords import learn_subwords, name_languages
-from unabridged.errors import ConfigError, InputError
+from unabridged.errors import ConfigError, InputError, ModelError
 from unabridged.model.folder import Model
 from unabridged.model.tokenizer_files import read_vocabulary, source_tag, target_tag
 from unabridged.model.vocabulary import MASK_PIECE, SYNTHETIC_PIECE, Vocabulary
@@ -23,14 +23,12 @@ from unabridged.text.lines import read_lines, read_parallel
 from unabridged.train.mixture import Change, Stream, tempered
 from unabridged.train.networks import adapt, fresh_network
 from unabridged.train.noise import Noise
-from unabridged.train.options import MachineOptions, TrainOptions
+from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, fit_to_corpus
-from unabridged.train.workspace import Workspace
+from unabridged.train.workspace import FREE, Workspace
 
 log = logging.getLogger("unabridged")
 
-# These may change when a run is resumed. Any other change makes it another run.
-_FREE = {"max_steps", "max_minutes", "patience", "save_seconds", *MachineOptions.model_fields}
 # Real pairs are few and synthetic ones many, so each kind gets the square root of its size.
 _BETWEEN_KINDS = 2.0
 _DENOISING_SHARE = 0.1
@@ -93,7 +91,7 @@ class Preparation:
     def settle(self, options: TrainOptions, means: Means) -> TrainOptions:
         """Settle the options, learn subwords and encode the text, unless this run already has."""
         workspace, given = self.workspace, self.asked.given()
-        identity = {key: value for key, value in given.items() if key not in _FREE} | {
+        identity = {key: value for key, value in given.items() if key not in FREE} | {
             "training text": self.surveys[0].digest,
             "dev text": self.dev.digest,
             "languages": [str(self.texts[0].source), str(self.texts[0].target)],
@@ -105,7 +103,7 @@ class Preparation:
                 for text, found in zip(self.texts, self.surveys, strict=True)
             ]
         if earlier := workspace.recall(identity):
-            kept = {key: value for key, value in earlier.given().items() if key not in _FREE}
+            kept = {key: value for key, value in earlier.given().items() if key not in FREE}
             options = TrainOptions(**given | kept)
         else:
             log.info("preparing %s pairs in %s", f"{means.pairs:,}", workspace.folder)
@@ -166,7 +164,11 @@ class Preparation:
         own, pair = model.vocabulary, (text.source, text.target)
         if pair == (own.source, own.target):
             return own
-        return read_vocabulary(own.folder, model.network.config, pair)
+        try:
+            return read_vocabulary(own.folder, model.network.config, pair)
+        except ModelError as error:
+            reason = str(error).replace("--model", "--init")
+            raise ModelError(f"model {self.job.init}: {reason}") from None
 
     def _write_tokenizer(self, options: TrainOptions) -> None:
         folder, texts = self.workspace.tokenizer, self.texts
@@ -180,8 +182,8 @@ class Preparation:
                 extras += [MASK_PIECE, SYNTHETIC_PIECE]
             if options.encoder and (len(targets) > 1 or options.synthesis == "noise"):
                 raise ConfigError(
-                    "an --encoder reads plain text only, so it goes with one target language, "
-                    "one round, and no noise or MASS; leave out one or the other"
+                    "an --encoder reads plain text, so it has one target language and no noise; "
+                    "leave out one or the other"
                 )
             lines, characters = self._subword_text(options)
             learn_subwords(lines, characters, options.vocabulary, folder, extras)

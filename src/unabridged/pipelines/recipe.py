@@ -1,9 +1,8 @@
 """Running an experiment from one TOML file: train each model, measure it, and make tables."""
 
-import hashlib
-import itertools
 import json
 import logging
+import math
 import os
 import time
 from contextlib import suppress
@@ -13,19 +12,25 @@ from pathlib import Path
 from typing import Any
 
 from unabridged.corpus.sifting import ParallelFiles
+from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
 from unabridged.model.files import MANIFEST, read_json
-from unabridged.pipelines.job import Bar, Job, MonoJob, Text, named_pair
-from unabridged.pipelines.recipe_file import INIT, Parallel, Recipe, find_file
+from unabridged.model.folder import load_model, save_model
+from unabridged.pipelines.job import Bar, Text, make_job
+from unabridged.pipelines.recipe_columns import Column
+from unabridged.pipelines.recipe_file import INIT, Listed, Recipe
 from unabridged.pipelines.recipe_results import Result
 from unabridged.pipelines.recipe_tables import draw, fill, format_table
+from unabridged.pipelines.recipe_texts import Texts, length_table
+from unabridged.pipelines.repair import repair
 from unabridged.pipelines.training import train
 from unabridged.quality.estimator import Estimator
 from unabridged.report.plots import save_figure
 from unabridged.text.languages import Language
-from unabridged.text.lines import read_lines
+from unabridged.text.lines import digest_lines
 from unabridged.text.output import write_text
 from unabridged.train.workspace import Workspace
+from unabridged.translate.options import TranslateOptions
 from unabridged.translate.translator import Translator
 
 log = logging.getLogger("unabridged")
@@ -38,8 +43,12 @@ def run_recipe(recipe: Recipe, data: Path, output: Path, bar: Bar, only: str | N
     """Do whatever is not yet done, and give the tables, which also go to `results.md`."""
     if only is not None and only not in recipe.models:
         raise ConfigError(f"the recipe has no model {only}; it has {', '.join(recipe.models)}")
-    run, names = _Run(recipe, data, output), [only] if only else [*recipe.models]
+    run, names = (
+        _Run(recipe, Texts(recipe, data, output / "text"), output),
+        [only] if only else [*recipe.models],
+    )
     output.mkdir(parents=True, exist_ok=True)
+    run.texts.check_tests()
     for name in names:
         log.info("model %s", name)
         run.train(name, bar)
@@ -47,9 +56,9 @@ def run_recipe(recipe: Recipe, data: Path, output: Path, bar: Bar, only: str | N
         return ""
     texts = []
     for table in recipe.tables:
-        models = {name.partition("/")[0] for group in table.groups for name in group}
+        models = {Listed.parse(name).model for group in table.groups for name in group}
         if models <= {*names, INIT}:
-            groups = fill(table, run.result)
+            groups = fill(table, run)
             texts.append(format_table(table, groups))
             if table.plot:
                 save_figure(draw(table.plot, groups), output / table.plot.file)
@@ -63,61 +72,78 @@ def run_recipe(recipe: Recipe, data: Path, output: Path, bar: Bar, only: str | N
 @dataclass(frozen=True)
 class _Run:
     recipe: Recipe
-    data: Path
+    texts: Texts
     output: Path
-    results: dict[tuple[str, str], Result] = field(default_factory=dict)
+    results: dict[tuple[str, str, int | None], Result] = field(default_factory=dict)
 
     def train(self, name: str, bar: Bar) -> None:
         """A stamp beside the model tells what it was made from."""
-        data, options = self.recipe.data_of(name), self.recipe.options_of(name)
-        own = {
-            key: self._files(name, Parallel(files=files)) if files else None
-            for key, files in (("train", data.train), ("dev", data.dev), ("mono", data.mono))
-        }
-        also = [Text(*self._pair(name, one), self._files(name, one)) for one in data.also]
-        files = [*filter(None, own.values()), *(text.files for text in also)]
+        recipe, texts, folder = self.recipe, self.texts, self.output / name
+        own, data, options = recipe.models[name], recipe.data_of(name), recipe.options_of(name)
+        train_files, dev, mono = (
+            texts.training(name),
+            texts.plain(name, data.dev),
+            texts.plain(name, data.mono),
+        )
+        also = tuple(Text(*texts.pair(name, one), texts.files(name, one)) for one in data.also)
+        files = [*filter(None, [train_files, dev, mono]), *(text.files for text in also)]
         subject = {
             "options": options.model_dump(mode="json", exclude_unset=True, exclude={"threads"}),
-            "init": self.recipe.init,
+            "init": self._stamp(own.init).get("subject") if own.init else recipe.init,
             "languages": [data.source, data.target, *(f"{t.source} {t.target}" for t in also)],
-            "text": [_digest(path) for pair in files for path in pair],
-        }
-        if self._stamp(name).get("subject") == subject and (self.output / name / MANIFEST).exists():
+            "text": [digest_lines(path) for pair in files for path in pair if path.name != "-"],
+        } | ({"repair": own.repair.model_dump()} if own.repair else {})
+        if self._stamp(name).get("subject") == subject and (folder / MANIFEST).exists():
             return
-        common: dict[str, Any] = {"output": self.output / name, "init": self.recipe.init}
-        common |= {"train": own["train"], "dev": own["dev"], "also": tuple(also)}
-        job: Job | MonoJob = Job(source=data.source, target=data.target, **common)
-        if own["mono"]:
-            source, target = named_pair(data.source, data.target)
-            job = MonoJob(source=source, target=target, mono=own["mono"], **common)
+        init = str(self._model(own.init)) if own.init else recipe.init
         # A resumed run's earlier time is unknown.
-        afresh, started = not Workspace(job.output).folder.exists(), time.process_time()
-        if train(job, options, bar):
-            facts = {"minutes": (time.process_time() - started) / 60} if afresh else {}
-            with write_text(self.output / f"{name}.json") as stream:
-                json.dump(
-                    {"format_version": _STAMP_VERSION, "subject": subject, "facts": facts}, stream
-                )
+        afresh, started = not Workspace(folder).folder.exists(), time.process_time()
+        if own.repair and train_files and dev:
+            corpora = ParallelFiles(*train_files), ParallelFiles(*dev)
+            engine = EngineOptions(threads=options.threads)
+            save_model(repair(load_model(init), *corpora, own.repair, engine)[0], folder)
+        else:
+            common = {
+                "train": train_files,
+                "dev": dev,
+                "also": also,
+                "output": folder,
+                "init": init,
+            }
+            if not train(make_job(data.source, data.target, mono, **common), options, bar):
+                return
+        facts = {"minutes": (time.process_time() - started) / 60} if afresh else {}
+        with write_text(self.output / f"{name}.json") as stream:
+            json.dump(
+                {"format_version": _STAMP_VERSION, "subject": subject, "facts": facts}, stream
+            )
 
-    def result(self, name: str, test: str) -> Result:
-        if (name, test) not in self.results:
-            self.results[name, test] = self._result(name, test)
-        return self.results[name, test]
+    def fact(self, name: str, column: Column) -> float:
+        listed = Listed.parse(name)
+        if column == "length_perplexity" and (files := self.texts.training(listed.model)):
+            return length_table(files).perplexity()
+        pairs = self._manifest(name).get("notes", {}).get("pairs", math.nan)
+        facts = {} if listed.stage else self._stamp(listed.model).get("facts", {})
+        return float((facts | {"pairs": pairs}).get(column, math.nan))
 
-    def _result(self, name: str, test: str) -> Result:
-        recipe, data = self.recipe, self.recipe.data_of(name)
-        own, model = data.all_tests[test], self._model(name)
-        source, target = map(str, self._pair(name, own))
-        manifest = read_json(model / MANIFEST) if isinstance(model, Path) else {}
-        pairs = manifest.get("notes", {}).get("pairs")
-        threads = recipe.train.threads
-        audit, estimate = (
-            one and one.model_dump(mode="json") for one in (recipe.audit, recipe.estimate)
-        )
+    def result(self, name: str, test: str, beam: int | None) -> Result:
+        if (name, test, beam) not in self.results:
+            self.results[name, test, beam] = self._result(name, test, beam)
+        return self.results[name, test, beam]
+
+    def _result(self, name: str, test: str, beam: int | None) -> Result:
+        recipe, listed, model = self.recipe, Listed.parse(name), self._model(name)
+        own, threads = recipe.data_of(name).all_tests[test], recipe.train.threads
+        source, target = map(str, self.texts.pair(name, own))
+        search = recipe.searches.get(listed.search, TranslateOptions())
+        if beam:
+            search = search.replace(**{"samples" if search.search == "mbr" else "beam": beam})
+        made = [self._stamp(listed.model).get("subject"), self._manifest(name) or model]
+        file = f"{name.replace('/', '.')}.{test}{f'.{beam}' if beam else ''}.json"
         return Result(
-            self.output / "results" / f"{name.replace('/', '.')}.{test}.json",
-            [manifest or model, source, target, own.via, audit, estimate],
-            list(itertools.islice(ParallelFiles(*self._files(name, own)), data.test_lines)),
+            self.output / "results" / file,
+            [made, source, target, own.via, repr((recipe.audit, recipe.estimate, search))],
+            self.texts.test(name, test),
             Language.parse(target),
             # Rounding to int8 would blur the log-probabilities that the tables compare.
             lambda: Translator.load(
@@ -125,44 +151,27 @@ class _Run:
             ),
             lambda: _estimator(recipe.estimate.encoder, threads),
             recipe.audit,
-            self._stamp(name).get("facts", {}) | ({"pairs": pairs} if pairs else {}),
+            search,
         )
 
     def _model(self, name: str) -> str | Path:
-        """`a/round-1` is a stage of the model `a`."""
-        if name == INIT and self.recipe.init:
+        listed = Listed.parse(name)
+        if listed.model == INIT and self.recipe.init:
             return self.recipe.init
-        whole, _, stage = name.partition("/")
-        folder = Workspace(self.output / whole).rounds / stage if stage else self.output / name
+        whole = self.output / listed.model
+        folder = Workspace(whole).rounds / listed.stage if listed.stage else whole
         if not (folder / MANIFEST).exists():
-            raise ConfigError(f"a table names {name}, but {folder} is no model; correct the name")
+            raise ConfigError(f"the recipe names {name}, but {folder} is no model; train it first")
         return folder
 
+    def _manifest(self, name: str) -> dict[str, Any]:
+        model = self._model(name)
+        return read_json(model / MANIFEST) if isinstance(model, Path) else {}
+
     def _stamp(self, name: str) -> dict[str, Any]:
-        with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+        with suppress(FileNotFoundError, ValueError):
             return dict(json.loads((self.output / f"{name}.json").read_bytes()))
         return {}
-
-    def _pair(self, name: str, text: Parallel) -> tuple[Language, Language]:
-        data = self.recipe.data_of(name)
-        return named_pair(text.source or data.source, text.target or data.target)
-
-    def _files(self, name: str, text: Parallel) -> tuple[Path, Path]:
-        data, model = self.recipe.data_of(name), self.recipe.models.get(name.partition("/")[0])
-        values: dict[str, object] = {
-            "source": text.source or data.source,
-            "target": text.target or data.target,
-            "pairs": model and model.pairs,
-        }
-        ours, theirs = (find_file(f, values, self.data, self.output / "text") for f in text.files)
-        return ours, theirs
-
-
-def _digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    for line in read_lines(path):
-        digest.update(f"{line}\n".encode())
-    return digest.hexdigest()
 
 
 @cache

@@ -1,9 +1,8 @@
 """What a recipe's TOML file may say."""
 
 import itertools
-import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -12,16 +11,29 @@ from unabridged.errors import ConfigError
 from unabridged.options import Options
 from unabridged.pipelines.recipe_columns import AUDITED, GENERAL, Column
 from unabridged.quality.options import EncoderOptions
-from unabridged.text.lines import read_lines
-from unabridged.text.output import write_text
+from unabridged.search.options import MAX_BEAM
 from unabridged.train.options import TrainOptions, read_toml
+from unabridged.train.repair_options import RepairOptions
+from unabridged.translate.options import TranslateOptions
 
 INIT = "init"
 MAIN_TEST = "test"
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 Files = tuple[str, str]
-_SLICED = re.compile(r"(.+)\[(\d*):(\d*)(?::([1-9]\d*))?\]")
+
+
+class Listed(NamedTuple):
+    """A table's name for a row: `model`, `model/stage`, and either with `+search`."""
+
+    model: str
+    stage: str
+    search: str
+
+    @staticmethod
+    def parse(name: str) -> "Listed":
+        rest, _, search = name.partition("+")
+        return Listed(*rest.partition("/")[::2], search)
 
 
 class Parallel(Options):
@@ -51,6 +63,10 @@ class Data(Options):
     """Measure on only the first so many lines of each."""
     mono: Files | None = None
     also: tuple[Parallel, ...] = ()
+    top: float | None = Field(default=None, gt=0, le=100)
+    """Train on the pairs that `corpus filter --top` keeps."""
+    at_random: bool = False
+    """In their place, on as many pairs drawn at random."""
 
     @property
     def all_tests(self) -> dict[str, Test]:
@@ -63,6 +79,10 @@ class ModelOptions(TrainOptions):
     """One of the recipe's `sets`."""
     pairs: int | None = Field(default=None, ge=1)
     """Stands for `{pairs}` in the names of files."""
+    init: Name | None = None
+    """An earlier model of the recipe, to fine-tune."""
+    repair: RepairOptions | None = None
+    """Repair `init` in place of training it."""
 
 
 class Plot(Options):
@@ -71,6 +91,8 @@ class Plot(Options):
     series: tuple[str, ...] = Field(min_length=1)
     """A name for each place in a group of models."""
     axis: str = ""
+    against: Column | None = None
+    """Place each model by this column, and not by its group."""
 
 
 class Table(Options):
@@ -81,6 +103,7 @@ class Table(Options):
     labels: tuple[str, ...] = ()
     """A name for each group."""
     tests: tuple[str, ...] = Field(default=(MAIN_TEST,), min_length=1)
+    beams: tuple[Annotated[int, Field(ge=1, le=MAX_BEAM)], ...] = ()
     by_length: bool = False
     intervals: bool = True
     plot: Plot | None = None
@@ -92,7 +115,8 @@ class Table(Options):
 
     @property
     def wanted(self) -> set[Column]:
-        return {*self.columns, *(self.plot.columns if self.plot else ())}
+        plotted = (*self.plot.columns, self.plot.against) if self.plot else ()
+        return {*self.columns, *filter(None, plotted)}
 
 
 class Recipe(Options):
@@ -105,6 +129,8 @@ class Recipe(Options):
     train: TrainOptions = TrainOptions()
     models: dict[Name, ModelOptions] = Field(min_length=1)
     """What each model changes in `train`."""
+    searches: dict[Name, TranslateOptions] = Field(default_factory=dict)
+    """In a table, `a+b` is the model `a` with the search `b`."""
     audit: AuditOptions | None = None
     estimate: EncoderOptions = EncoderOptions()
     tables: tuple[Table, ...] = Field(min_length=1)
@@ -118,6 +144,9 @@ class Recipe(Options):
                 raise ValueError(
                     f"model {name} names the data {model.data}, which is not in [sets]"
                 )
+            earlier = [*itertools.takewhile(name.__ne__, self.models)]
+            if (model.init or model.repair) and model.init not in earlier:
+                raise ValueError(f"model {name} needs an init that names a model above it")
             data = self.data_of(name)
             if not (data.source and data.target):
                 raise ValueError(f"model {name} needs a source and a target in its data")
@@ -138,24 +167,29 @@ class Recipe(Options):
         if AUDITED & table.wanted and (self.audit is None or table.by_length):
             raise ValueError(f"{subject} needs an [audit] section, and no by_length")
         for name in itertools.chain.from_iterable(groups):
-            if name.partition("/")[0] not in {*self.models, self.init and INIT}:
+            own = Listed.parse(name)
+            if own.model not in {*self.models, self.init and INIT}:
                 raise ValueError(f"{subject} names {name}, which is no model")
+            if own.search and own.search not in self.searches:
+                raise ValueError(f"{subject} names {name}, whose search is not in [searches]")
             tests = {*table.tests, *["general"] * bool(GENERAL & table.wanted)}
             if missing := tests - self.data_of(name).all_tests.keys():
                 raise ValueError(f"{subject} needs a {min(missing)} test set in the data of {name}")
 
     def data_of(self, name: str) -> Data:
-        model = self.models.get(name.partition("/")[0])
+        model = self.models.get(Listed.parse(name).model)
         if not (model and model.data):
             return self.data
         own = self.sets[model.data]
         return self.data.replace(**{key: getattr(own, key) for key in own.model_fields_set})
 
     def options_of(self, name: str) -> TrainOptions:
-        """A phrase-based model takes of `train` only what it has a use for."""
-        own = self.models[name].model_dump(exclude_unset=True, exclude={"data", "pairs"})
+        """A phrase-based model, or one with its own `init`, takes only the seed of `train`."""
+        own = self.models[name].model_dump(
+            exclude_unset=True, exclude={"data", "pairs", "init", "repair"}
+        )
         shared = self.train.given()
-        if own.get("arch") == "phrase":
+        if own.get("arch") == "phrase" or self.models[name].init:
             shared = {key: shared[key] for key in shared.keys() & {"seed", "threads"}}
         return TrainOptions(**shared | own)
 
@@ -166,21 +200,3 @@ def read_recipe(path: Path) -> Recipe:
         return Recipe(**values)
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
-
-
-def find_file(name: str, values: dict[str, object], folder: Path, cuts: Path) -> Path:
-    """Fill in `{source}` and the like. A name that ends in a slice of lines, as in `a.de[:1000]`,
-    gets those lines written to a file in `cuts`."""
-    for key, value in values.items():
-        if value is None and f"{{{key}}}" in name:
-            raise ConfigError(f"the file {name} needs {key}; set it for each model that reads it")
-        name = name.replace(f"{{{key}}}", str(value))
-    if not (sliced := _SLICED.fullmatch(name)):
-        return folder / name
-    bounds = [int(bound) if bound else None for bound in sliced.groups()[1:]]
-    path = cuts / re.sub(r"[^\w.]", "-", name)
-    cuts.mkdir(parents=True, exist_ok=True)
-    with write_text(path) as stream:
-        lines = itertools.islice(read_lines(folder / sliced[1]), *bounds)
-        stream.writelines(line + "\n" for line in lines)
-    return path

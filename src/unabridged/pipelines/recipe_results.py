@@ -23,6 +23,8 @@ from unabridged.quality.estimator import Estimator
 from unabridged.quality.language import is_in
 from unabridged.text.languages import Language
 from unabridged.text.output import write_text
+from unabridged.text.words import words
+from unabridged.translate.options import TranslateOptions
 from unabridged.translate.translator import Translator
 
 FORMAT_VERSION = 2
@@ -41,8 +43,7 @@ class Result:
     load: Callable[[], Translator]
     estimator: Callable[[], Estimator]
     audit: AuditOptions | None = None
-    facts: dict[str, float] = field(default_factory=dict)
-    """Figures of the training, which have no lines."""
+    search: TranslateOptions = field(default_factory=TranslateOptions)
 
     def measure(self, name: str) -> tuple[Metric, Numbers]:
         """Each line's statistics, and how their sum becomes a score."""
@@ -54,7 +55,8 @@ class Result:
     @property
     def translations(self) -> list[str]:
         if "translations" not in self._stored:
-            found = self.load().translate([source for source, _ in self.pairs])
+            sources = [source for source, _ in self.pairs]
+            found = self.load().translate(sources, **self.search.model_dump(exclude_unset=True))
             self._stored["translations"] = [one.text for one in found]
             self._save()
         return list(self._stored["translations"])
@@ -78,6 +80,8 @@ class Result:
 
     def _take(self, name: str) -> list[list[float]]:
         lines = [(*pair, own) for pair, own in zip(self.pairs, self.translations, strict=True)]
+        if name == "length":
+            return [[len(words(own)), len(words(reference))] for _, reference, own in lines]
         if name == "language":
             return [[100 * is_in(own, self.language), 1] for _, _, own in lines]
         if name == "omission":

@@ -1,16 +1,17 @@
 """A recipe's figures as Markdown and as plots, each with a 95% interval over the test sentences."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import product
+from typing import NamedTuple, Protocol
 
 from matplotlib.figure import Figure
 
 from unabridged.metrics.base import Metric, Numbers
 from unabridged.metrics.bootstrap import interval, p_value, resample
 from unabridged.metrics.breakdown import by_length
-from unabridged.pipelines.recipe_columns import GENERAL, LOOKS, Column
+from unabridged.pipelines.recipe_columns import GENERAL, LOOKS, TRAINED, Column
 from unabridged.pipelines.recipe_file import Plot, Table
 from unabridged.pipelines.recipe_results import Result
 from unabridged.report.series import Panel, series_plot
@@ -19,8 +20,20 @@ _RESAMPLES = 1000
 _Z = 1.96
 _SIGNIFICANT = 0.05
 
-Results = Callable[[str, str], Result]
-"""Of a model on a test set, by their names."""
+
+class Results(Protocol):
+    def result(self, name: str, test: str, beam: int | None) -> Result: ...
+
+    def fact(self, name: str, column: Column) -> float:
+        """A figure of a model's training, or NaN."""
+
+
+class _Part(NamedTuple):
+    label: str
+    models: tuple[str, ...]
+    test: str
+    beam: int | None
+    lines: list[int] | None
 
 
 class Cell(NamedTuple):
@@ -39,8 +52,8 @@ class Group:
 
 def fill(table: Table, results: Results) -> list[Group]:
     return [
-        Group(label, models, {c: _cells(c, models, test, lines, results) for c in table.wanted})
-        for label, models, test, lines in _parts(table, results)
+        Group(part.label, part.models, {c: _cells(c, part, results) for c in table.wanted})
+        for part in _parts(table, results)
     ]
 
 
@@ -62,10 +75,13 @@ def format_table(table: Table, groups: list[Group]) -> str:
 
 
 def draw(plot: Plot, groups: list[Group]) -> Figure:
+    def position(number: int, place: int) -> float:
+        return groups[number].cells[plot.against][place].value if plot.against else number
+
     def panel(column: Column) -> Panel:
         series = {
             name: [
-                (number, cell.value, *(cell.bounds or (cell.value, cell.value)))
+                (position(number, place), cell.value, *(cell.bounds or (cell.value, cell.value)))
                 for number, group in enumerate(groups)
                 for cell in group.cells[column][place : place + 1]
             ]
@@ -73,6 +89,8 @@ def draw(plot: Plot, groups: list[Group]) -> Figure:
         }
         return Panel(LOOKS[column].heading.replace("first row", plot.series[0].lower()), series)
 
+    if plot.against:
+        return series_plot([*map(panel, plot.columns)], [], LOOKS[plot.against].heading)
     return series_plot([*map(panel, plot.columns)], [group.label for group in groups], plot.axis)
 
 
@@ -83,26 +101,24 @@ def wilson(count: float, total: int) -> tuple[float, float]:
     return max(low, 0.0), min(high, 1.0)
 
 
-def _parts(
-    table: Table, results: Results
-) -> Iterator[tuple[str, tuple[str, ...], str, list[int] | None]]:
-    for number, models in enumerate(table.groups):
-        for test in table.tests:
-            names = [*table.labels[number : number + 1], *[test] * (len(table.tests) > 1)]
-            if not table.by_length:
-                yield ", ".join(names), models, test, None
-                continue
-            sources = [source for source, _ in results(models[0], test).pairs]
-            for span, lines in by_length(sources).items():
-                yield ", ".join([*names, span]), models, test, lines
+def _parts(table: Table, results: Results) -> Iterator[_Part]:
+    beams: Sequence[int | None] = table.beams or [None]
+    for (number, models), test, beam in product(enumerate(table.groups), table.tests, beams):
+        names = [*table.labels[number : number + 1], *[test] * (len(table.tests) > 1)]
+        names += [f"{beam}"] * bool(beam)
+        if not table.by_length:
+            yield _Part(", ".join(names), models, test, beam, None)
+            continue
+        sources = [source for source, _ in results.result(models[0], test, beam).pairs]
+        for span, lines in by_length(sources).items():
+            yield _Part(", ".join([*names, span]), models, test, beam, lines)
 
 
-def _cells(
-    column: Column, models: tuple[str, ...], test: str, lines: list[int] | None, results: Results
-) -> list[Cell]:
-    found = [results(model, "general" if column in GENERAL else test) for model in models]
-    if column in ("pairs", "minutes"):
-        return [Cell(result.facts.get(column, math.nan)) for result in found]
+def _cells(column: Column, part: _Part, results: Results) -> list[Cell]:
+    if column in TRAINED:
+        return [Cell(results.fact(model, column)) for model in part.models]
+    test, lines = "general" if column in GENERAL else part.test, part.lines
+    found = [results.result(model, test, part.beam) for model in part.models]
     measured = [
         result.measure("bleu" if column in GENERAL else column.removesuffix("_gain"))
         for result in found

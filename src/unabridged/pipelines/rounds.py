@@ -4,29 +4,24 @@ With parallel text, a teacher learned from it makes the first synthetic pairs. W
 is a word-to-word model, and the pairs to validate on are synthetic too (Lample et al. 2018).
 """
 
-import hashlib
 import logging
-import os
 import shutil
 import time
-from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from unabridged.errors import ConfigError, InputError
-from unabridged.model.files import check_replaceable
 from unabridged.phrase.folder import is_phrase_model, save_phrase_model
 from unabridged.phrase.induction import induce
-from unabridged.pipelines.fit_phrase import check_phrase_options
+from unabridged.phrase.options import PhraseOptions
 from unabridged.pipelines.job import Bar, Kind, MonoJob, Text
+from unabridged.pipelines.rounds_checks import check
 from unabridged.pipelines.stages import Stages, read_notes
-from unabridged.text.lines import read_lines
+from unabridged.text.lines import digest_lines, read_lines
 from unabridged.text.output import replacing
-from unabridged.train.options import MachineOptions, MonoOptions, TrainOptions
-from unabridged.train.presets import check_arch
-from unabridged.train.workspace import Workspace
+from unabridged.train.options import MachineOptions, TrainOptions
+from unabridged.train.workspace import FREE, Workspace, delete
 
 log = logging.getLogger("unabridged")
 
@@ -35,6 +30,9 @@ _UNSUPERVISED_ROUNDS = 3
 _FROM_SYNTHETIC = {"phrase_length": 4, "model3_rounds": 0, "tuning_rounds": 0}
 # Of the time that is left.
 _PRETRAINING_SHARE, _TEACHER_SHARE = 0.6, 0.25
+_FOR_TEACHERS = {*PhraseOptions.model_fields, "round_lines", "pretrain", "seed"}
+# A teacher starts from nothing, whatever the student does.
+_FOR_A_NEURAL_TEACHER = {*FREE, "seed", "preset", "dev_lines", "max_length"}
 
 
 def fit_mono(
@@ -45,11 +43,13 @@ def fit_mono(
 ) -> Path:
     """Write the model, doing only what no earlier run has. Gives the folder of the rounds."""
     started = time.monotonic() if started is None else started
-    _check(job, options)
+    check(job, options)
     workspace, identity = Workspace(job.output), _identity(job, options)
     with workspace.claimed():
-        workspace.recall(identity)
+        if earlier := workspace.recall(identity):
+            _drop_outdated(workspace, earlier, options)
         workspace.record(identity, options)
+        workspace.finished.unlink(missing_ok=True)
         workspace.rounds.mkdir(exist_ok=True)
         last = _Rounds(job, options, Stages(workspace.rounds, options, started, bar)).run()
         with replacing(job.output) as temporary:
@@ -66,10 +66,11 @@ class _Rounds:
 
     def run(self) -> Path:
         job = self.job
-        judged = {line.strip() for path in job.dev or () for line in read_lines(path, job.encoding)}
+        judged = {line.strip() for path in self.dev or () for line in read_lines(path)}
+        holds = bool(self.options.pretrain or not job.dev)
         for path, language in zip(job.mono, (job.source, job.target), strict=True):
             if path:
-                self.stages.keep(path, language, job.encoding, judged)
+                self.stages.keep(path, language, job.encoding, judged, holds)
         usual = 1 if job.train else _UNSUPERVISED_ROUNDS
         rounds = usual if self.options.rounds is None else self.options.rounds
         if self.options.arch == "phrase":
@@ -79,7 +80,12 @@ class _Rounds:
     @cached_property
     def real(self) -> Text | None:
         job = self.job
-        return Text(job.source, job.target, job.train, "real", job.encoding) if job.train else None
+        files = job.train and self.stages.recode("train", job.train, job.encoding)
+        return Text(job.source, job.target, files) if files else None
+
+    @cached_property
+    def dev(self) -> tuple[Path, Path] | None:
+        return self.job.dev and self.stages.recode("dev", self.job.dev, self.job.encoding)
 
     def _phrase_rounds(self, rounds: int) -> tuple[Path, Path | None]:
         """Each model teaches one of the other direction. Gives the last forward and reverse."""
@@ -104,8 +110,8 @@ class _Rounds:
         stages, (texts, dev) = self.stages, self._texts(back, teacher, number)
         job, usual = stages.job(name, texts, dev), dict[str, object](_FROM_SYNTHETIC)
         if self.real:
-            more = None if teacher else self.job.mono[0 if back else 1]
-            usual = {"lm_text": more} if more else {}
+            more = stages.text(texts[0].target)
+            usual = {"lm_text": more} if more.exists() and not teacher else {}
         return stages.phrases(job, **usual)
 
     def _texts(
@@ -117,8 +123,8 @@ class _Rounds:
         texts = [self.real.reversed() if back else self.real] if self.real else []
         if teacher:
             texts.append(self.stages.synthetic(teacher, source, target, number))
-        if job.dev:
-            return texts, (job.dev[::-1] if back else job.dev)
+        if self.dev:
+            return texts, (self.dev[::-1] if back else self.dev)
         assert teacher
         return texts, self.stages.synthetic(teacher, source, target, None).files
 
@@ -153,7 +159,7 @@ class _Rounds:
             if kind == "phrase":
                 return self._phrases(name, back, None, 0)
             stage = self.stages.job(name, *self._texts(back, None, 0))
-            return self.stages.network(stage, _TEACHER_SHARE / rounds)
+            return self.stages.network(stage, _TEACHER_SHARE / rounds, _FOR_A_NEURAL_TEACHER)
 
         both = rounds > 1 and self.job.mono[0]
         return teacher("teacher", False) if both else None, teacher("teacher-reverse", True)
@@ -175,61 +181,42 @@ class _Rounds:
         log.info("%s: %s BLEU %.2f", model.name, measure, read_notes(model)["dev_bleu"])
 
 
-def _check(job: MonoJob, options: TrainOptions) -> None:
-    check_replaceable(job.output)
-    if fault := next(_faults(job, options), None):
-        raise ConfigError(fault)
-    own = TrainOptions(
-        **options.model_dump(exclude_unset=True, exclude={*MonoOptions.model_fields})
-    )
-    if options.arch == "phrase":
-        check_phrase_options(own)
-    elif not job.init:
-        check_arch(own, options.arch, "phrase")
-
-
-def _faults(job: MonoJob, options: TrainOptions) -> Iterator[str]:
-    neural, borrows = options.arch != "phrase", job.init or job.also or options.encoder
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
-        yield "--mono runs as one process; under torchrun, use back-translate and --synthetic"
-    if job.source == job.target:
-        yield "--from and --to are the same language; change one"
-    if not job.mono[0] and (options.pretrain or not job.train):
-        yield "--pretrain, and training without --train, need --mono text in both languages"
-    if not job.train and (borrows or options.teacher):
-        yield (
-            "without --train nothing may come from parallel text; "
-            "leave out --init, --also, --synthetic, --encoder and --teacher"
-        )
-    if "teacher_rounds" in options.model_fields_set and (job.train or not neural):
-        yield "--teacher-rounds is for a network without --train; use --rounds"
-    if neural and options.rounds == 0 and not (job.train and options.pretrain):
-        yield "with --rounds 0, only --pretrain mass with --train uses --mono; raise it"
-    if options.pretrain and borrows:
-        yield "--pretrain starts a new network; leave out --init, --also and --encoder"
-    if options.encoder and (options.rounds or 1) > 1:
-        yield "an --encoder reads one language, so it takes one round; leave out --rounds"
-    if not neural and (options.pretrain or options.teacher or borrows):
-        yield "--pretrain, --teacher, --init and --also are for a network, not --arch phrase"
-    if options.lm_text or options.arpa:
-        yield "the --mono text makes the language models; leave out --lm-text and --arpa"
-
-
 def _identity(job: MonoJob, options: TrainOptions) -> dict[str, object]:
-    digest = hashlib.sha256()
+    """All that the text kept for the rounds and their phrase-based models depend on."""
     files = [(path, job.encoding) for path in (*job.mono, *(job.train or ()), *(job.dev or ()))]
     files += [(path, text.encoding) for text in job.also for path in text.files]
-    for path, encoding in files:
-        if path and path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a file, and must be read twice; name a file")
-        for line in read_lines(path, encoding) if path else ():
-            digest.update(f"{line}\n".encode())
-        digest.update(b"\0")
-    chosen = options.model_dump(
-        mode="json", exclude_unset=True, exclude={*MachineOptions.model_fields}
-    )
-    languages = [
-        f"{job.source} {job.target}",
-        *(f"{text.source} {text.target}" for text in job.also),
+    pairs = [(job.source, job.target), *((text.source, text.target) for text in job.also)]
+    return options.model_dump(mode="json", exclude_unset=True, include=_FOR_TEACHERS) | {
+        "text": [path and digest_lines(path, encoding) for path, encoding in files],
+        "languages": [f"{source} {target}" for source, target in pairs],
+        "init": _version(job.init),
+        "teacher": _version(options.teacher),
+    }
+
+
+def _version(model: str | None) -> str | None:
+    """A folder's changes whenever it is written again."""
+    if model and Path(model).is_dir():
+        return f"{model} {max((path.stat().st_mtime for path in Path(model).iterdir()), default=0)}"
+    return model
+
+
+def _drop_outdated(workspace: Workspace, earlier: TrainOptions, options: TrainOptions) -> None:
+    """Networks that were trained under other options go, with all that they translated."""
+    old, new = earlier.given(), options.given()
+    changed = {key for key in old | new if old.get(key) != new.get(key)}
+    finished = workspace.finished.exists()
+    if not (changed := changed - (set(MachineOptions.model_fields) if finished else FREE)):
+        return
+    names = {path.name.partition(".")[0] for path in workspace.rounds.glob("*")}
+    networks = [
+        name
+        for name in names
+        if name.startswith(("mass", "round-", "teacher"))
+        and not is_phrase_model(workspace.rounds / name)
     ]
-    return chosen | {"text": digest.hexdigest(), "languages": languages, "init": job.init}
+    if not finished and any((workspace.rounds / name).exists() for name in networks):
+        raise workspace.unfinished(sorted(changed))
+    for path in [*workspace.rounds.glob("*")]:
+        if path.name.partition(".")[0] in networks:
+            delete(path)

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from unabridged.corpus.sifting import ParallelFiles, sift
 from unabridged.errors import InputError, RunError
 from unabridged.model.files import MANIFEST, read_json
 from unabridged.phrase.options import PhraseOptions
@@ -47,8 +48,10 @@ class Stages:
     started: float
     bar: Bar
 
-    def keep(self, path: Path, language: Language, encoding: str, banned: Collection[str]) -> None:
-        """Take in a language's text, without blank lines or the `banned` ones."""
+    def keep(
+        self, path: Path, language: Language, encoding: str, banned: Collection[str], holds: bool
+    ) -> None:
+        """Take in a text, less blank and `banned` lines. It `holds` some out if asked."""
         if self.text(language).exists():
             return
 
@@ -62,7 +65,15 @@ class Stages:
         every = max(_HELD_SHARE, count // _HELD_LINES)
         with write_text(self.text(language)) as kept, write_text(self.held(language)) as held:
             for number, line in enumerate(usable(), 1):
-                (kept if number % every else held).write(line + "\n")
+                (held if holds and not number % every else kept).write(line + "\n")
+
+    def recode(self, name: str, files: tuple[Path, Path], encoding: str) -> tuple[Path, Path]:
+        """Parallel files in UTF-8, as every other text of a stage is."""
+        if encoding == "utf-8":
+            return files
+        copies = self.folder / f"{name}.source", self.folder / f"{name}.target"
+        sift(((source, target, None) for source, target in ParallelFiles(*files, encoding)), copies)
+        return copies
 
     def text(self, language: Language) -> Path:
         return self.folder / f"{language}.txt"
@@ -90,7 +101,6 @@ class Stages:
             output=self.folder / name,
             source=str(first.source),
             target=str(first.target),
-            encoding=first.encoding,
             kind=first.kind,
             also=tuple(texts[1:]),
         )
@@ -106,14 +116,15 @@ class Stages:
                 fit_phrase(job, TrainOptions(**own), advance)
         return job.output
 
-    def network(self, job: Job, share: float) -> Path:
-        """Train a network, in this share of the time that is left."""
+    def network(self, job: Job, share: float, only: Collection[str] = ()) -> Path:
+        """Train a network, in this share of the time that is left. `only` limits its options."""
         if (job.output / MANIFEST).exists():
             return job.output
         from unabridged.pipelines.fit import fit
 
         foreign = {*MonoOptions.model_fields, *PhraseOptions.model_fields}
         own = {key: value for key, value in self.options.given().items() if key not in foreign}
+        own = {key: value for key, value in own.items() if key in (only or own)}
         if self.options.max_minutes:
             left = self.options.max_minutes - (time.monotonic() - self.started) / 60
             own["max_minutes"] = max(_LEAST_MINUTES, share * left)
@@ -155,7 +166,7 @@ class Stages:
                 file.unlink()
             raise RunError(
                 f"{name} has collapsed: it mostly copies or garbles {made.target.name} text; check "
-                "that each file is in its own language, and add text or training time"
+                "that each file is in its own language, and start afresh with more text or time"
             )
 
 

@@ -4,21 +4,19 @@ from unabridged.errors import ConfigError
 from unabridged.pipelines.job import Bar, Job, MonoJob
 from unabridged.train.options import MonoOptions, TrainOptions
 from unabridged.train.schedule import watcher
+from unabridged.train.workspace import Workspace
 
 
 def train(
     job: Job | MonoJob, options: TrainOptions, bar: Bar, started: float | None = None
 ) -> str | None:
     """Write the model, and say what was written. Under `torchrun`, only one process does."""
+    _check(job, options)
     if isinstance(job, MonoJob):
         from unabridged.pipelines.rounds import fit_mono
 
         return (
             f"wrote {job.output}. Each round's model is in {fit_mono(job, options, bar, started)}"
-        )
-    if foreign := sorted(options.model_fields_set & MonoOptions.model_fields.keys()):
-        raise ConfigError(
-            f"--{foreign[0].replace('_', '-')} needs --mono; give it, or leave it out"
         )
     with bar("training") as advance:
         if options.arch == "phrase":
@@ -35,3 +33,25 @@ def train(
         f"wrote {job.output} with {outcome.chosen}: dev BLEU {outcome.scores.bleu:.2f}. "
         f"{job.output}.training is needed only to train on from here."
     )
+
+
+def _check(job: Job | MonoJob, options: TrainOptions) -> None:
+    mono = job.mono if isinstance(job, MonoJob) else ()
+    others = (path for text in job.also for path in text.files)
+    files = [*(job.train or ()), *(job.dev or ()), *mono, *others]
+    teacher = None if options.teacher in ("phrase", "transformer") else options.teacher
+    Workspace(job.output).check_apart([*files, job.init, teacher, options.encoder])
+    synthetic = mono or any(text.kind == "synthetic" for text in job.also)
+    needs = {
+        "--mono": (MonoOptions.model_fields.keys(), mono),
+        "--mono or --synthetic": ({"synthesis", "tagged"}, synthetic),
+        "--also": ({"pair_temperature"}, job.also),
+        "--encoder": ({"encoder_mix"}, options.encoder),
+    }
+    for flag, (names, present) in needs.items():
+        if not present and (idle := sorted(options.model_fields_set.intersection(names))):
+            raise ConfigError(
+                f"--{idle[0].replace('_', '-')} needs {flag}; give it, or leave it out"
+            )
+    if options.synthesis == "sample" and not mono:
+        raise ConfigError("--synthetic pairs are made already; sample with back-translate --search")

@@ -7,22 +7,27 @@ from matplotlib.figure import Figure
 
 from unabridged.report.plots import new_figure
 
-_MARKERS = "osD^v<>P"
+_MARKERS = "osD^v<>PX*h"
 _APART = 0.06
 
 
 class Panel(NamedTuple):
     title: str
-    series: Mapping[str, Sequence[tuple[int, float, float, float]]]
+    series: Mapping[str, Sequence[tuple[float, float, float, float]]]
     """For each system: a condition's number, the score there, and its interval."""
 
 
 def series_plot(panels: Sequence[Panel], conditions: Sequence[str], axis: str = "") -> Figure:
-    """With an `axis` name the conditions are in an order, and lines join them."""
+    """With an `axis` name the conditions are in an order, and lines join them. With no
+    conditions, the points lie where their numbers say."""
     figure, axes = new_figure(len(panels), (max(3.3, 0.7 * len(conditions), 6 / len(panels)), 3.3))
     for panel, own in zip(panels, axes, strict=True):
         for number, (name, points) in enumerate(panel.series.items()):
-            shift = _APART * (number - (len(panel.series) - 1) / 2)
+            shift = (
+                min(_APART, 0.3 / len(panel.series))
+                * bool(conditions)
+                * (number - (len(panel.series) - 1) / 2)
+            )
             own.errorbar(
                 [place + shift for place, *_ in points],
                 [value for _, value, _, _ in points],
@@ -30,13 +35,15 @@ def series_plot(panels: Sequence[Panel], conditions: Sequence[str], axis: str = 
                     [max(0, value - low) for _, value, low, _ in points],
                     [max(0, high - value) for _, value, _, high in points],
                 ],
-                fmt=_MARKERS[number % len(_MARKERS)] + "-" * bool(axis),
+                fmt=_MARKERS[number % len(_MARKERS)] + "-" * bool(axis and conditions),
                 markersize=4,
                 elinewidth=0.8,
                 label=name,
             )
-        own.set_xticks(range(len(conditions)), conditions, parse_math=False)
-        own.set(title=panel.title, xlabel=axis, xlim=(-0.4, len(conditions) - 0.6))
+        own.set(title=panel.title, xlabel=axis)
+        if conditions:
+            own.set_xticks(range(len(conditions)), conditions, parse_math=False)
+            own.set_xlim(-0.4, len(conditions) - 0.6)
     handles, names = axes[0].get_legend_handles_labels()
     figure.legend(handles, names, loc="outside lower center", ncols=4, frameon=False)
     return figure

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import hashlib
 import io
 import logging
 import re
@@ -41,6 +42,20 @@ def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
 def count_lines(path: Path, encoding: str = "utf-8") -> int:
     """Read a file through, which also checks every line of it."""
     return sum(1 for _ in read_lines(path, encoding))
+
+
+def check_rereadable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a file, and must be read twice; name a file")
+
+
+def digest_lines(path: Path, encoding: str = "utf-8") -> str:
+    """The same for the same lines, however they are stored."""
+    check_rereadable(path)
+    digest = hashlib.sha256()
+    for line in read_lines(path, encoding):
+        digest.update(f"{line}\n".encode())
+    return digest.hexdigest()
 
 
 def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tuple[str, ...]]:

@@ -13,8 +13,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from unabridged.model.endings import MultiEos, Stop
-from unabridged.model.forced import Forced
+from unabridged.model.forced import Forced, forced_rows
 from unabridged.model.network import Network
+from unabridged.model.padding import pad
+from unabridged.model.recurrent import RecurrentNetwork
+from unabridged.model.stepwise import Stepwise
 from unabridged.train.data import Batch
 from unabridged.train.loop import Loss
 from unabridged.train.options import ObjectiveOptions
@@ -45,12 +48,12 @@ class Likelihood:
 
     options: ObjectiveOptions
 
-    def __call__(self, network: Network, batch: Batch) -> Loss:
-        forced = force_packed(network, batch)
+    def __call__(self, network: Stepwise, batch: Batch) -> Loss:
+        forced = _force(network, batch)
         losses = self.row_losses(network, round_up_rows(forced), batch.frame.banned)
         return Loss(losses[: len(forced.gold)].sum(), len(forced.gold))
 
-    def row_losses(self, network: Network, forced: Forced, banned: tuple[int, ...]) -> Tensor:
+    def row_losses(self, network: Stepwise, forced: Forced, banned: tuple[int, ...]) -> Tensor:
         options = self.options
         rows = score_rows(network, forced, options.adversarial)
         if not options.label_smoothing:
@@ -67,7 +70,7 @@ class Likelihood:
         return rows.total - torch.lerp(rows.gold, mean, options.label_smoothing * smoothed)
 
 
-def score_rows(network: Network, forced: Forced, adversarial: float = 0.0) -> Rows:
+def score_rows(network: Stepwise, forced: Forced, adversarial: float = 0.0) -> Rows:
     """The fast twin of `gold_log_probs`."""
     eos, table, bias = network.config.eos, network.output_table, network.output_bias
     states = forced.states.float() * network.config.output_scale
@@ -89,14 +92,26 @@ def score_rows(network: Network, forced: Forced, adversarial: float = 0.0) -> Ro
     return Rows(gold, torch.stack(terms).logsumexp(0), stop)
 
 
-def sentence_log_probs(network: Network, batch: Batch) -> Tensor:
+def sentence_log_probs(network: Stepwise, batch: Batch) -> Tensor:
     """[pairs]: each target's log-probability, EoS included, with gradients."""
-    forced = force_packed(network, batch)
+    forced = _force(network, batch)
     rows = score_rows(network, round_up_rows(forced)).log_probs[: len(forced.gold)]
     return rows.new_zeros(len(batch.targets)).index_add(0, forced.sentences, rows)
 
 
-def _word_logits(network: Network, forced: Forced, banned: tuple[int, ...]) -> tuple[Tensor, int]:
+def _force(network: Stepwise, batch: Batch) -> Forced:
+    if isinstance(network, Network):
+        return force_packed(network, batch)
+    assert isinstance(network, RecurrentNetwork)
+    device, (sources, given) = network.embedding.device, batch.framed()
+    # In bfloat16, a cell could not count past 256.
+    with torch.autocast(device.type, enabled=False):
+        read = network.encode(sources)
+        states, *_ = network.decode(pad(given, device)[0], read.last, read)
+    return forced_rows(states, network.config.eos, batch.frame, batch.sources, batch.targets)
+
+
+def _word_logits(network: Stepwise, forced: Forced, banned: tuple[int, ...]) -> tuple[Tensor, int]:
     """The sum of each row's logits over the tokens that spell text, and their number."""
     left_out = [*banned, network.config.eos]
     words = network.output_table.new_ones(network.config.target_vocabulary)
@@ -108,7 +123,7 @@ def _word_logits(network: Network, forced: Forced, banned: tuple[int, ...]) -> t
     return sums, len(words) - len(left_out)
 
 
-def _eos_logits(network: Network, forced: Forced, stop: Stop) -> tuple[Tensor, int]:
+def _eos_logits(network: Stepwise, forced: Forced, stop: Stop) -> tuple[Tensor, int]:
     """The same over the EoS types that are in the softmax."""
     ending = network.ending
     if isinstance(ending, MultiEos) and not ending.renormalise:

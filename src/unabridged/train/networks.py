@@ -15,6 +15,7 @@ from unabridged.model.config import (
     ContextConfig,
     EndingConfig,
     NetworkConfig,
+    RecurrentConfig,
     SegmentalConfig,
     SpellingConfig,
     StackConfig,
@@ -26,6 +27,7 @@ from unabridged.model.folder import AnyNetwork
 from unabridged.model.layers import Layer, Norm
 from unabridged.model.network import Network
 from unabridged.model.pretrained import Pretrained
+from unabridged.model.recurrent import RecurrentNetwork
 from unabridged.model.sde import SoftDecoupled
 from unabridged.model.segmental import SegmentalNetwork
 from unabridged.model.stack import Stack
@@ -39,7 +41,13 @@ def fresh_network(options: TrainOptions, tokenizer: Path) -> AnyNetwork:
     """For the subwords in this folder. A pretrained encoder adds its own tokenizer to them."""
     pieces = list(read_json(tokenizer / "vocab.json"))
     if options.arch == "npmt":
-        return SegmentalNetwork(_segmental_config(options, len(pieces))).initialise()
+        own: dict[str, Any] = {"window": options.window, "segment": options.segment_length}
+        return SegmentalNetwork(SegmentalConfig(**own, **_sizes(options, len(pieces)))).initialise()
+    if options.arch == "lstm":
+        ending = ending_config(options, EndingConfig())
+        sizes = _sizes(options, len(pieces))
+        recurrent = RecurrentConfig(attention=options.attention, ending=ending, **sizes)
+        return RecurrentNetwork(recurrent).initialise()
     config = fresh_config(options, len(pieces))
     if options.encoder:
         bert = read_bert(options.encoder, options.encoder_mix)
@@ -61,18 +69,17 @@ def fresh_network(options: TrainOptions, tokenizer: Path) -> AnyNetwork:
     return network
 
 
-def _segmental_config(options: TrainOptions, vocabulary: int) -> SegmentalConfig:
-    return SegmentalConfig(
-        source_vocabulary=vocabulary,
-        target_vocabulary=vocabulary,
-        eos=EOS,
-        width=options.width,
-        dropout=options.dropout,
-        max_positions=max(_LEAST_POSITIONS, options.max_length + 1),
-        layers=options.encoder_layers,
-        window=options.window,
-        segment=options.segment_length,
-    )
+def _sizes(options: TrainOptions, vocabulary: int) -> dict[str, Any]:
+    """Of a network that is no Transformer."""
+    return {
+        "source_vocabulary": vocabulary,
+        "target_vocabulary": vocabulary,
+        "eos": EOS,
+        "width": options.width,
+        "dropout": options.dropout,
+        "max_positions": max(_LEAST_POSITIONS, options.max_length + 1),
+        "layers": options.encoder_layers,
+    }
 
 
 def fresh_config(options: TrainOptions, vocabulary: int) -> NetworkConfig:
@@ -118,7 +125,10 @@ def ending_config(options: ObjectiveOptions, present: EndingConfig) -> EndingCon
 
 def adapt(network: AnyNetwork, options: TrainOptions) -> AnyNetwork:
     """A trained network with the changes that were asked for. It shares the weights."""
-    if isinstance(network, SegmentalNetwork):
+    if not isinstance(network, Network):
+        ending = network.config.ending if isinstance(network, RecurrentNetwork) else EndingConfig()
+        if ending_config(options, ending) != ending:
+            raise ConfigError("only a Transformer's ending can be changed; leave out --eos")
         if "dropout" in options.model_fields_set:
             network.dropout.p = options.dropout
         return network

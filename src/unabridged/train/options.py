@@ -19,7 +19,7 @@ class ShapeOptions(Options):
 
     model_config = ConfigDict(title="Network")
 
-    arch: Literal["transformer", "phrase", "npmt"] = Field(
+    arch: Literal["transformer", "phrase", "npmt", "lstm"] = Field(
         default="transformer", description="The kind of model."
     )
     preset: PresetName | None = Field(
@@ -58,6 +58,7 @@ class ShapeOptions(Options):
     encoder_mix: int = Field(
         default=5, ge=1, le=100, description="How many of its layers are mixed. 1 is the top one."
     )
+    attention: bool = Field(default=True, description="LSTM: whether the decoder has attention.")
     window: int = Field(
         default=7, ge=1, le=31, description="NPMT: the subwords that reordering sees. Odd."
     )

@@ -69,12 +69,15 @@ _CONTEXT = {"batch_tokens": 1024, "parts": 4, "dropout": 0.0, "label_smoothing":
 _CONTEXT_RATES = {"encoder": 1e-4, "cache": 3e-4, "memory": 1e-3}
 _CHANGEABLE = {"arch", "dropout", "grow", "context", "context_sentences", "cache_slots"}
 _FROM_SCRATCH_ONLY = ShapeOptions.model_fields.keys() - _CHANGEABLE
+_RISK_OPTIONS = {"risk", "risk_samples", "risk_sharpness"}
 _OWN_OPTIONS = {
-    "phrase": set(PhraseOptions.model_fields),
-    "npmt": {"window", "segment_length"},
-    "transformer": {*ObjectiveOptions.model_fields, *_CHANGEABLE - {"arch", "dropout"}}
+    ("phrase",): set(PhraseOptions.model_fields),
+    ("npmt",): {"window", "segment_length"},
+    ("lstm",): {"attention"},
+    ("transformer", "lstm"): ObjectiveOptions.model_fields.keys() - _RISK_OPTIONS,
+    ("transformer",): (_CHANGEABLE - {"arch", "dropout"})
     | {"heads", "feed_forward", "decoder_layers", "source_embedding"}
-    | {"encoder", "encoder_mix", "encoder_rate"},
+    | {"encoder", "encoder_mix", "encoder_rate", *_RISK_OPTIONS},
 }
 
 _USUAL_PASSES, _FINE_TUNING_PASSES = 30, 4
@@ -95,10 +98,10 @@ class Means:
 
 def check_arch(asked: TrainOptions, *archs: str) -> None:
     """Refuse the options that mean nothing to these kinds of model."""
-    for owner, names in _OWN_OPTIONS.items():
-        if owner not in archs and (foreign := sorted(asked.model_fields_set & names)):
+    for owners, names in _OWN_OPTIONS.items():
+        if not {*owners} & {*archs} and (foreign := sorted(asked.model_fields_set & names)):
             raise ConfigError(
-                f"--{foreign[0].replace('_', '-')} is for --arch {owner}; leave it out"
+                f"--{foreign[0].replace('_', '-')} is for --arch {owners[0]}; leave it out"
             )
     if asked.window % 2 == 0:
         raise ConfigError(f"--window {asked.window} has no middle; use an odd number")
@@ -126,6 +129,8 @@ def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
         chosen = PRESETS[name] | {"preset": name}
         if asked.arch == "npmt" and name in ("tiny", "small"):
             chosen |= _NPMT
+        if asked.arch == "lstm":
+            chosen["encoder_layers"] = 1 if name in ("tiny", "small") else 2
     if asked.max_minutes:
         lines = min(asked.dev_lines, math.ceil(asked.max_minutes * _DEV_LINES_A_MINUTE))
         chosen = chosen | {"dev_lines": lines}

@@ -3,7 +3,7 @@
 import glob
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,11 @@ from filelock import FileLock, Timeout
 from unabridged.errors import ConfigError, InputError
 from unabridged.model.files import MANIFEST
 from unabridged.text.output import write_text
-from unabridged.train.options import TrainOptions
+from unabridged.train.options import MachineOptions, TrainOptions
 
 FORMAT_VERSION = 1
+FREE = {"max_steps", "max_minutes", "patience", "save_seconds", *MachineOptions.model_fields}
+"""The options that may change when a run is resumed. Any other change makes it another run."""
 _OURS = "unabridged-training"
 
 
@@ -49,7 +51,7 @@ class Workspace:
         with lock:
             beside = self._model.parent.glob(f".{glob.escape(self._model.name)}.????????.partial")
             for path in [*beside, *self.folder.glob(".*.partial"), *self.saves.glob(".*")]:
-                _delete(path)
+                delete(path)
             yield
 
     def recall(self, identity: dict[str, Any]) -> TrainOptions | None:
@@ -60,11 +62,7 @@ class Workspace:
         begun = any(self.saves.glob("*")) or any(self.rounds.glob(f"*/{MANIFEST}"))
         if record and begun and not self.finished.exists():
             old = record["identity"]
-            changed = [key for key in old | identity if old.get(key) != identity.get(key)]
-            raise ConfigError(
-                f"{self.folder} holds an unfinished run that differs in {', '.join(changed)}; "
-                "repeat its command to resume it, or delete that folder to start afresh"
-            )
+            raise self.unfinished([k for k in old | identity if old.get(k) != identity.get(k)])
         for path in (
             self._record,
             self.finished,
@@ -73,8 +71,20 @@ class Workspace:
             self.corpus,
             self.tokenizer,
         ):
-            _delete(path)
+            delete(path)
         return None
+
+    def unfinished(self, changed: Sequence[str]) -> ConfigError:
+        return ConfigError(
+            f"{self.folder} holds an unfinished run that differs in {', '.join(changed)}; "
+            "repeat its command to resume it, or delete that folder to start afresh"
+        )
+
+    def check_apart(self, inputs: Iterable[str | Path | None]) -> None:
+        """Refuse to read what the run will replace."""
+        for path in map(Path, filter(None, inputs)):
+            if any(map(path.expanduser().resolve().is_relative_to, (self._model, self.folder))):
+                raise ConfigError(f"-o would overwrite {path}; choose another folder")
 
     def record(self, identity: dict[str, Any], options: TrainOptions) -> None:
         """Declare the tokenizer and corpus whole."""
@@ -99,7 +109,7 @@ class Workspace:
         return record
 
 
-def _delete(path: Path) -> None:
+def delete(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)

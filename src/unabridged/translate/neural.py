@@ -104,6 +104,11 @@ class Neural:
                     f"the model takes {model.max_source_length} and {model.max_target_length}; "
                     "split the line"
                 )
+            if not model.reaches(len(given), len(wanted)):
+                raise InputError(
+                    f"line {number} has more target subwords than this model can make of its "
+                    "source, so its probability is zero; leave the line out"
+                )
             earlier = before[number - first - 1] if before else ()
             context = reader.context([pair for pair in earlier if worth_keeping(*pair)], source)
             fits = len(wanted) + context.size <= model.max_target_length

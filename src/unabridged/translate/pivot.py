@@ -18,7 +18,7 @@ class Pivot(Translator):
     """Scores add up over the two steps, and a flag from either stays.
 
     Neither model sees both ends. So a glossary's terms are checked but not enforced, and of the
-    memory only exact matches count.
+    memory only exact matches count. Context does not pass from one window to the next.
     """
 
     def __init__(self, first: Translator, second: Translator) -> None:
