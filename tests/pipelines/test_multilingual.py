@@ -31,6 +31,7 @@ def test_the_tag_alone_chooses_the_language(job):
     assert translate("neun eins drei") == "nine one three"
     assert translate("nine one three", "en", "de") == "neun eins drei"
     assert translate("nine one three", "en", "fr") == "neuf un trois"
+    assert translate("neun eins drei", "de", "fr") == "neuf un trois"
     with pytest.raises(ModelError, match="does not translate from cs; it has de, en, fr"):
         translate("devět", "cs", "en")
 

@@ -31,7 +31,6 @@ log = logging.getLogger("unabridged")
 
 # Real pairs are few and synthetic ones many, so each kind gets the square root of its size.
 _BETWEEN_KINDS = 2.0
-_DENOISING_SHARE = 0.1
 
 
 class Survey(NamedTuple):
@@ -72,7 +71,8 @@ class Preparation:
         pair = (known.source, known.target) if known else job.languages()
         texts = [Text(*pair, job.train, job.kind, job.encoding), *job.also]
         turned = (text.reversed() for text in texts if text.kind == "real" and self.asked.both_ways)
-        return list(dict.fromkeys([*texts, *turned]))
+        texts = list(dict.fromkeys([*texts, *turned]))
+        return texts + (_against_off_target(texts) if self.asked.denoising and not known else [])
 
     @cached_property
     def surveys(self) -> list[Survey]:
@@ -146,10 +146,10 @@ class Preparation:
             for kind in {text.kind for text in self.texts}
         }
         learned = {kind: sum(own.values()) for kind, own in sizes.items() if kind != "denoising"}
-        rest = 1 - _DENOISING_SHARE * ("denoising" in sizes)
+        rest = 1 - options.denoising * ("denoising" in sizes)
         wholes = dict(zip(learned, tempered([*learned.values()], _BETWEEN_KINDS), strict=True))
         shares = {
-            number: share * (rest * wholes[kind] if kind in wholes else _DENOISING_SHARE)
+            number: share * (rest * wholes[kind] if kind in wholes else options.denoising)
             for kind, own in sizes.items()
             for number, share in zip(
                 own, tempered([*own.values()], options.pair_temperature), strict=True
@@ -236,6 +236,21 @@ class Preparation:
                 f"every pair of {text.files[0]} is empty or over {min(longest)} subwords; "
                 "put one sentence on a line, or raise --max-length"
             )
+
+
+def _against_off_target(texts: list[Text]) -> list[Text]:
+    """Where a source language only ever goes into one target, a network learns to ignore the tag.
+    Restoring garbled text gives it a second, so each target language's largest text is added."""
+    sources, targets = {text.source for text in texts}, {text.target for text in texts}
+    if len(targets) < 2 or len(sources | targets) < 3:
+        return []
+    real = (text for text in texts if text.kind == "real")
+    largest = {text.target: text for text in sorted(real, key=lambda t: survey(t).pairs)}
+    return [
+        Text(language, language, (text.files[1], text.files[1]), "denoising", text.encoding)
+        for language, text in largest.items()
+        if language in sources
+    ]
 
 
 def _change(text: Text, vocabulary: Vocabulary, size: int, options: TrainOptions) -> Change | None:

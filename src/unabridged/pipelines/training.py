@@ -46,6 +46,7 @@ def _check(job: Job | MonoJob, options: TrainOptions) -> None:
         "--mono": (MonoOptions.model_fields.keys(), mono),
         "--mono or --synthetic": ({"synthesis", "tagged"}, synthetic),
         "--also": ({"pair_temperature"}, job.also),
+        "--also or --mono": ({"denoising"}, job.also or mono),
         "--encoder": ({"encoder_mix"}, options.encoder),
     }
     for flag, (names, present) in needs.items():

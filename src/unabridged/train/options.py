@@ -127,6 +127,13 @@ class MixtureOptions(Options):
     pair_temperature: float = Field(
         default=5.0, ge=1, le=1000, description="1 draws pairs by their size; more evens them out."
     )
+    denoising: float = Field(
+        default=0.2,
+        ge=0,
+        lt=1,
+        description="With several targets, or no --train: the share of pairs that restore garbled "
+        "text in its own language.",
+    )
     synthesis: Literal["beam", "sample", "noise"] = Field(
         default="beam",
         description="How --mono makes sources. noise garbles beam's, or those of --synthetic.",
