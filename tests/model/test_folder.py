@@ -23,9 +23,10 @@ def test_a_saved_model_scores_the_same_and_knows_its_pair(family, checkpoint, tm
     assert scores(load_model(tmp_path / "model")) == scores(model)
 
 
-def test_a_folder_of_format_1_still_opens():
-    """The folder is never made again: it stands for those that users have stored."""
-    model = load_model(STORED / "format-1")
+@pytest.mark.parametrize("kind", ["", "-npmt", "-lstm", "-sde", "-encoder"])
+def test_a_folder_of_format_1_still_opens(kind):
+    """The folders are never made again: they stand for those that users have stored."""
+    model = load_model(STORED / f"format-1{kind}")
     (found,) = Translator.load(model.name, precision="float32").score(
         ["The ferry."], ["Die Fähre."]
     )

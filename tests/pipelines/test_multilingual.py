@@ -6,10 +6,12 @@ import pytest
 from toy_training import SMALL, flags, make_job, write_numbers
 
 from unabridged import ConfigError, ModelError, Translator
+from unabridged.model.folder import load_model
 from unabridged.pipelines.fit import fit
-from unabridged.pipelines.job import Text
+from unabridged.pipelines.job import Job, Text
 from unabridged.serve.offers import find_offers
 from unabridged.text.languages import Language
+from unabridged.train.options import TrainOptions
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +36,21 @@ def test_the_tag_alone_chooses_the_language(job):
     assert translate("neun eins drei", "de", "fr") == "neuf un trois"
     with pytest.raises(ModelError, match="does not translate from cs; it has de, en, fr"):
         translate("devět", "cs", "en")
+
+
+def test_only_an_untrained_pair_is_held_to_its_targets_subwords(job, tmp_path):
+    def bans(model, source):
+        vocabulary = load_model(model, source, "fr").vocabulary
+        return [
+            vocabulary.encode_target(w)[0] in vocabulary.frame.banned for w in ("drei", "trois")
+        ]
+
+    assert bans(job.output, "de") == [True, False] and bans(job.output, "en") == [False, False]
+    files = tuple(write_numbers(tmp_path / f"few.{code}", 20) for code in ("de", "fr"))
+    pair = {"source": "de", "target": "fr", "train": files, "dev": files}
+    tuning = Job(**pair, output=tmp_path / "tuned", init=str(job.output))
+    fit(tuning, TrainOptions(max_steps=1, batch_tokens=100, threads=1))
+    assert bans(tuning.output, "de") == [False, False]
 
 
 def test_a_server_offers_every_pair(job):

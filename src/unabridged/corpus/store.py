@@ -109,6 +109,12 @@ class Store:
         starts, ends = self._edges[2 * pairs + side], self._edges[2 * pairs + side + 1]
         return [tokens[start:end].tolist() for start, end in zip(starts, ends, strict=True)]
 
+    def target_types(self, most: int) -> set[int]:
+        """The tokens of about `most` targets, from all over the corpus."""
+        count = len(self._edges) // 2
+        sample = np.arange(0, count, max(1, count // most))
+        return {token for target in self.side(sample, 1) for token in target}
+
     def before(self, pairs: Integers, most: int) -> list[list[Pair]]:
         """For each of these pairs, up to `most` that come just before it in its document."""
         follows = np.memmap(self._folder / "follows.bin", np.bool_, "r")

@@ -10,7 +10,9 @@ from unabridged.errors import InputError, ModelError
 MANIFEST = "unabridged.json"
 ENCODER_TOKENIZER = "encoder.json"
 """In a model of ours, the `tokenizer.json` of its pretrained encoder."""
+ZERO_SHOT = "zero_shot.json"
 TOKENIZER_FILES = (
+    ZERO_SHOT,
     ENCODER_TOKENIZER,
     "config.json",
     "tokenizer.json",

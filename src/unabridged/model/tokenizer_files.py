@@ -20,6 +20,7 @@ from unabridged.model.families import T5_FAMILIES
 from unabridged.model.files import ENCODER_TOKENIZER, read_json
 from unabridged.model.subwords import MappedSubwords, Subwords, TokenizerSubwords
 from unabridged.model.vocabulary import Frame, Vocabulary, is_control
+from unabridged.model.zero_shot import foreign_tokens
 from unabridged.text.languages import Language
 
 Pair = tuple[Language | None, Language | None]
@@ -146,7 +147,9 @@ def _marian(folder: Path, config: dict[str, Any], network: CommonConfig, pair: P
         before=tuple(mark for mark in marks if mark is not None),
         after=(tokens["</s>"],),
         start=(config["pad_token_id"] if start is None else start,),
-        banned=_banned(target_subwords, network, tag_rows),
+        banned=_banned(
+            target_subwords, network, [*tag_rows, *foreign_tokens(folder, source, target)]
+        ),
     )
     source_subwords = MappedSubwords(folder / "source.spm", tokens)
     return Vocabulary(source, target, source_subwords, target_subwords, frame, folder)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from unabridged.corpus.sifting import Account, Verdict, sift
-from unabridged.quality.checks import check, words
+from unabridged.quality.checks import check
 from unabridged.text.lines import read_lines
+from unabridged.text.words import words
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
 from unabridged.translate.shards import translate_in_parts

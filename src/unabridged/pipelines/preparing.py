@@ -1,6 +1,5 @@
-"""What comes before a network's first step: surveying the text, learning subwords, encoding."""
+"""What comes before a network's first step: learning subwords, and encoding the text."""
 
-import hashlib
 import itertools
 import logging
 import shutil
@@ -8,50 +7,37 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 
-from unabridged.corpus.store import Counts, read_counts, write_store
-from unabridged.corpus.subwords import learn_subwords, name_languages
+from unabridged.corpus.store import Counts, Store, read_counts, write_store
+from unabridged.corpus.subwords import UNKNOWN, learn_subwords, name_languages
 from unabridged.errors import ConfigError, InputError, ModelError
+from unabridged.model.files import ZERO_SHOT
 from unabridged.model.folder import Model
+from unabridged.model.subwords import WORD_START
 from unabridged.model.tokenizer_files import read_vocabulary, source_tag, target_tag
 from unabridged.model.vocabulary import MASK_PIECE, SYNTHETIC_PIECE, Vocabulary
+from unabridged.model.zero_shot import note_training
 from unabridged.pipelines.job import Job, Text
-from unabridged.text.lines import read_lines, read_parallel
-from unabridged.train.mixture import Change, Stream, tempered
+from unabridged.pipelines.texts import (
+    Survey,
+    against_off_target,
+    change_for,
+    has_zero_shot,
+    share_out,
+    survey,
+)
+from unabridged.text.lines import read_lines
+from unabridged.train.mixture import Stream
 from unabridged.train.networks import adapt, fresh_network
-from unabridged.train.noise import Noise
 from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, fit_to_corpus
 from unabridged.train.workspace import FREE, Workspace
 
 log = logging.getLogger("unabridged")
 
-# Real pairs are few and synthetic ones many, so each kind gets the square root of its size.
-_BETWEEN_KINDS = 2.0
-
-
-class Survey(NamedTuple):
-    pairs: int
-    characters: int
-    digest: str
-
-
-def survey(text: Text, docids: Path | None = None) -> Survey:
-    digest, pairs, characters, usable = hashlib.sha256(), 0, 0, False
-    for source, target in text.read():
-        digest.update(f"{source}\n{target}\n".encode())
-        pairs += 1
-        characters += len(source) + len(target)
-        usable = usable or bool(source.strip() and target.strip())
-    if not usable:
-        files = text.files
-        raise InputError(f"{files[0]} and {files[1]} have no line with text on both sides")
-    for _, name in read_parallel([text.files[0], docids], text.encoding) if docids else ():
-        digest.update(f"{name}\n".encode())
-    return Survey(pairs, characters, digest.hexdigest())
+_SAMPLED_TARGETS = 200_000
 
 
 @dataclass(frozen=True)
@@ -72,7 +58,7 @@ class Preparation:
         texts = [Text(*pair, job.train, job.kind, job.encoding), *job.also]
         turned = (text.reversed() for text in texts if text.kind == "real" and self.asked.both_ways)
         texts = list(dict.fromkeys([*texts, *turned]))
-        return texts + (_against_off_target(texts) if self.asked.denoising and not known else [])
+        return texts + (against_off_target(texts) if self.asked.denoising and not known else [])
 
     @cached_property
     def surveys(self) -> list[Survey]:
@@ -111,6 +97,8 @@ class Preparation:
             model = self.starting_model(options)
             for number in range(len(self.texts)):
                 self._encode(number, model, options.max_length)
+            if has_zero_shot(self.texts) or (workspace.tokenizer / ZERO_SHOT).exists():
+                self._note_subwords(model)
         options = fit_to_corpus(options, means, sum(one.target_tokens for one in self.counts))
         workspace.record(identity, options)
         workspace.finished.unlink(missing_ok=True)
@@ -119,7 +107,7 @@ class Preparation:
     def starting_model(self, options: TrainOptions) -> Model:
         torch.manual_seed(options.seed)
         name, folder, base = str(self.job.output), self.workspace.tokenizer, self.base
-        if base and not self.job.continues:
+        if base and not folder.exists():
             return Model(name, adapt(base.network, options), base.vocabulary)
         network = adapt(base.network, options) if base else fresh_network(options, folder)
         pair = self.texts[0].source, self.texts[0].target
@@ -130,32 +118,15 @@ class Preparation:
         if tag is None and options.tagged and "tagged" in self.asked.model_fields_set:
             raise ConfigError("this model has no tag for synthetic text; leave out --tagged")
         tagging = options.tagged and any(text.kind == "real" for text in self.texts)
-        streams, shares = [], self._shares(options)
+        streams, shares = [], share_out(self.texts, [one.pairs for one in self.counts], options)
         for number, text in enumerate(self.texts):
             vocabulary = self._vocabulary(model, text)
             frame = vocabulary.frame
             if text.kind == "synthetic" and tagging and tag is not None:
                 frame = replace(frame, before=(*frame.before, tag))
-            change = _change(text, vocabulary, model.network.config.source_vocabulary, options)
+            change = change_for(text, vocabulary, model.network.config.source_vocabulary, options)
             streams.append(Stream(self._store(number), frame, shares[number], change))
         return streams
-
-    def _shares(self, options: TrainOptions) -> list[float]:
-        sizes = {
-            kind: {n: self.counts[n].pairs for n, t in enumerate(self.texts) if t.kind == kind}
-            for kind in {text.kind for text in self.texts}
-        }
-        learned = {kind: sum(own.values()) for kind, own in sizes.items() if kind != "denoising"}
-        rest = 1 - options.denoising * ("denoising" in sizes)
-        wholes = dict(zip(learned, tempered([*learned.values()], _BETWEEN_KINDS), strict=True))
-        shares = {
-            number: share * (rest * wholes[kind] if kind in wholes else options.denoising)
-            for kind, own in sizes.items()
-            for number, share in zip(
-                own, tempered([*own.values()], options.pair_temperature), strict=True
-            )
-        }
-        return [shares[number] for number in range(len(self.texts))]
 
     def _store(self, number: int) -> Path:
         return self.workspace.corpus / str(number) if number else self.workspace.corpus
@@ -187,11 +158,26 @@ class Preparation:
                 )
             lines, characters = self._subword_text(options)
             learn_subwords(lines, characters, options.vocabulary, folder, extras)
-        elif self.job.continues:
+        elif self.job.continues or (self.base.vocabulary.folder / ZERO_SHOT).exists():
             shutil.copytree(self.base.vocabulary.folder, folder)
-        else:
+        if self.base is None or self.job.continues:
+            name_languages(folder, sources, targets)
+
+    def _note_subwords(self, model: Model) -> None:
+        """Single characters are never foreign, so that any name can be spelled."""
+        if not self.workspace.tokenizer.exists():
             return
-        name_languages(folder, sources, targets)
+        subwords = model.vocabulary.target_subwords
+        longer = {
+            token
+            for token in range(UNKNOWN + 1, model.network.config.target_vocabulary)
+            if len((subwords.piece(token) or "").lstrip(WORD_START)) > 1
+        }
+        foreign = {text.target: set(longer) for text in self.texts}
+        for number, text in enumerate(self.texts):
+            foreign[text.target] -= Store(self._store(number)).target_types(_SAMPLED_TARGETS)
+        pairs = [(text.source, text.target) for text in self.texts]
+        note_training(self.workspace.tokenizer, pairs, foreign)
 
     def _subword_text(self, options: TrainOptions) -> tuple[Iterable[str], int]:
         """Small corpora are repeated, so that their languages get a fair share of the subwords."""
@@ -236,25 +222,3 @@ class Preparation:
                 f"every pair of {text.files[0]} is empty or over {min(longest)} subwords; "
                 "put one sentence on a line, or raise --max-length"
             )
-
-
-def _against_off_target(texts: list[Text]) -> list[Text]:
-    """Where a source language only ever goes into one target, a network learns to ignore the tag.
-    Restoring garbled text gives it a second, so each target language's largest text is added."""
-    sources, targets = {text.source for text in texts}, {text.target for text in texts}
-    if len(targets) < 2 or len(sources | targets) < 3:
-        return []
-    real = (text for text in texts if text.kind == "real")
-    largest = {text.target: text for text in sorted(real, key=lambda t: survey(t).pairs)}
-    return [
-        Text(language, language, (text.files[1], text.files[1]), "denoising", text.encoding)
-        for language, text in largest.items()
-        if language in sources
-    ]
-
-
-def _change(text: Text, vocabulary: Vocabulary, size: int, options: TrainOptions) -> Change | None:
-    if text.kind == "real" or (text.kind == "synthetic" and options.synthesis != "noise"):
-        return None
-    noise = Noise.of(vocabulary.source_subwords, size, text.source.spaced)
-    return noise.mask_span if text.kind == "masked" else noise.garble

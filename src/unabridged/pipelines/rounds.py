@@ -137,7 +137,9 @@ class _Rounds:
             texts, dev = self._texts(False, reverse, number)
             if number < rounds:
                 texts += self._texts(True, forward if job.mono[0] else None, number)[0]
-                texts += self._alone("denoising") if self.options.denoising and not self.real else ()
+                texts += (
+                    self._alone("denoising") if self.options.denoising and not self.real else ()
+                )
             stage = stages.job(f"round-{number}", [*texts, *job.also], dev)
             init = str(model) if model else job.init
             stage = replace(stage, init=init, continues=bool(model and not job.init))

@@ -5,6 +5,7 @@ from collections import Counter
 import regex
 
 from unabridged.text.numbers import changed_numbers
+from unabridged.text.words import words
 
 FLAGS = {
     "empty": "the translation has no words",
@@ -26,8 +27,6 @@ SHORT_RATIO = 0.6
 _SHORT_MIN_SIZE = 25
 _COPY_MIN_WORDS = 3
 
-_DENSE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"[{_DENSE}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_DENSE}]]+", regex.VERSION1)
 # How many Latin letters one character of a script stands for, roughly.
 _WEIGHTS = (
     (regex.compile(r"\p{Han}"), 3.2),
@@ -51,11 +50,6 @@ def check(source: str, translation: str) -> list[str]:
         "number_changed": any(changed_numbers(source, translation)),
     }
     return [name for name, found in faults.items() if found]
-
-
-def words(text: str) -> list[str]:
-    """Runs of letters and digits; in scripts without spaces, single characters."""
-    return list(_WORD.findall(text))
 
 
 def size(text: str) -> float:
