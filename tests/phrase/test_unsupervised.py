@@ -63,8 +63,8 @@ def score(model):
 
 
 def test_phrase_based_rounds_learn_the_cipher(mono, command, tmp_path):
-    ran = command(*mono, "--arch", "phrase", "--rounds", "1")
-    assert "phrase-1: round-trip BLEU" in ran.err
+    ran = command(*mono, "--arch", "phrase", "--max-minutes", "0.001")
+    assert "phrase-1: round-trip BLEU" in ran.err and "phrase-2" not in ran.err
     assert score(tmp_path / "m") > 80 and score(tmp_path / "m.training/rounds/phrase-0") > 80
 
 
@@ -72,6 +72,12 @@ def test_they_seed_a_network(mono, command, tmp_path):
     options = SMALL.replace(max_steps=150, vocabulary=200, rounds=2, teacher_rounds=1, dropout=0)
     assert "round-2: round-trip BLEU" in command(*mono, *flags(options)).err
     assert score(tmp_path / "m") > 50
+
+
+def test_a_network_that_garbles_teaches_nothing(mono, command):
+    options = SMALL.replace(max_steps=1, rounds=2, teacher_rounds=1, round_lines=200)
+    ran = command(*mono, *flags(options))
+    assert ran.code == 0 and "round-1 copies or garbles" in ran.err
 
 
 def test_copying_stops_the_run(mono, command, tmp_path):

@@ -5,6 +5,7 @@ is a word-to-word model, and the pairs to validate on are synthetic too (Lample 
 """
 
 import logging
+import math
 import shutil
 import time
 from contextlib import nullcontext
@@ -17,7 +18,7 @@ from unabridged.phrase.induction import induce
 from unabridged.phrase.options import PhraseOptions
 from unabridged.pipelines.job import Bar, Kind, MonoJob, Text
 from unabridged.pipelines.rounds_checks import check
-from unabridged.pipelines.stages import Stages, read_notes
+from unabridged.pipelines.stages import CollapseError, Stages, read_notes
 from unabridged.text.lines import digest_lines, read_lines
 from unabridged.text.output import replacing
 from unabridged.train.options import MachineOptions, TrainOptions
@@ -29,10 +30,13 @@ _UNSUPERVISED_ROUNDS = 3
 # Synthetic pairs are nearly word for word, and tuning on them would reward that.
 _FROM_SYNTHETIC = {"phrase_length": 4, "model3_rounds": 0, "tuning_rounds": 0}
 # Of the time that is left.
-_PRETRAINING_SHARE, _TEACHER_SHARE = 0.6, 0.25
+_PRETRAINING_SHARE, _TEACHER_SHARE, _SEEDING_SHARE = 0.6, 0.25, 0.3
 _FOR_TEACHERS = {*PhraseOptions.model_fields, "round_lines", "pretrain", "seed"}
 # A teacher starts from nothing, whatever the student does.
 _FOR_A_NEURAL_TEACHER = {*FREE, "seed", "preset", "dev_lines", "max_length"}
+
+Teachers = tuple[str | Path | None, str | Path | None]
+"""A forward model and a reverse one."""
 
 
 def fit_mono(
@@ -74,7 +78,7 @@ class _Rounds:
         usual = 1 if job.train else _UNSUPERVISED_ROUNDS
         rounds = usual if self.options.rounds is None else self.options.rounds
         if self.options.arch == "phrase":
-            return self._phrase_rounds(rounds)[0]
+            return self._phrase_rounds(min(rounds, self.options.max_steps or rounds), 1.0)[0]
         return self._neural_rounds(rounds)
 
     @cached_property
@@ -87,15 +91,32 @@ class _Rounds:
     def dev(self) -> tuple[Path, Path] | None:
         return self.job.dev and self.stages.recode("dev", self.job.dev, self.job.encoding)
 
-    def _phrase_rounds(self, rounds: int) -> tuple[Path, Path | None]:
-        """Each model teaches one of the other direction. Gives the last forward and reverse."""
+    def _phrase_rounds(self, rounds: int, share: float) -> tuple[Path, Path | None]:
+        """Each model teaches one of the other direction. Gives the last forward and reverse.
+
+        After the first, no round starts that would pass this share of the time.
+        """
         job, reverse = self.job, None
         forward = self._phrases("phrase-0", False, None, 0) if self.real else self._word_to_word()
+        deadline, took = (
+            self.stages.started + 60 * share * (self.options.max_minutes or math.inf),
+            0.0,
+        )
         for number in range(1, rounds + 1):
+            began = time.monotonic()
+            # A resumed network must have the teacher that it began with.
+            closed = began + took > deadline or any(self.stages.folder.glob("round-*"))
+            if (
+                number > 1
+                and closed
+                and not is_phrase_model(self.stages.folder / f"phrase-{number}")
+            ):
+                break
             teacher = forward if job.mono[0] else None
             reverse = self._phrases(f"phrase-{number}-reverse", True, teacher, number)
             forward = self._phrases(f"phrase-{number}", False, reverse, number)
             self._report(forward)
+            took = time.monotonic() - began
         return forward, reverse
 
     def _word_to_word(self) -> Path:
@@ -121,39 +142,56 @@ class _Rounds:
         job, step = self.job, -1 if back else 1
         source, target = (job.source, job.target)[::step]
         texts = [self.real.reversed() if back else self.real] if self.real else []
+        if self.dev:
+            dev = self.dev[::-1] if back else self.dev
+        else:
+            assert teacher
+            dev = self.stages.synthetic(teacher, source, target, None).files
         if teacher:
             texts.append(self.stages.synthetic(teacher, source, target, number))
-        if self.dev:
-            return texts, (self.dev[::-1] if back else self.dev)
-        assert teacher
-        return texts, self.stages.synthetic(teacher, source, target, None).files
+        return texts, dev
 
     def _neural_rounds(self, rounds: int) -> Path:
         """One network learns both directions, until the last round gives it all to one."""
         job, stages = self.job, self.stages
-        forward, reverse = self._teachers(rounds) if rounds else (None, None)
+        teachers = [self._teachers(rounds) if rounds else (None, None)]
         model = self._pretrain(rounds) if self.options.pretrain else None
         for number in range(min(1, rounds), rounds + 1):
-            texts, dev = self._texts(False, reverse, number)
-            if number < rounds:
-                texts += self._texts(True, forward if job.mono[0] else None, number)[0]
-                texts += (
-                    self._alone("denoising") if self.options.denoising and not self.real else ()
-                )
+            texts, dev = self._lessons(teachers, number, both=number < rounds)
             stage = stages.job(f"round-{number}", [*texts, *job.also], dev)
             init = str(model) if model else job.init
             stage = replace(stage, init=init, continues=bool(model and not job.init))
-            forward = reverse = model = stages.network(stage, 1 / (rounds - number + 1))
+            model = stages.network(stage, 1 / (rounds - number + 1))
+            teachers.append((model, model))
             self._report(model)
         assert model
         return model
 
-    def _teachers(self, rounds: int) -> tuple[str | Path | None, str | Path | None]:
+    def _lessons(
+        self, teachers: list[Teachers], number: int, both: bool
+    ) -> tuple[list[Text], tuple[Path, Path]]:
+        """From the last of the teachers. One that has collapsed is taken off the list."""
+        forward, reverse = teachers[-1]
+        try:
+            texts, dev = self._texts(False, reverse, number)
+            if both:
+                texts += self._texts(True, forward if self.job.mono[0] else None, number)[0]
+        except CollapseError:
+            if len(teachers) == 1:
+                raise
+            log.warning(
+                "warning: %s copies or garbles, so its own teacher goes on", teachers.pop()[0]
+            )
+            return self._lessons(teachers, number, both)
+        denoises = both and self.options.denoising and not self.real
+        return [*texts, *(self._alone("denoising") if denoises else ())], dev
+
+    def _teachers(self, rounds: int) -> Teachers:
         """The first forward and reverse models. Only a second round needs the forward one."""
         sampled = self.options.synthesis == "sample"
         kind = self.options.teacher or ("transformer" if sampled else "phrase")
         if not self.real:
-            return self._phrase_rounds(self.options.teacher_rounds)
+            return self._phrase_rounds(self.options.teacher_rounds, _SEEDING_SHARE)
         if kind not in ("phrase", "transformer"):
             return None, kind
 

@@ -49,7 +49,5 @@ def _faults(job: MonoJob, options: TrainOptions) -> Iterator[str]:
         yield "--risk and --context are stages of their own; train with --mono first"
     if not neural and (options.pretrain or options.teacher or borrows):
         yield "--pretrain, --teacher, --init and --also are for a network, not --arch phrase"
-    if not neural and (options.max_minutes or options.max_steps):
-        yield "phrase-based rounds have no other limit than --rounds and --round-lines; use those"
     if options.lm_text or options.arpa:
         yield "the --mono text makes the language models; leave out --lm-text and --arpa"

@@ -35,10 +35,14 @@ log = logging.getLogger("unabridged")
 
 _HELD_LINES, _HELD_SHARE = 300, 20
 _LEAST_MINUTES = 0.1
-_MOST_COPIES = 0.5
+_MOST_COPIES, _LEAST_KEPT = 0.5, 0.25
 # Wider beams gain little for text that is only learned from. Rare draws are mostly nonsense.
 _BEAM, _SAMPLING = TranslateOptions(beam=2), TranslateOptions(search="sample", epsilon=0.02)
 _STACKS = TranslateOptions(beam=1)
+
+
+class CollapseError(RunError):
+    """A model's translations are no use to learn from."""
 
 
 @dataclass(frozen=True)
@@ -161,10 +165,13 @@ class Stages:
             )
         assert account
         log.info("%s into %s: %s", name, made.source.name, describe(account))
-        if not account.kept or account.dropped["untranslated"] > _MOST_COPIES * lines:
+        if (
+            account.kept < _LEAST_KEPT * lines
+            or account.dropped["untranslated"] > _MOST_COPIES * lines
+        ):
             for file in made.files:
                 file.unlink()
-            raise RunError(
+            raise CollapseError(
                 f"{name} has collapsed: it mostly copies or garbles {made.target.name} text; check "
                 "that each file is in its own language, and start afresh with more text or time"
             )
