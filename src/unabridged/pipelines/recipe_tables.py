@@ -19,6 +19,8 @@ from unabridged.report.series import Panel, series_plot
 _RESAMPLES = 1000
 _Z = 1.96
 _SIGNIFICANT = 0.05
+# Resampling fewer lines than this says nothing.
+_LEAST_LINES = 20
 
 
 class Results(Protocol):
@@ -111,7 +113,8 @@ def _parts(table: Table, results: Results) -> Iterator[_Part]:
             continue
         sources = [source for source, _ in results.result(models[0], test, beam).pairs]
         for span, lines in by_length(sources).items():
-            yield _Part(", ".join([*names, span]), models, test, beam, lines)
+            if len(lines) >= _LEAST_LINES:
+                yield _Part(", ".join([*names, span]), models, test, beam, lines)
 
 
 def _cells(column: Column, part: _Part, results: Results) -> list[Cell]:
