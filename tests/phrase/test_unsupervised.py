@@ -78,6 +78,7 @@ def test_a_network_that_garbles_teaches_nothing(mono, command):
     options = SMALL.replace(max_steps=1, rounds=2, teacher_rounds=1, round_lines=200)
     ran = command(*mono, *flags(options))
     assert ran.code == 0 and "round-1 copies or garbles" in ran.err
+    assert "far behind" in ran.err
 
 
 def test_copying_stops_the_run(mono, command, tmp_path):

@@ -165,6 +165,12 @@ class _Rounds:
             teachers.append((model, model))
             self._report(model)
         assert model
+        if not self.real:
+            seed = Path(teachers[0][0] or "")
+            if read_notes(model)["dev_bleu"] < read_notes(seed)["dev_bleu"] / 2:
+                log.warning(
+                    "warning: the network is far behind %s; use that, or give it time", seed
+                )
         return model
 
     def _lessons(
