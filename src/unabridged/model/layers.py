@@ -48,6 +48,7 @@ def dropout_seed(seed: int) -> Iterator[None]:
 
 
 @lru_cache(maxsize=8)
+@torch.inference_mode(False)  # training may later use a pool that was made without gradients
 def _mask_pool(rate: float, dtype: torch.dtype, size: int) -> Tensor:
     kept = torch.rand(size, generator=torch.Generator().manual_seed(size)) >= rate
     return kept.to(dtype) / (1 - rate)
