@@ -10,7 +10,7 @@ from torch import Tensor
 from unabridged.errors import ModelError
 from unabridged.model.checkpoint import read_weights
 from unabridged.model.config import PretrainedConfig, StackConfig
-from unabridged.model.files import locate, read_json
+from unabridged.model.files import explained, locate, read_json
 
 _FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")
 _IN_A_LAYER = {
@@ -34,14 +34,8 @@ class Bert(NamedTuple):
 
 def read_bert(name: str, mixed: int) -> Bert:
     """`mixed` layers are chosen evenly, from the top down to the embeddings."""
-    try:
+    with explained(f"encoder {name}", "--encoder"):
         return _read(locate(name), mixed)
-    except ModelError as error:
-        raise ModelError(f"encoder {name}: {error}".replace("--model", "--encoder")) from None
-    except Exception as error:
-        # The libraries that read these files raise plain Exception, among others, for damage.
-        reason = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
-        raise ModelError(f"encoder {name}: cannot be read ({reason}); get it again") from error
 
 
 def _read(folder: Path, mixed: int) -> Bert:

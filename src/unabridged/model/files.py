@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,20 @@ def locate(name: str) -> Path:
     if not _HUB_NAME.fullmatch(name):
         raise ModelError("there is no such folder; check the path")
     return _cached(name) or _download(name)
+
+
+@contextmanager
+def explained(subject: str, flag: str) -> Iterator[None]:
+    """Turn a failure to read a model that `flag` names into one clear error."""
+    try:
+        yield
+    except ModelError as error:
+        reason = str(error).replace("--model", flag)
+        raise ModelError(f"{subject}: {reason}") from None
+    except Exception as error:
+        # The libraries that read these files raise plain Exception, among others, for damage.
+        reason = str(error).strip().partition("\n")[0][:200]
+        raise ModelError(f"{subject}: cannot be read ({reason}); get it again") from error
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -127,8 +127,7 @@ class Stages:
         from unabridged.pipelines.fit import fit
 
         foreign = {*MonoOptions.model_fields, *PhraseOptions.model_fields}
-        own = {key: value for key, value in self.options.given().items() if key not in foreign}
-        own = {key: value for key, value in own.items() if key in (only or own)}
+        own = self.options.model_dump(exclude_unset=True, include={*only} or None, exclude=foreign)
         if self.options.max_minutes:
             left = self.options.max_minutes - (time.monotonic() - self.started) / 60
             own["max_minutes"] = max(_LEAST_MINUTES, share * left)

@@ -15,9 +15,8 @@ def train(
     if isinstance(job, MonoJob):
         from unabridged.pipelines.rounds import fit_mono
 
-        return (
-            f"wrote {job.output}. Each round's model is in {fit_mono(job, options, bar, started)}"
-        )
+        rounds = fit_mono(job, options, bar, started)
+        return f"wrote {job.output}. Each round's model is in {rounds}"
     with bar("training") as advance:
         if options.arch == "phrase":
             from unabridged.pipelines.fit_phrase import fit_phrase

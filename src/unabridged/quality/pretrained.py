@@ -1,7 +1,6 @@
 """Loading the pretrained encoders and language models, and batching their input."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import padded
 from unabridged.errors import ConfigError, ModelError
-from unabridged.model.files import locate, read_json
+from unabridged.model.files import explained, locate, read_json
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Pretrained:
 
 def load_encoder(name: str, engine: EngineOptions) -> Pretrained:
     device, dtype = _place(engine)
-    with _explained(f"encoder {name}", "--encoder"):
+    with explained(f"encoder {name}", "--encoder"):
         pretrained = _load(name, transformers.AutoModel, torch.float32)
     # Most of the weights are the word table. Left as it is in its file, it takes no time to
     # convert, and only the rows in use take memory.
@@ -40,7 +39,7 @@ def load_encoder(name: str, engine: EngineOptions) -> Pretrained:
 def load_language_model(name: str, engine: EngineOptions) -> Pretrained:
     """Load a masked or a causal model, as its configuration says."""
     device, dtype = _place(engine)
-    with _explained(f"language model {name}", "--lm"):
+    with explained(f"language model {name}", "--lm"):
         config = read_json(locate(name) / "config.json")
         [architecture, *_] = config.get("architectures") or [""]
         if architecture.endswith("MaskedLM"):
@@ -97,19 +96,6 @@ def _load(name: str, family: Any, dtype: torch.dtype) -> Pretrained:
         broken = normalizers.Replace(Regex("<(?=(/?s|pad|unk|mask)>)"), "< ")
         tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), broken])
     return Pretrained(name, network.eval(), tokenizer)
-
-
-@contextmanager
-def _explained(subject: str, flag: str) -> Iterator[None]:
-    try:
-        yield
-    except ModelError as error:
-        reason = str(error).replace("--model", flag)
-        raise ModelError(f"{subject}: {reason}") from None
-    except Exception as error:
-        # The libraries that read these files raise plain Exception, among others, for damage.
-        reason = str(error).strip().partition("\n")[0][:200]
-        raise ModelError(f"{subject}: cannot be read ({reason}); get it again") from error
 
 
 def _place(engine: EngineOptions) -> tuple[torch.device, torch.dtype]:
