@@ -27,8 +27,10 @@ from unabridged.pipelines.preparing import Preparation
 from unabridged.report.learning import learning_curve
 from unabridged.report.plots import save_figure
 from unabridged.text.lines import read_parallel
-from unabridged.train.data import Batch, CorpusSource, DocumentSource
+from unabridged.train.data import Batch, CorpusSource, DocumentSource, Source
 from unabridged.train.dropout import RisingDropout
+from unabridged.train.head_start import GuidedSource, begin
+from unabridged.train.lexicon import Lexicon
 from unabridged.train.likelihood import Likelihood
 from unabridged.train.loop import Loss, Outcome, Task, Trainer, Watcher
 from unabridged.train.machine import Machine, open_machine
@@ -43,6 +45,8 @@ from unabridged.train.workspace import Workspace
 log = logging.getLogger("unabridged")
 
 CURVE = "learning-curve.png"
+# Target subwords in a mean sentence, from which the small presets get a head start.
+_LONG = 25
 
 
 def fit(
@@ -75,7 +79,7 @@ def fit(
         before = list(itertools.islice(_before(job, options), 0, None, every))
         masking = streams[0].change if job.kind == "masked" else None
         task: Task[Any, Batch] = Task(
-            _source(job, model, streams, options),
+            _head_start(_source(job, model, streams, options), model, options, counts, bool(base)),
             _objective(model, options, machine),
             validator(model, dev, machine, before, masking),
             None if means.fine_tuning else _rising_dropout(model, options, counts),
@@ -122,15 +126,36 @@ def _ready_encoder(model: Model, options: TrainOptions) -> None:
         raise ConfigError("--encoder-rate needs a pretrained --encoder; name one")
 
 
-def _source(
-    job: Job, model: Model, streams: list[Stream], options: TrainOptions
-) -> Callable[[int], Iterator[list[Batch]]]:
+def _source(job: Job, model: Model, streams: list[Stream], options: TrainOptions) -> Source:
     if len(streams) > 1 or streams[0].change:
         return MixedSource(streams, options, options.seed)
     reading = streams[0].folder, streams[0].frame, options, options.seed
     if job.docids:
         return DocumentSource(*reading, model.transformer.config)
     return CorpusSource(*reading)
+
+
+def _head_start(
+    source: Source, model: Model, options: TrainOptions, counts: list[Counts], trained: bool
+) -> Source:
+    """Change the network's first weights and guide the source, if that is wanted."""
+    network = model.network
+    if trained or not isinstance(network, Network):
+        return source
+    if network.front or not isinstance(source, CorpusSource):
+        if options.head_start == "yes":
+            raise ConfigError(
+                "--head-start is for one parallel text, without --encoder or sde; leave it out"
+            )
+        return source
+    long = counts[0].target_tokens >= _LONG * counts[0].pairs
+    usual = "yes" if long and options.preset in ("tiny", "small") else "no"
+    if (options.head_start or usual) == "no":
+        return source
+    log.info("aligning words for a head start")
+    lexicon = Lexicon.learn(source.folder, network.config.eos)
+    begin(network, lexicon)
+    return GuidedSource(source, lexicon, network.config.eos)
 
 
 def _objective(
@@ -171,7 +196,7 @@ def _introduce(model: Model, options: TrainOptions, counts: list[Counts], machin
         _weights(model) / 1e6,
         f"preset {options.preset}" if options.preset else "fine-tuning",
         f"{sum(one.pairs for one in counts):,}",
-        "float32" if model.arch == "npmt" else str(machine.dtype).removeprefix("torch."),
+        str(machine.dtype).removeprefix("torch.") if model.arch == "transformer" else "float32",
         machine.device if machine.processes == 1 else f"{machine.processes} processes",
     )
 

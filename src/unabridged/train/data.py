@@ -1,7 +1,7 @@
 """Data sources: batches of sentence pairs from a stored corpus."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from unabridged.corpus.batches import group_by_length, stream_batches, stream_pa
 from unabridged.corpus.documents import Past, recent
 from unabridged.model.config import NetworkConfig
 from unabridged.model.vocabulary import Frame
+from unabridged.phrase.arrays import Array
 from unabridged.train.options import DataOptions
 
 
@@ -25,6 +26,8 @@ class Batch:
     """For a network with a context part, what came before each pair."""
     frames: Sequence[Frame] | None = None
     """Each pair's own, where their tags differ."""
+    guides: Sequence[Array] | None = None
+    """For each pair, [target and EoS, framed source]: weights on where one head should look."""
 
     def framed(self) -> tuple[list[list[int]], list[list[int]]]:
         """What the encoder reads of each pair, and what the decoder does."""
@@ -42,12 +45,17 @@ class Batch:
             [self.targets[n] for n in chosen],
             None if self.pasts is None else [self.pasts[n] for n in chosen],
             None if self.frames is None else [self.frames[n] for n in chosen],
+            None if self.guides is None else [self.guides[n] for n in chosen],
         )
 
     def split(self, budget: int) -> list["Batch"]:
         """The same pairs, grouped by length into batches of at most `budget` tokens a side."""
         lengths = (np.array([len(row) for row in side]) for side in (self.sources, self.targets))
         return [self.pick(group) for group in group_by_length(next(lengths), next(lengths), budget)]
+
+
+Source = Callable[[int], Iterator[list[Batch]]]
+"""Given the steps already taken, yields the parts of each further step."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from unabridged.model.stepwise import Stepwise
 from unabridged.train.data import Batch
 from unabridged.train.loop import Loss
 from unabridged.train.options import ObjectiveOptions
-from unabridged.train.packing import force_packed, round_up_rows
+from unabridged.train.packing import force_guided, force_packed, round_up_rows
 
 
 class Rows(NamedTuple):
@@ -49,9 +49,14 @@ class Likelihood:
     options: ObjectiveOptions
 
     def __call__(self, network: Stepwise, batch: Batch) -> Loss:
-        forced = _force(network, batch)
+        guidance: Tensor | float = 0.0
+        if batch.guides and isinstance(network, Network):
+            forced, astray = force_guided(network, batch)
+            guidance = astray - astray.detach()  # its gradient, but not in the reported loss
+        else:
+            forced = _force(network, batch)
         losses = self.row_losses(network, round_up_rows(forced), batch.frame.banned)
-        return Loss(losses[: len(forced.gold)].sum(), len(forced.gold))
+        return Loss(losses[: len(forced.gold)].sum() + guidance, len(forced.gold))
 
     def row_losses(self, network: Stepwise, forced: Forced, banned: tuple[int, ...]) -> Tensor:
         options = self.options

@@ -77,6 +77,8 @@ class Trainer(Generic[Net, Part]):
         machine: Machine,
     ) -> None:
         self.network = network.to(machine.device)
+        # First weights that are computed, and not drawn, can round differently on each machine.
+        machine.follow(network.parameters())
         self.task, self.options, self.machine = task, options, machine
         self.optimiser = Optimiser(network, options, machine.dtype)
         self.saves = Saves(folder)

@@ -4,7 +4,7 @@ import ctypes
 import json
 import os
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -48,6 +48,13 @@ class Machine:
         if self.processes > 1:
             with _contact():
                 distributed.all_reduce(tensor)
+
+    def follow(self, tensors: Iterable[Tensor]) -> None:
+        """Replace each tensor by the leader's."""
+        if self.processes > 1:
+            with _contact():
+                for tensor in tensors:
+                    distributed.broadcast(tensor.detach(), 0)
 
     def agree(self, value: Plain) -> Plain:
         """Wait for the leader, and take its value, which travels as JSON."""

@@ -14,6 +14,10 @@ from unabridged.text.lines import read_lines
 PresetName = Literal["tiny", "small", "medium", "base"]
 
 
+def _yes_or_no(value: object) -> object:
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
 class ShapeOptions(Options):
     """The network. Its sizes are for a model trained from scratch."""
 
@@ -58,6 +62,11 @@ class ShapeOptions(Options):
     encoder_mix: int = Field(
         default=5, ge=1, le=100, description="How many of its layers are mixed. 1 is the top one."
     )
+    head_start: Literal["yes", "no"] | None = Field(
+        default=None,
+        description="Start a Transformer from a word aligner's counts. Default: for tiny and "
+        "small, if sentences are long.",
+    )
     attention: bool = Field(default=True, description="LSTM: whether the decoder has attention.")
     window: int = Field(
         default=7, ge=1, le=31, description="NPMT: the subwords that reordering sees. Odd."
@@ -65,6 +74,8 @@ class ShapeOptions(Options):
     segment_length: int = Field(
         default=3, ge=1, le=12, description="NPMT: the most subwords that one position emits."
     )
+
+    _boolean = field_validator("head_start", mode="before")(_yes_or_no)
 
 
 class ObjectiveOptions(Options):
@@ -99,10 +110,7 @@ class ObjectiveOptions(Options):
     risk_samples: int = Field(default=8, ge=1, le=512, description="Samples for each source.")
     risk_sharpness: float = Field(default=0.05, gt=0, description="Minimum risk's alpha.")
 
-    @field_validator("smooth_onto_eos", "smooth_at_eos", mode="before")
-    @classmethod
-    def _accept_booleans(cls, value: object) -> object:
-        return ("yes" if value else "no") if isinstance(value, bool) else value
+    _booleans = field_validator("smooth_onto_eos", "smooth_at_eos", mode="before")(_yes_or_no)
 
 
 class DataOptions(Options):

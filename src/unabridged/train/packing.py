@@ -16,8 +16,10 @@ from torch.nn import functional
 from unabridged.corpus.batches import ROW_LENGTH
 from unabridged.corpus.store import Integers
 from unabridged.model.forced import Forced, force
+from unabridged.model.layers import Attention
 from unabridged.model.network import Network
 from unabridged.model.stack import Stack, look_at
+from unabridged.phrase.arrays import Array
 from unabridged.train.data import Batch
 
 _ROW_MULTIPLE = 128
@@ -33,10 +35,15 @@ class _Side(NamedTuple):
 
 
 def force_packed(network: Network, batch: Batch) -> Forced:
-    frame, device = batch.frame, network.embedding.device
     if batch.pasts is not None:
         # Context is kept by the sentence, so here each has a row to itself.
-        return force(network, frame, batch.sources, batch.targets, batch.pasts)
+        return force(network, batch.frame, batch.sources, batch.targets, batch.pasts)
+    return force_guided(network, batch)[0]
+
+
+def force_guided(network: Network, batch: Batch) -> tuple[Forced, Tensor]:
+    """Also the cross-entropy of the batch's guides and the first head of the top layer."""
+    frame, device = batch.frame, network.embedding.device
     sources, given = batch.framed()
     sizes = np.array([[len(row) for row in side] for side in (sources, given)]).T
     starts, shape = _arrange(sizes)
@@ -52,23 +59,36 @@ def force_packed(network: Network, batch: Batch) -> Forced:
     encoded = network.encoder(
         words, source.places, look_at(None, _own_bias(network.encoder, source))
     )
+    apart, astray = _apart(target, source), torch.zeros((), device=device)
+
+    def look_across(attention: Attention, states: Tensor) -> Tensor:
+        nonlocal astray
+        keys = attention.key(encoded)
+        if batch.guides and attention is network.decoder.each_layer()[-1].cross:
+            corners = np.add(starts, [0, len(frame.start) - 1])
+            wanted = _lay_guides(batch.guides, corners, shape).to(device)
+            looks = _first_head(attention, states, keys) + apart[:, 0]
+            astray = -(wanted * looks.log_softmax(-1).masked_fill(wanted == 0, 0)).sum()
+        return attention.forward(states, keys, attention.value(encoded), apart)
+
     states = network.decoder(
         functional.embedding(target.tokens, network.embedding),
         target.places,
         look_at(None, _own_bias(network.decoder, target)),
-        look_at(encoded, _apart(target, source)),
+        look_across,
     )
     lengths = target.places.flatten() - (len(frame.start) - 1)
     cells = cells[lengths[cells] >= 0]
     sentences = target.sentences.flatten()[cells]
     gold = [token for row in batch.targets for token in (*row, network.config.eos)]
-    return Forced(
+    forced = Forced(
         states.flatten(0, 1).index_select(0, cells),
         torch.tensor(gold, device=device),
         sentences,
         lengths[cells],
         torch.tensor([len(row) for row in batch.sources], device=device)[sentences],
     )
+    return forced, astray
 
 
 def round_up_rows(forced: Forced) -> Forced:
@@ -111,6 +131,22 @@ def _fill(
     grids[:, cells] = np.concatenate(sentences), places, owners
     side = _Side(*torch.from_numpy(grids).to(device).unflatten(1, shape))
     return side, torch.from_numpy(cells).to(device)
+
+
+def _lay_guides(guides: Sequence[Array], starts: Integers, shape: tuple[int, int]) -> Tensor:
+    """[rows, length, length], with each pair's guide where its target meets its source."""
+    length = shape[1]
+    grid = np.zeros((shape[0] * length, length), np.float32)
+    for guide, (left, top) in zip(guides, starts, strict=True):
+        grid[top : top + len(guide), left % length :][:, : guide.shape[1]] = guide
+    return torch.from_numpy(grid).unflatten(0, shape)
+
+
+def _first_head(attention: Attention, states: Tensor, keys: Tensor) -> Tensor:
+    """Its scores before the softmax."""
+    width = keys.shape[-1] // attention.heads
+    queries: Tensor = attention.query(states)[..., :width]
+    return (queries @ keys[..., :width].mT).float() * attention.scale
 
 
 def _own_bias(stack: Stack, side: _Side) -> Tensor:

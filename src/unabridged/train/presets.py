@@ -76,7 +76,7 @@ _OWN_OPTIONS = {
     ("lstm",): {"attention"},
     ("transformer", "lstm"): ObjectiveOptions.model_fields.keys() - _RISK_OPTIONS,
     ("transformer",): (_CHANGEABLE - {"arch", "dropout"})
-    | {"heads", "feed_forward", "decoder_layers", "source_embedding"}
+    | {"heads", "feed_forward", "decoder_layers", "source_embedding", "head_start"}
     | {"encoder", "encoder_mix", "encoder_rate", *_RISK_OPTIONS},
 }
 
