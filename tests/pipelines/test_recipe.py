@@ -6,11 +6,13 @@ import pytest
 from toy_training import SMALL, make_job
 
 from unabridged import ConfigError
+from unabridged.corpus.sifting import ParallelFiles
 from unabridged.metrics.base import Metric, ratio
 from unabridged.pipelines.fit import fit
 from unabridged.pipelines.recipe import run_recipe
 from unabridged.pipelines.recipe_file import Table, read_recipe
 from unabridged.pipelines.recipe_tables import fill, format_table, wilson
+from unabridged.pipelines.recipe_texts import Texts
 
 SETTINGS = "\n".join(f"{key} = {value!r}" for key, value in SMALL.given().items())
 RECIPE = f"""
@@ -139,7 +141,6 @@ def test_a_recipe_filters_builds_on_its_models_and_varies_the_search(tmp_path, c
         columns = ["pairs", "length_perplexity", "length"]
         plot.file = "q.svg"
         plot.columns = ["length"]
-        plot.series = ["a", "b", "c", "d"]
         plot.against = "pairs"
     """
     )
@@ -151,9 +152,25 @@ def test_a_recipe_filters_builds_on_its_models_and_varies_the_search(tmp_path, c
         ["| ", "random", "450", "1.8"],
     ]
     assert float(rows[2][4].split()[0]) < 1 < float(rows[3][4].split()[0])
+    assert "tuned+long" in (tmp_path / "out" / "q.svg").read_text()
 
     (tmp_path / "recipe.toml").write_text(text.replace("= 50 }", "= 50, test_lines = 3 }"))
     assert "whose test text differs" in command(*words).err
+
+
+def test_held_out_lines_are_spread_and_never_trained_on(tmp_path):
+    job = make_job(tmp_path)
+    (tmp_path / "recipe.toml").write_text(RECIPE.replace("[train]", "hold_out = 20\n[train]"))
+    texts = Texts(recipe := read_recipe(tmp_path / "recipe.toml"), tmp_path, tmp_path / "cuts")
+    whole, test = list(ParallelFiles(*job.train)), texts.test("single", "test")
+    assert test == whole[::30]
+    kept = list(ParallelFiles(*texts.training("single")))
+    assert kept == [pair for pair in whole if pair not in test]
+    assert len(kept) < 580, "some test lines stand twice in this text"
+
+    greedy = recipe.replace(data=recipe.data.replace(hold_out=301))
+    with pytest.raises(ConfigError, match="over half"):
+        Texts(greedy, tmp_path, tmp_path / "cuts").check_tests()
 
 
 def test_a_table_must_name_known_models(tmp_path):

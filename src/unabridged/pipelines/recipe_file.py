@@ -67,10 +67,12 @@ class Data(Options):
     """Train on the pairs that `corpus filter --top` keeps."""
     at_random: bool = False
     """In their place, on as many pairs drawn at random."""
+    hold_out: int | None = Field(default=None, ge=1)
+    """Take so many pairs from all over `train`, to test on in place of `test`."""
 
     @property
     def all_tests(self) -> dict[str, Test]:
-        plain = {MAIN_TEST: self.test, "general": self.general}
+        plain = {MAIN_TEST: self.train if self.hold_out else self.test, "general": self.general}
         return {name: Test(files=files) for name, files in plain.items() if files} | self.tests
 
 
@@ -88,8 +90,8 @@ class ModelOptions(TrainOptions):
 class Plot(Options):
     file: Annotated[str, Field(pattern=r"^\w[\w.-]*\.(png|svg|pdf)$")]
     columns: tuple[Column, ...] = Field(min_length=1)
-    series: tuple[str, ...] = Field(min_length=1)
-    """A name for each place in a group of models."""
+    series: tuple[str, ...] = ()
+    """A name for each place in a group of models. With none, each model is a series."""
     axis: str = ""
     against: Column | None = None
     """Place each model by this column, and not by its group."""
@@ -162,7 +164,7 @@ class Recipe(Options):
         subject, groups = f"table {table.title!r}", table.groups
         if not all(groups) or (table.labels and len(table.labels) != len(groups)):
             raise ValueError(f"{subject} needs a model in each group, and one label for each")
-        if table.plot and max(map(len, groups)) > len(table.plot.series):
+        if table.plot and 0 < len(table.plot.series) < max(map(len, groups)):
             raise ValueError(f"{subject} needs a name in its plot's series for each of a group")
         if AUDITED & table.wanted and (self.audit is None or table.by_length):
             raise ValueError(f"{subject} needs an [audit] section, and no by_length")

@@ -14,7 +14,7 @@ from unabridged.metrics.breakdown import by_length
 from unabridged.pipelines.recipe_columns import GENERAL, LOOKS, TRAINED, Column
 from unabridged.pipelines.recipe_file import Plot, Table
 from unabridged.pipelines.recipe_results import Result
-from unabridged.report.series import Panel, series_plot
+from unabridged.report.series import Panel, Point, series_plot
 
 _RESAMPLES = 1000
 _Z = 1.96
@@ -81,15 +81,13 @@ def draw(plot: Plot, groups: list[Group]) -> Figure:
         return groups[number].cells[plot.against][place].value if plot.against else number
 
     def panel(column: Column) -> Panel:
-        series = {
-            name: [
-                (position(number, place), cell.value, *(cell.bounds or (cell.value, cell.value)))
-                for number, group in enumerate(groups)
-                for cell in group.cells[column][place : place + 1]
-            ]
-            for place, name in enumerate(plot.series)
-        }
-        return Panel(LOOKS[column].heading.replace("first row", plot.series[0].lower()), series)
+        series: dict[str, list[Point]] = {}
+        for number, group in enumerate(groups):
+            for place, cell in enumerate(group.cells[column]):
+                bounds = cell.bounds or (cell.value, cell.value)
+                name = (plot.series or group.models)[place]
+                series.setdefault(name, []).append((position(number, place), cell.value, *bounds))
+        return Panel(LOOKS[column].heading.replace("first row", next(iter(series)).lower()), series)
 
     if plot.against:
         return series_plot([*map(panel, plot.columns)], [], LOOKS[plot.against].heading)

@@ -10,7 +10,7 @@ from unabridged.corpus.lengths import LengthTable, word_lengths
 from unabridged.corpus.sifting import ParallelFiles, sift
 from unabridged.errors import ConfigError, InputError
 from unabridged.pipelines.job import named_pair
-from unabridged.pipelines.recipe_file import Files, Listed, Parallel, Recipe
+from unabridged.pipelines.recipe_file import MAIN_TEST, Files, Listed, Parallel, Recipe
 from unabridged.text.languages import Language
 from unabridged.text.lines import read_lines
 from unabridged.text.output import write_text
@@ -50,21 +50,28 @@ class Texts:
 
     def training(self, name: str) -> tuple[Path, Path] | None:
         data = self.recipe.data_of(name)
-        if not (whole := self.plain(name, data.train)) or not data.top:
+        if not (whole := self.plain(name, data.train)) or not (data.top or data.hold_out):
             return whole
-        pairs, common = ParallelFiles(*whole), length_table(whole).top(data.top).counts
+        pairs = ParallelFiles(*whole)
+        common = length_table(whole).top(data.top or 100).counts
         kept = [word_lengths(*pair) in common for pair in pairs]
         if data.at_random:
             random.Random(0).shuffle(kept)
+        if data.hold_out:
+            # A test line may stand in the text again, with another translation.
+            held = {line for pair in _spread(whole, data.hold_out) for line in pair}
+            kept = [keep and held.isdisjoint(pair) for pair, keep in zip(pairs, kept, strict=True)]
         verdicts = zip(pairs, kept, strict=True)
         outputs = self._cut(f"{name}.source"), self._cut(f"{name}.target")
-        sift(((pair[0], pair[1], None if keep else "rare") for pair, keep in verdicts), outputs)
+        sift(((pair[0], pair[1], None if keep else "left out") for pair, keep in verdicts), outputs)
         return outputs
 
     def test(self, name: str, test: str) -> list[tuple[str, ...]]:
         data = self.recipe.data_of(name)
         files = self.files(name, data.all_tests[test])
-        if not (pairs := list(itertools.islice(ParallelFiles(*files), data.test_lines))):
+        held = data.hold_out if test == MAIN_TEST and test not in data.tests else None
+        lines = _spread(files, held) if held else ParallelFiles(*files)
+        if not (pairs := list(itertools.islice(lines, data.test_lines))):
             raise InputError(f"{files[0]} has no lines to test on; check its name and slice")
         return pairs
 
@@ -91,6 +98,15 @@ class Texts:
     def _cut(self, file: str) -> Path:
         self.cuts.mkdir(parents=True, exist_ok=True)
         return self.cuts / file
+
+
+def _spread(files: tuple[Path, Path], count: int) -> list[tuple[str, ...]]:
+    """So many pairs, at even distances."""
+    pairs = ParallelFiles(*files)
+    every = sum(1 for _ in pairs) // count
+    if every < 2:
+        raise ConfigError(f"hold_out would take over half of {files[0]}; lower it")
+    return list(itertools.islice(pairs, 0, every * count, every))
 
 
 def length_table(files: tuple[Path, Path]) -> LengthTable:
