@@ -139,7 +139,7 @@ def _lay_guides(guides: Sequence[Array], starts: Integers, shape: tuple[int, int
     grid = np.zeros((shape[0] * length, length), np.float32)
     for guide, (left, top) in zip(guides, starts, strict=True):
         grid[top : top + len(guide), left % length :][:, : guide.shape[1]] = guide
-    return torch.from_numpy(grid).unflatten(0, shape)
+    return torch.from_numpy(grid.reshape(*shape, length))
 
 
 def _first_head(attention: Attention, states: Tensor, keys: Tensor) -> Tensor:
