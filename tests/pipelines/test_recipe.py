@@ -158,6 +158,39 @@ def test_a_recipe_filters_builds_on_its_models_and_varies_the_search(tmp_path, c
     assert "whose test text differs" in command(*words).err
 
 
+def test_a_recipe_counts_lengths_in_a_models_subwords(tmp_path, command):
+    make_job(tmp_path)
+    lines = (tmp_path / "train.en").read_text().splitlines()
+    # A mark is a subword, but no word.
+    (tmp_path / "train.en").write_text(
+        "\n".join(s + "!" * (n % 4 == 0) for n, s in enumerate(lines))
+    )
+    text = (
+        RECIPE[: RECIPE.index("[models]")]
+        + """
+        [sets]
+        words = { top = 50 }
+        subwords = { top = 50, subwords_of = "words" }
+        [models]
+        words = { data = "words" }
+        subwords = { data = "subwords" }
+        [[tables]]
+        title = "Units"
+        models = ["words", "subwords"]
+        columns = ["pairs", "length_perplexity", "subword_perplexity"]
+    """
+    )
+    (tmp_path / "recipe.toml").write_text(text)
+    words = ["recipe", tmp_path / "recipe.toml", "--data", tmp_path, "-o", tmp_path / "out"]
+    assert command(*words).out.splitlines()[4:6] == [
+        "| words | 600 | 1.0 | 1.8 |",
+        "| subwords | 450 | 1.0 | 1.0 |",
+    ]
+
+    (tmp_path / "recipe.toml").write_text(text.replace('of = "words"', 'of = "subwords"'))
+    assert "names a model above it" in command(*words).err
+
+
 def test_held_out_lines_are_spread_and_never_trained_on(tmp_path):
     job = make_job(tmp_path)
     (tmp_path / "recipe.toml").write_text(RECIPE.replace("[train]", "hold_out = 20\n[train]"))

@@ -1,6 +1,6 @@
 """`unabridged corpus`: check, clean, measure and filter parallel text."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -9,7 +9,7 @@ import typer
 from unabridged.cli import flags
 from unabridged.cli.console import as_json, print_table, progress
 from unabridged.corpus.checks import FAULTS, find_faults, usual_ratio
-from unabridged.corpus.lengths import Lengths, LengthTable, word_lengths
+from unabridged.corpus.lengths import LengthTable, Measure, word_lengths
 from unabridged.corpus.options import CheckOptions
 from unabridged.corpus.sifting import Account, ParallelFiles, Verdict, check_outputs, sift
 from unabridged.errors import ConfigError, InputError
@@ -157,19 +157,15 @@ def _faults(
     return with_misaligned(find_faults(_watched(files, "checking"), limits, ratio), meaning)
 
 
-def _measure(model: str | None, from_: str | None, to: str | None) -> Callable[[str, str], Lengths]:
+def _measure(model: str | None, from_: str | None, to: str | None) -> Measure:
     if model is None:
         return word_lengths
     from unabridged.model.folder import load_model
 
-    vocabulary = load_model(model, from_, to).vocabulary
-    return lambda source, target: (
-        len(vocabulary.encode_source(source)),
-        len(vocabulary.encode_target(target)),
-    )
+    return load_model(model, from_, to).vocabulary.lengths
 
 
-def _count(files: ParallelFiles, measure: Callable[[str, str], Lengths]) -> LengthTable:
+def _count(files: ParallelFiles, measure: Measure) -> LengthTable:
     table = LengthTable.count(measure(*pair) for pair in _watched(files, "measuring"))
     if not table.pairs:
         raise InputError(f"{files.source} and {files.target} are empty; give files with text")

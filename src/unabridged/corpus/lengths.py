@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from unabridged.text.words import words
 
 Lengths = tuple[int, int]
 """Of a source and its target."""
+Measure = Callable[[str, str], Lengths]
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,9 @@ class Vocabulary:
     def encode_target(self, text: str) -> list[int]:
         return _encode_as_text(self.target_subwords, text)
 
+    def lengths(self, source: str, target: str) -> tuple[int, int]:
+        return len(self.encode_source(source)), len(self.encode_target(target))
+
     def decode(self, tokens: Sequence[int]) -> str:
         """Target tokens to text. An unknown token shows as `<unk>`."""
         return self.target_subwords.decode(tokens)

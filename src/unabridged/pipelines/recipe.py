@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from unabridged.corpus.lengths import Measure, word_lengths
 from unabridged.corpus.sifting import ParallelFiles
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
@@ -81,7 +82,7 @@ class _Run:
         recipe, texts, folder = self.recipe, self.texts, self.output / name
         own, data, options = recipe.models[name], recipe.data_of(name), recipe.options_of(name)
         train_files, dev, mono = (
-            texts.training(name),
+            self._training(name),
             texts.plain(name, data.dev),
             texts.plain(name, data.mono),
         )
@@ -120,8 +121,9 @@ class _Run:
 
     def fact(self, name: str, column: Column) -> float:
         listed = Listed.parse(name)
-        if column == "length_perplexity" and (files := self.texts.training(listed.model)):
-            return length_table(files).perplexity()
+        if column.endswith("_perplexity") and (files := self._training(listed.model)):
+            counter = name if column == "subword_perplexity" else None
+            return length_table(files, self._measure(counter)).perplexity()
         pairs = self._manifest(name).get("notes", {}).get("pairs", math.nan)
         facts = {} if listed.stage else self._stamp(listed.model).get("facts", {})
         return float((facts | {"pairs": pairs}).get(column, math.nan))
@@ -153,6 +155,16 @@ class _Run:
             recipe.audit,
             search,
         )
+
+    def _training(self, name: str) -> tuple[Path, Path] | None:
+        return self.texts.training(name, self._measure(self.recipe.data_of(name).subwords_of))
+
+    def _measure(self, name: str | None) -> Measure:
+        """Lengths in that model's subwords, or with none in words."""
+        if name is None:
+            return word_lengths
+        data = self.recipe.data_of(name)
+        return load_model(self._model(name), data.source, data.target).vocabulary.lengths
 
     def _model(self, name: str) -> str | Path:
         listed = Listed.parse(name)

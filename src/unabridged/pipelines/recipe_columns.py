@@ -6,7 +6,7 @@ _Audited = Literal["length_ratio", "empty_ratio", "min", "eos", "ref"]
 _General = Literal["general_bleu", "general_gain"]
 _Errors = Literal["lexical_errors", "morphological_errors", "order_errors"]
 _Scored = Literal["bleu", "bleu_gain", "chrf", "ter", "length", "omission", "language"]
-_Trained = Literal["pairs", "minutes", "length_perplexity"]
+_Trained = Literal["pairs", "minutes", "length_perplexity", "subword_perplexity"]
 Column = Literal[_Trained, _Scored, _Errors, _General, _Audited]
 AUDITED, GENERAL = frozenset(get_args(_Audited)), frozenset(get_args(_General))
 TRAINED = frozenset(get_args(_Trained))
@@ -20,7 +20,8 @@ class Look(NamedTuple):
 LOOKS: dict[Column, Look] = {
     "pairs": Look("Training pairs", ",.0f"),
     "minutes": Look("CPU minutes"),
-    "length_perplexity": Look("Perplexity of Q"),
+    "length_perplexity": Look("Perplexity of Q, words"),
+    "subword_perplexity": Look("Perplexity of Q, subwords"),
     "length": Look("Output length", ".2f"),
     "bleu": Look("BLEU"),
     "bleu_gain": Look("BLEU over first row", "+.1f"),

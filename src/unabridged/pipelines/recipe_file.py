@@ -65,6 +65,8 @@ class Data(Options):
     also: tuple[Parallel, ...] = ()
     top: float | None = Field(default=None, gt=0, le=100)
     """Train on the pairs that `corpus filter --top` keeps."""
+    subwords_of: Name | None = None
+    """An earlier model, whose subwords `top` counts in place of words."""
     at_random: bool = False
     """In their place, on as many pairs drawn at random."""
     hold_out: int | None = Field(default=None, ge=1)
@@ -150,6 +152,8 @@ class Recipe(Options):
             if (model.init or model.repair) and model.init not in earlier:
                 raise ValueError(f"model {name} needs an init that names a model above it")
             data = self.data_of(name)
+            if data.subwords_of and data.subwords_of not in earlier:
+                raise ValueError(f"model {name} needs a subwords_of that names a model above it")
             if not (data.source and data.target):
                 raise ValueError(f"model {name} needs a source and a target in its data")
             if bool(data.train) != bool(data.dev) or not (data.train or data.mono):

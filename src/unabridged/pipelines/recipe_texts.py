@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from unabridged.corpus.lengths import LengthTable, word_lengths
+from unabridged.corpus.lengths import LengthTable, Measure, word_lengths
 from unabridged.corpus.sifting import ParallelFiles, sift
 from unabridged.errors import ConfigError, InputError
 from unabridged.pipelines.job import named_pair
@@ -48,13 +48,13 @@ class Texts:
     def plain(self, name: str, files: Files | tuple[()] | None) -> tuple[Path, Path] | None:
         return self.files(name, Parallel(files=files)) if files else None
 
-    def training(self, name: str) -> tuple[Path, Path] | None:
+    def training(self, name: str, measure: Measure = word_lengths) -> tuple[Path, Path] | None:
         data = self.recipe.data_of(name)
         if not (whole := self.plain(name, data.train)) or not (data.top or data.hold_out):
             return whole
         pairs = ParallelFiles(*whole)
-        common = length_table(whole).top(data.top or 100).counts
-        kept = [word_lengths(*pair) in common for pair in pairs]
+        common = length_table(whole, measure).top(data.top or 100).counts
+        kept = [measure(*pair) in common for pair in pairs]
         if data.at_random:
             random.Random(0).shuffle(kept)
         if data.hold_out:
@@ -109,5 +109,5 @@ def _spread(files: tuple[Path, Path], count: int) -> list[tuple[str, ...]]:
     return list(itertools.islice(pairs, 0, every * count, every))
 
 
-def length_table(files: tuple[Path, Path]) -> LengthTable:
-    return LengthTable.count(word_lengths(*pair) for pair in ParallelFiles(*files))
+def length_table(files: tuple[Path, Path], measure: Measure = word_lengths) -> LengthTable:
+    return LengthTable.count(measure(*pair) for pair in ParallelFiles(*files))
