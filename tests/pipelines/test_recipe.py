@@ -115,12 +115,14 @@ def test_a_recipe_compares_kinds_of_model_by_size(tmp_path, command):
     assert (tmp_path / "out" / "kinds.png").read_bytes().startswith(b"\x89PNG")
 
 
+def lengthen_every_fourth_target(folder, ending):
+    targets = make_job(folder).train[1]
+    lines = targets.read_text().splitlines()
+    targets.write_text("\n".join(s + ending * (n % 4 == 0) for n, s in enumerate(lines)))
+
+
 def test_a_recipe_filters_builds_on_its_models_and_varies_the_search(tmp_path, command):
-    make_job(tmp_path)
-    lines = (tmp_path / "train.en").read_text().splitlines()
-    (tmp_path / "train.en").write_text(
-        "\n".join(s + " one" * (n % 4 == 0) for n, s in enumerate(lines))
-    )
+    lengthen_every_fourth_target(tmp_path, " one")
     text = (
         RECIPE[: RECIPE.index("[models]")]
         + """
@@ -159,12 +161,7 @@ def test_a_recipe_filters_builds_on_its_models_and_varies_the_search(tmp_path, c
 
 
 def test_a_recipe_counts_lengths_in_a_models_subwords(tmp_path, command):
-    make_job(tmp_path)
-    lines = (tmp_path / "train.en").read_text().splitlines()
-    # A mark is a subword, but no word.
-    (tmp_path / "train.en").write_text(
-        "\n".join(s + "!" * (n % 4 == 0) for n, s in enumerate(lines))
-    )
+    lengthen_every_fourth_target(tmp_path, "!")  # a subword, but no word
     text = (
         RECIPE[: RECIPE.index("[models]")]
         + """
