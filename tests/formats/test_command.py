@@ -249,5 +249,7 @@ def test_refusals(run, tmp_path, words, message):
 def test_a_real_model_with_a_glossary(command, tmp_path):
     (tmp_path / "a.md").write_text("The **ferry** is late.\n")
     (tmp_path / "terms.csv").write_text("source,target\nferry,Fährschiff\n")
-    ran = command("translate", tmp_path / "a.md", *T5_PAIR, "--glossary", tmp_path / "terms.csv")
+    # In int8 some processors choose the plural, which a glossary allows.
+    flags = "--glossary", tmp_path / "terms.csv", "--precision", "float32"
+    ran = command("translate", tmp_path / "a.md", *T5_PAIR, *flags)
     assert "**Fährschiff**" in ran.out
