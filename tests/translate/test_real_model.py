@@ -3,7 +3,7 @@
 import pytest
 from checkpoints import ENGLISH
 
-from unabridged import InputError
+from unabridged import InputError, Translator
 from unabridged.translate.spelling import Speller
 
 
@@ -65,6 +65,12 @@ def test_what_must_not_change_comes_through_once(t5_small, text, kept, german):
     assert "⁇" not in found
 
 
+@pytest.fixture(scope="module")
+def unrounded():
+    """For close choices, which int8 makes differently from one processor to the next."""
+    return Translator.load("google-t5/t5-small", "en", "de", precision="float32")
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -74,8 +80,8 @@ def test_what_must_not_change_comes_through_once(t5_small, text, kept, german):
         ("Every change of the rules is bad.", ["Änderung"]),
     ],
 )
-def test_a_letter_that_the_model_lacks_is_recovered(t5_small, text, words):
-    found, bare = one(t5_small, text), one(t5_small, text, bare=True)
+def test_a_letter_that_the_model_lacks_is_recovered(unrounded, text, words):
+    found, bare = one(unrounded, text), one(unrounded, text, bare=True)
     assert all(word in found.text for word in words)
     assert (found.flags, bare.flags) == ((), ("unknown_token",))
     assert "<unk>" not in bare.text
