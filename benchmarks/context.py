@@ -14,9 +14,9 @@ import numpy as np
 from decode_setup import T5, pairs
 
 from unabridged import Translator
+from unabridged.evaluation.contrastive import judge, read_contrastive, shuffled
 from unabridged.metrics.bootstrap import interval, resample
 from unabridged.metrics.sacre import bleu_metric
-from unabridged.pipelines.contrastive import judge, read_contrastive, shuffled
 from unabridged.pipelines.fit import Job, fit
 from unabridged.text.lines import read_lines
 from unabridged.train.options import TrainOptions

@@ -20,9 +20,9 @@ import torch
 from decode_setup import T5, opus_shaped, pairs, run, t5
 
 from unabridged import Translator
+from unabridged.engine.buffers import Workspace
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.packing import pack_matrix
-from unabridged.engine.workspace import Workspace
 from unabridged.metrics.corpus import bleu
 from unabridged.model.folder import load_model
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from unabridged.model.files import locate
+from unabridged.model.locate import locate
 from unabridged.text.lines import read_lines
 
 T5 = "google-t5/t5-small"

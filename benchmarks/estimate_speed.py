@@ -15,7 +15,7 @@ from pathlib import Path
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from unabridged.model.files import locate
+from unabridged.model.locate import locate
 from unabridged.quality.encoder import KINDS
 from unabridged.quality.estimator import Estimator
 from unabridged.text.lines import read_parallel

@@ -19,7 +19,7 @@ from decode_setup import T5, pairs
 
 from unabridged import Translator
 from unabridged.formats import markup, open_document, translate_html
-from unabridged.formats.projection import project
+from unabridged.formats.tagging.projection import project
 from unabridged.metrics.corpus import bleu
 from unabridged.text.words import words
 from unabridged.translate.alignment import align, aligner_of

@@ -18,7 +18,7 @@ from pathlib import Path
 from nltk.translate import AlignedSent, IBMModel1
 
 from unabridged.metrics.corpus import bleu
-from unabridged.phrase import ibm
+from unabridged.phrase.align import ibm
 from unabridged.phrase.arrays import number_words
 from unabridged.text.languages import Language
 from unabridged.text.lines import read_lines

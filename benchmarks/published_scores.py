@@ -6,8 +6,8 @@ python benchmarks/published_scores.py DATA
 import sys
 from pathlib import Path
 
+from unabridged.evaluation import systems as evaluation
 from unabridged.metrics.options import MetricOptions
-from unabridged.pipelines import evaluation
 from unabridged.text.languages import Language
 from unabridged.text.tables import read_table
 

@@ -18,8 +18,8 @@ from unabridged.formats import Segment
 from unabridged.formats.markup import escape
 from unabridged.quality.checks import check
 from unabridged.report.plots import new_figure, save_figure
-from unabridged.serve.judge import with_estimate
-from unabridged.serve.records import Entry, Findings
+from unabridged.serve.review.findings import with_estimate
+from unabridged.serve.store.records import Entry, Findings
 from unabridged.text.tables import read_table
 
 SHARE = 0.2

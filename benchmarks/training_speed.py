@@ -17,8 +17,8 @@ import torch
 import transformers as hf
 
 from unabridged.corpus.sifting import ParallelFiles
-from unabridged.model.export import Export
-from unabridged.model.export_transformers import export_transformers
+from unabridged.model.export.common import Export
+from unabridged.model.export.transformers import export_transformers
 from unabridged.model.folder import load_model
 from unabridged.model.padding import pad
 from unabridged.pipelines.fit import Job, fit
@@ -27,7 +27,7 @@ from unabridged.train.likelihood import Likelihood
 from unabridged.train.loop import Scores, Task, Trainer
 from unabridged.train.machine import open_machine
 from unabridged.train.options import TrainOptions
-from unabridged.train.workspace import Workspace
+from unabridged.train.run_folder import Workspace
 
 WARM_STEPS = 5
 

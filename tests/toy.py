@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 
-from unabridged.engine.workers import run_tasks
+from unabridged.engine.scheduler import run_tasks
 from unabridged.search.driver import Job
 from unabridged.search.scorer import ROOT
 from unabridged.search.selection import reply_from

@@ -8,7 +8,7 @@ from unabridged.translate.result import Translation
 
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator
-    from unabridged.translate.glossary import Glossary
+    from unabridged.translate.adapt.glossary import Glossary
     from unabridged.translate.translator import Translator
 
 __all__ = [
@@ -32,7 +32,7 @@ def __getattr__(name: str) -> object:
 
         return Translator
     if name == "Glossary":
-        from unabridged.translate.glossary import Glossary
+        from unabridged.translate.adapt.glossary import Glossary
 
         return Glossary
     if name == "Estimator":

@@ -9,7 +9,7 @@ from lxml import etree
 from unabridged.errors import InputError
 from unabridged.formats import Segment, Target, translate_segments
 from unabridged.text.languages import Language
-from unabridged.translate.memory import Memory
+from unabridged.translate.adapt.memory import Memory
 
 PO = r"""# A comment
 msgid ""

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from unabridged import Translator
 from unabridged.formats import Segment, Tag, add_tags, markup, translate_html, translate_segments
-from unabridged.formats.projection import project
+from unabridged.formats.tagging.projection import project
 from unabridged.model.attention import cross_attention
 from unabridged.search.driver import Job
 from unabridged.search.prefixes import Prefixes

@@ -15,9 +15,9 @@ from typer.testing import CliRunner
 from unabridged import InputError, ModelError, Translator
 from unabridged.cli.app import app
 from unabridged.model.config import EndingConfig
-from unabridged.model.export import RECORD, Export
-from unabridged.model.export_ctranslate2 import export_ctranslate2
-from unabridged.model.export_transformers import export_transformers
+from unabridged.model.export.common import RECORD, Export
+from unabridged.model.export.ctranslate2 import export_ctranslate2
+from unabridged.model.export.transformers import export_transformers
 from unabridged.model.folder import load_model
 from unabridged.model.forced import force, gold_log_probs
 from unabridged.pipelines.fit import fit

@@ -7,10 +7,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from toy_training import SMALL, make_job
 
 from unabridged import ModelError, Translator
-from unabridged.model.bert import read_bert
 from unabridged.model.config import SpellingConfig
 from unabridged.model.folder import load_model
 from unabridged.model.forced import force, gold_log_probs
+from unabridged.model.hf.bert import read_bert
 from unabridged.model.pretrained import PretrainedEncoder
 from unabridged.model.sde import SoftDecoupled
 from unabridged.pipelines.fit import fit

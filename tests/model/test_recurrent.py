@@ -8,9 +8,9 @@ import torch
 from toy_training import RECURRENT, make_job
 
 from unabridged import Translator
-from unabridged.audit.probe import find_counters
+from unabridged.audit.lstm_probe import find_counters
 from unabridged.engine.recurrent import RecurrentScorer
-from unabridged.engine.workers import run_tasks
+from unabridged.engine.scheduler import run_tasks
 from unabridged.model.config import EndingConfig, RecurrentConfig
 from unabridged.model.recurrent import RecurrentNetwork
 from unabridged.model.vocabulary import Frame

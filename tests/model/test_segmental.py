@@ -7,8 +7,8 @@ import torch
 from toy_training import RECURRENT, flags, make_job
 
 from unabridged import ConfigError, ModelError, Translator
+from unabridged.engine.scheduler import run_tasks
 from unabridged.engine.segmental import SegmentalScorer
-from unabridged.engine.workers import run_tasks
 from unabridged.model import segmental
 from unabridged.model.config import SegmentalConfig
 from unabridged.model.segmental import Reordering, SegmentalNetwork, best_segments, log_likelihoods

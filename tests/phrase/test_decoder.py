@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from unabridged.phrase import features
 from unabridged.phrase.arrays import Rows
-from unabridged.phrase.decoder import Decoder
-from unabridged.phrase.features import JUMP, MONOTONE, NEXT, PREVIOUS, SWAP
-from unabridged.phrase.kneser_ney import estimate
+from unabridged.phrase.decode import features
+from unabridged.phrase.decode.decoder import Decoder
+from unabridged.phrase.decode.features import JUMP, MONOTONE, NEXT, PREVIOUS, SWAP
+from unabridged.phrase.lm.kneser_ney import estimate
 from unabridged.phrase.table import PhraseTable
 
 WORDS = "abcde"

@@ -7,10 +7,10 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from unabridged.phrase import features
+from unabridged.phrase.align.symmetry import Links, symmetrise
 from unabridged.phrase.arrays import Rows
-from unabridged.phrase.extraction import build_table, extract
-from unabridged.phrase.symmetry import Links, symmetrise
+from unabridged.phrase.decode import features
+from unabridged.phrase.learn.extraction import build_table, extract
 
 NEIGHBOURS = [(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)]
 

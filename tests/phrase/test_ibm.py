@@ -8,9 +8,9 @@ import pytest
 from nltk.translate import AlignedSent, IBMModel1, IBMModel2, IBMModel3
 from nltk.translate.ibm_model import AlignmentInfo
 
-from unabridged.phrase import fertility, ibm
+from unabridged.phrase.align import fertility, ibm
+from unabridged.phrase.align.lexicon import Lexicon, WordTable, count_lengths
 from unabridged.phrase.arrays import Rows
-from unabridged.phrase.lexicon import Lexicon, WordTable, count_lengths
 
 
 def corpus(seed, count=30, longest=5):

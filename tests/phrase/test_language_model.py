@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from unabridged.errors import InputError
-from unabridged.phrase.arpa import read_arpa, write_arpa
 from unabridged.phrase.arrays import Rows
-from unabridged.phrase.kneser_ney import discounts, estimate
+from unabridged.phrase.lm.arpa import read_arpa, write_arpa
+from unabridged.phrase.lm.kneser_ney import discounts, estimate
 
 ARPA = """made elsewhere
 

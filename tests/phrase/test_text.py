@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from unabridged.phrase.side import UNKNOWN, Side
-from unabridged.phrase.tokens import Tokeniser
+from unabridged.phrase.words.side import UNKNOWN, Side
+from unabridged.phrase.words.tokens import Tokeniser
 from unabridged.text.languages import Language
 
 GERMAN = [

@@ -4,8 +4,8 @@ import phrase_toy
 import pytest
 
 from unabridged import ConfigError, ModelError, Translator
-from unabridged.pipelines.hybrid import HybridOptions, tune_rescoring
-from unabridged.translate.backend import Draft
+from unabridged.translate.backends.base import Draft
+from unabridged.translate.hybrid import HybridOptions, tune_rescoring
 from unabridged.translate.options import TranslateOptions
 
 SOURCE, TARGET = "Der Hund hat der rote Ball gefunden.", "The dog has found the red ball."

@@ -10,10 +10,10 @@ import pytest
 from unabridged import ModelError, Translator
 from unabridged.phrase.arrays import Rows
 from unabridged.phrase.folder import fingerprint, load_phrase_model, save_phrase_model
-from unabridged.phrase.kneser_ney import estimate
+from unabridged.phrase.lm.kneser_ney import estimate
 from unabridged.phrase.model import PhraseModel
-from unabridged.phrase.side import Side
 from unabridged.phrase.table import PhraseTable
+from unabridged.phrase.words.side import Side
 from unabridged.text.languages import Language
 
 SOURCE, TARGET = "Der Hund hat der rote Ball gefunden.", "The dog has found the red ball."

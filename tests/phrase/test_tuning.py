@@ -6,11 +6,12 @@ import phrase_toy
 import pytest
 from sacrebleu.metrics import BLEU
 
-from unabridged.phrase import features, mert
 from unabridged.phrase.arrays import Rows
+from unabridged.phrase.decode import features
+from unabridged.phrase.learn import mert
+from unabridged.phrase.learn.training import train
+from unabridged.phrase.learn.tuning import tune
 from unabridged.phrase.options import PhraseOptions
-from unabridged.phrase.training import train
-from unabridged.phrase.tuning import tune
 from unabridged.text.languages import Language
 
 

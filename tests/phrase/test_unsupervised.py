@@ -8,7 +8,7 @@ from toy_training import SMALL, flags
 
 from unabridged import Translator
 from unabridged.metrics.corpus import bleu
-from unabridged.phrase import vectors
+from unabridged.phrase.learn import vectors
 from unabridged.text.languages import Language
 
 WORDS, SHARED = 60, 12

@@ -14,9 +14,9 @@ from toy_training import SMALL, make_job
 from unabridged import ConfigError, InputError, Translator
 from unabridged.model.folder import load_model
 from unabridged.pipelines.fit import Job, fit
-from unabridged.pipelines.recipe_file import Listed, read_recipe
+from unabridged.recipe.schema import Listed, read_recipe
 from unabridged.train.options import TrainOptions
-from unabridged.train.workspace import Workspace
+from unabridged.train.run_folder import Workspace
 
 RUN = SMALL.replace(max_steps=60, validate_every=1000, save_seconds=0)
 TUNING = TrainOptions(max_steps=2, batch_tokens=200, dev_lines=2, precision="float32", threads=1)

@@ -9,7 +9,7 @@ from unabridged import ConfigError, ModelError, Translator
 from unabridged.model.folder import load_model
 from unabridged.pipelines.fit import fit
 from unabridged.pipelines.job import Job, Text
-from unabridged.serve.offers import find_offers
+from unabridged.serve.pairs import find_offers
 from unabridged.text.languages import Language
 from unabridged.train.options import TrainOptions
 

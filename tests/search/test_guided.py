@@ -12,7 +12,7 @@ from unabridged.search.plan import Planner
 from unabridged.search.prefixes import Space
 from unabridged.search.ranking import Ranking
 from unabridged.search.steering import steer
-from unabridged.translate.guide import pieces
+from unabridged.translate.backends.memory_bias import pieces
 
 PHRASES = [[(2,)], [(1, 3)], [(1, 1, 2)], [(3,), (2, 1)], [(1, 2), (2, 3)], [(1, 1), (2, 2), (3,)]]
 

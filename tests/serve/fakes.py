@@ -10,17 +10,17 @@ from pathlib import Path
 
 import httpx
 
-from unabridged.pipelines.aids import AidOptions
 from unabridged.quality.estimate import Estimate
-from unabridged.serve import listening
-from unabridged.serve.access import Access
 from unabridged.serve.app import create_app
-from unabridged.serve.database import Database
-from unabridged.serve.offers import Offer, Offers
+from unabridged.serve.http import listening
+from unabridged.serve.http.access import Access
 from unabridged.serve.options import Limits, ServeOptions
+from unabridged.serve.pairs import Offer, Offers
 from unabridged.serve.service import Service
+from unabridged.serve.store.database import Database
 from unabridged.text.languages import Language
-from unabridged.translate.memory import Memory
+from unabridged.translate.adapt.memory import Memory
+from unabridged.translate.adapt.online import AidOptions
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
 

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from unabridged.errors import UnabridgedError
-from unabridged.serve.access import host_names, read_keys
+from unabridged.serve.http.access import host_names, read_keys
 from unabridged.text.languages import Language
-from unabridged.translate.memory import Memory
+from unabridged.translate.adapt.memory import Memory
 
 OPEN_TO_ALL = {"/health", "/languages", "/frontend/settings", "/download_file/{name}"}
 OUTSIDERS = [

@@ -9,8 +9,8 @@ from libretranslatepy import LibreTranslateAPI
 from prometheus_client.parser import text_string_to_metric_families
 from serve.fakes import until
 
-from unabridged.serve.downloads import Downloads, File
-from unabridged.serve.refusals import NotFound
+from unabridged.serve.http.downloads import Downloads, File
+from unabridged.serve.http.errors import NotFound
 
 ASKED = {"q": "ferry", "source": "en", "target": "de"}
 

@@ -10,8 +10,8 @@ from running import COMMAND
 from serve.fakes import until
 
 from unabridged.errors import ModelError
-from unabridged.serve import listening
-from unabridged.serve.offers import find_offers
+from unabridged.serve.http import listening
+from unabridged.serve.pairs import find_offers
 
 T5 = "google-t5/t5-small"
 

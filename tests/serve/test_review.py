@@ -13,12 +13,12 @@ import pytest
 from serve.fakes import until
 
 from unabridged.errors import ModelError
-from unabridged.serve.desk import related
-from unabridged.serve.records import Correction
-from unabridged.serve.risk import risk
-from unabridged.serve.store import Unreviewed
+from unabridged.serve.review.risk import risk
+from unabridged.serve.review.worker import related
+from unabridged.serve.store.documents import Unreviewed
+from unabridged.serve.store.records import Correction
 from unabridged.text.languages import Language
-from unabridged.translate.tmx import read_tmx
+from unabridged.translate.adapt.tmx import read_tmx
 
 SAMPLES = Path(__file__).parents[2] / "examples/files"
 TEXT = b"The ferry is late\nNo ferry today\n\nThe ferry is late\n"

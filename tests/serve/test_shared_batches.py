@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from toy import EOS, TableScorer, run_all
 
-from unabridged.engine.workers import Crew
+from unabridged.engine.scheduler import Crew
 from unabridged.search.options import SearchOptions
 from unabridged.search.plan import Planner
 

@@ -15,7 +15,7 @@ import pytest
 from serve.fakes import until
 
 from unabridged.errors import InputError
-from unabridged.serve.database import Database
+from unabridged.serve.store.database import Database
 
 HERE = Path(__file__).parent
 

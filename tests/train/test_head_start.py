@@ -17,7 +17,7 @@ from unabridged.train.head_start import GUIDED_STEPS, GuidedSource, begin
 from unabridged.train.lexicon import Lexicon
 from unabridged.train.likelihood import Likelihood
 from unabridged.train.options import ObjectiveOptions
-from unabridged.train.workspace import Workspace
+from unabridged.train.run_folder import Workspace
 
 RUN = SMALL.replace(max_steps=30, head_start=True)
 

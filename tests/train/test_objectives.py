@@ -12,8 +12,8 @@ from unabridged.model.layers import Dropout
 from unabridged.train.data import Batch
 from unabridged.train.likelihood import Likelihood, score_rows, sentence_log_probs
 from unabridged.train.options import ObjectiveOptions
-from unabridged.train.packing import force_packed
 from unabridged.train.risk import MinimumRisk, expected_risk
+from unabridged.train.sequence_packing import force_packed
 
 TYPES = 12
 ENDINGS = {

@@ -10,7 +10,7 @@ from running import T5_PAIR
 
 from unabridged import InputError, Translator
 from unabridged.engine.kernels import cpu
-from unabridged.translate import curvature
+from unabridged.translate.adapt import kfac
 
 STORED = Path(__file__).parents[1] / "model" / "stored"
 SOURCE, POST_EDIT = "The customer paid the invoice.", "Der Kunde hat die Faktura bezahlt."
@@ -58,7 +58,7 @@ def test_both_engines_learn_alike_and_leave_the_files_alone(checkpoint, family, 
 
     folder, found = checkpoint(family), []
     files = digests()
-    monkeypatch.setattr("unabridged.translate.adaptation._NONSENSE", 1e9)
+    monkeypatch.setattr("unabridged.translate.adapt.dynamic_evaluation._NONSENSE", 1e9)
     for usable in {cpu.USABLE, False}:
         monkeypatch.setattr(cpu, "USABLE", usable)
         translator = Translator.load(folder, "en", "de", precision="float32")
@@ -120,11 +120,11 @@ def test_the_command_learns_from_a_line_only_after_translating_it(command, tmp_p
 
 
 def test_the_running_inverse_equals_inverting_afresh(monkeypatch):
-    monkeypatch.setattr(curvature, "_DECAY", 0)
-    monkeypatch.setattr(curvature, "_WIDEST_BLOCK", 3)
+    monkeypatch.setattr(kfac, "_DECAY", 0)
+    monkeypatch.setattr(kfac, "_WIDEST_BLOCK", 3)
     torch.manual_seed(0)
     base, inputs = torch.randn(2, 6), torch.randn(40, 6)
-    matrix = curvature.Adapted.of(base)
+    matrix = kfac.Adapted.of(base)
     for some in inputs.split(8):
         matrix.direction(some, torch.randn(8, 2))
     for block, own in zip(matrix.inverse, inputs.split(3, dim=1), strict=True):

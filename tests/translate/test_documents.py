@@ -7,13 +7,13 @@ from running import T5_PAIR
 from toy_training import SMALL
 
 from unabridged import ConfigError, InputError, Translator
+from unabridged.evaluation.contrastive import read_contrastive
 from unabridged.model.folder import load_model
-from unabridged.pipelines.contrastive import read_contrastive
 from unabridged.pipelines.fit import Job, fit
 from unabridged.train.options import TrainOptions
-from unabridged.translate.documents import Run, runs
+from unabridged.translate.context import Run, runs
 from unabridged.translate.options import TranslateOptions
-from unabridged.translate.reading import Reading
+from unabridged.translate.stream import Reading
 
 LAMP, HOUSE = "The lamp is new.", "The house is new."
 DOOR = "It has a door."

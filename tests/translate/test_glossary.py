@@ -5,8 +5,8 @@ from running import T5_PAIR
 
 from unabridged import Glossary, InputError
 from unabridged.text.languages import Language
-from unabridged.translate.glossary import Term
-from unabridged.translate.glossary_file import read_glossary
+from unabridged.translate.adapt.glossary import Term
+from unabridged.translate.adapt.glossary_file import read_glossary
 
 EN, DE = Language("en"), Language("de")
 ENTRIES = [("ferry", "Fährschiff"), ("North Star", "North Star"), ("fare, single", "Einzelfahrt")]

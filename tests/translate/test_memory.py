@@ -5,7 +5,7 @@ from rapidfuzz.distance import Levenshtein
 
 from unabridged import InputError
 from unabridged.text.languages import Language
-from unabridged.translate.memory import Memory
+from unabridged.translate.adapt.memory import Memory
 
 EN, DE = Language("en"), Language("de")
 FOREIGN = """<?xml version="1.0" encoding="UTF-16"?>

@@ -4,7 +4,7 @@ import pytest
 from checkpoints import ENGLISH
 
 from unabridged import InputError, Translator
-from unabridged.translate.spelling import Speller
+from unabridged.translate.backends.unknown_letters import Speller
 
 
 def one(translator, text, **options):

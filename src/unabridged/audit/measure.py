@@ -12,8 +12,8 @@ from unabridged.quality.checks import is_copy
 from unabridged.search.driver import Job
 from unabridged.search.forced import first_position, force
 from unabridged.search.options import SearchOptions
-from unabridged.translate.phrase_based import PhraseBased
-from unabridged.translate.spelling import Speller
+from unabridged.translate.backends.phrase_based import PhraseBased
+from unabridged.translate.backends.unknown_letters import Speller
 from unabridged.translate.translator import Translator
 from unabridged.translate.window import Progress
 

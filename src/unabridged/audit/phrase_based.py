@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from unabridged.audit.options import AuditOptions
 from unabridged.audit.result import Audit, Output, Sentence, Silence
 from unabridged.errors import ConfigError, InputError, ModelError
-from unabridged.phrase.tokens import bare
+from unabridged.phrase.words.tokens import bare
 from unabridged.quality.checks import is_copy
 from unabridged.search.options import SearchOptions
-from unabridged.translate.phrase_based import PhraseBased, stack_size
+from unabridged.translate.backends.phrase_based import PhraseBased, stack_size
 from unabridged.translate.window import Progress
 
 

@@ -52,7 +52,7 @@ def align(
     pairs = list(read_parallel([source, target], encoding))
     columns = [[pair[side] for pair in pairs] for side in (0, 1)]
 
-    from unabridged.pipelines.aligning import pharaoh, tokenised
+    from unabridged.phrase.align.pharaoh import pharaoh, tokenised
 
     if tokenise:
         sources, targets = map(tokenised, columns, languages)

@@ -13,7 +13,7 @@ from unabridged.corpus.lengths import LengthTable, Measure, word_lengths
 from unabridged.corpus.options import CheckOptions
 from unabridged.corpus.sifting import Account, ParallelFiles, Verdict, check_outputs, sift
 from unabridged.errors import ConfigError, InputError
-from unabridged.pipelines.misaligned import AlignmentOptions, with_misaligned
+from unabridged.quality.misaligned import AlignmentOptions, with_misaligned
 
 corpus = typer.Typer(no_args_is_help=True, help="Check, clean, measure and filter parallel text.")
 

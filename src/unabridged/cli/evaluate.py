@@ -51,7 +51,7 @@ def evaluate(
     engine: EngineOptions,
 ) -> None:
     """Score and compare systems, with references or without."""
-    from unabridged.pipelines import evaluation
+    from unabridged.evaluation import systems as evaluation
     from unabridged.report import comparison as report
 
     language = Language.parse(to)

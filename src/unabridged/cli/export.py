@@ -41,9 +41,9 @@ def export(
         _export_arpa(model, from_, to, output)
         return
 
-    from unabridged.model.export import Export, check_destination
-    from unabridged.model.export_ctranslate2 import export_ctranslate2
-    from unabridged.model.export_transformers import export_transformers
+    from unabridged.model.export.common import Export, check_destination
+    from unabridged.model.export.ctranslate2 import export_ctranslate2
+    from unabridged.model.export.transformers import export_transformers
     from unabridged.model.folder import load_model
 
     check_destination(output)
@@ -60,8 +60,8 @@ def export(
 
 
 def _export_arpa(model: str | None, source: str | None, target: str | None, output: Path) -> None:
-    from unabridged.phrase.arpa import write_arpa
     from unabridged.phrase.folder import load_phrase_model
+    from unabridged.phrase.lm.arpa import write_arpa
 
     if model is None:
         raise ConfigError("--format arpa needs --model, with a phrase-based model's folder")

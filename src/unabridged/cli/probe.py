@@ -29,12 +29,12 @@ def probe(
         check_apart(plot, [source, target])
     pairs = itertools.islice(read_parallel([source, target], encoding), limit)
 
-    from unabridged.audit import probe as probing
+    from unabridged.audit import lstm_probe
     from unabridged.model.folder import load_model
     from unabridged.report.plots import save_figure
     from unabridged.report.probe import counter_plot
 
-    found = probing.probe(load_model(model), pairs, units)
+    found = lstm_probe.probe(load_model(model), pairs, units)
     ours, theirs = found.encoder, found.decoder
     if plot:
         fits = {"Encoder: read so far": ours.r_squared, "Decoder: left to write": theirs.r_squared}

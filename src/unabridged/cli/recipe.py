@@ -17,8 +17,8 @@ def recipe(
     threads: Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all.")] = None,
 ) -> None:
     """Train and measure a recipe's models, and print its tables. Repeat the command to resume."""
-    from unabridged.pipelines.recipe import run_recipe
-    from unabridged.pipelines.recipe_file import read_recipe
+    from unabridged.recipe.run import run_recipe
+    from unabridged.recipe.schema import read_recipe
 
     read = read_recipe(path)
     if threads:

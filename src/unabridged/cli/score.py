@@ -12,7 +12,7 @@ from unabridged.cli.console import as_json, progress
 from unabridged.corpus.documents import with_earlier
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
-from unabridged.pipelines.contrastive import judge, read_contrastive, shuffled, summary
+from unabridged.evaluation.contrastive import judge, read_contrastive, shuffled, summary
 from unabridged.text.lines import read_parallel
 from unabridged.text.windows import WINDOW_LINES
 from unabridged.translate.options import MOST_CONTEXT, ContextOptions

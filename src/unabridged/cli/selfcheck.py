@@ -38,8 +38,8 @@ def selfcheck(
     if source_file and not rows:
         raise InputError(f"{source_file} is empty; give some sentences, or leave --source out")
 
+    from unabridged.audit.selfcheck import SENTENCES, TOLERANCE, compare
     from unabridged.model.folder import load_model
-    from unabridged.pipelines.selfcheck import SENTENCES, TOLERANCE, compare
 
     sources = [row[0] for row in rows] or SENTENCES
     targets = [row[1] for row in rows] if target_file else None

@@ -10,15 +10,15 @@ from unabridged.cli import flags
 from unabridged.cli.console import note
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError, require
-from unabridged.pipelines.aids import AidOptions
-from unabridged.pipelines.hybrid import HybridOptions
 from unabridged.quality.options import EncoderOptions
 from unabridged.serve.options import Limits, ServeOptions
+from unabridged.translate.adapt.online import AidOptions
+from unabridged.translate.hybrid import HybridOptions
 from unabridged.translate.options import TranslateOptions
 
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator
-    from unabridged.serve.offers import Offer
+    from unabridged.serve.pairs import Offer
     from unabridged.translate.translator import Translator
 
 _NEEDED = ("fastapi", "fastapi_offline", "prometheus_client", "python_multipart", "uvicorn")
@@ -52,12 +52,12 @@ def serve(
     for module in _NEEDED:
         require(module, "serve")
 
-    from unabridged.serve import listening
-    from unabridged.serve.access import Access, host_names, read_keys
     from unabridged.serve.app import create_app
-    from unabridged.serve.database import Database
-    from unabridged.serve.offers import find_offers
+    from unabridged.serve.http import listening
+    from unabridged.serve.http.access import Access, host_names, read_keys
+    from unabridged.serve.pairs import find_offers
     from unabridged.serve.service import Service
+    from unabridged.serve.store.database import Database
 
     def load(offer: "Offer") -> "Translator":
         from unabridged.translate.translator import Translator

@@ -17,17 +17,23 @@ from unabridged.cli.console import as_json, note, progress
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
 from unabridged.formats.options import FileOptions
-from unabridged.pipelines.aids import AidOptions, Alongside, LearningOptions, Teacher, digest
-from unabridged.pipelines.hybrid import HybridOptions
-from unabridged.pipelines.review import Reviewed, ReviewOptions, load_review
 from unabridged.quality.estimate import FLAGS
 from unabridged.text.languages import Language
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import check_apart, write_text
 from unabridged.text.windows import WINDOW_LINES, windows, with_pauses
+from unabridged.translate.adapt.online import (
+    AidOptions,
+    Alongside,
+    LearningOptions,
+    Teacher,
+    digest,
+)
+from unabridged.translate.hybrid import HybridOptions
 from unabridged.translate.options import TranslateOptions
-from unabridged.translate.reading import Reading
+from unabridged.translate.rerank import Reviewed, ReviewOptions, load_review
 from unabridged.translate.result import Translation
+from unabridged.translate.stream import Reading
 
 if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
@@ -76,7 +82,7 @@ def translate(
 
     Whatever needs checking is named.
     """
-    from unabridged.cli.files import FileCommand, Review, is_structured
+    from unabridged.cli.translate_files import FileCommand, Review, is_structured
 
     @functools.cache
     def load() -> "tuple[Translator, Review]":

@@ -10,9 +10,9 @@ import typer
 from unabridged.cli import flags
 from unabridged.cli.console import note, progress
 from unabridged.engine.options import EngineOptions
-from unabridged.pipelines.hybrid import tune_rescoring
 from unabridged.search.options import SearchOptions
 from unabridged.text.lines import read_parallel
+from unabridged.translate.hybrid import tune_rescoring
 from unabridged.translate.options import TranslateOptions
 
 
@@ -40,7 +40,7 @@ def tune(
     options = SearchOptions(rank=rank, beam=beam, max_gap=max_gap)
     pairs = list(itertools.islice(read_parallel([source_file, reference], encoding), limit))
 
-    from unabridged.pipelines import tune as pipeline
+    from unabridged.translate import tuning
     from unabridged.translate.translator import Translator
 
     translator = Translator.load(model, source, target, **engine.model_dump())
@@ -52,7 +52,7 @@ def tune(
         weights = ",".join(map(str, found.weights))
         print(f"--rescore {shlex.quote(rescore)} --rescore-weights {weights}")
         return
-    tuned = pipeline.tune(
+    tuned = tuning.tune(
         translator,
         pairs,
         options,

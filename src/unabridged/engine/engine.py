@@ -15,8 +15,8 @@ from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import PackedNetwork
 from unabridged.engine.plain import PlainScorer
 from unabridged.engine.recurrent import RecurrentScorer
+from unabridged.engine.scheduler import Crew, Done
 from unabridged.engine.segmental import SegmentalScorer
-from unabridged.engine.workers import Crew, Done
 from unabridged.errors import ConfigError
 from unabridged.model.folder import AnyNetwork, Model
 from unabridged.model.network import Network

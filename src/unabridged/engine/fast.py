@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from unabridged.engine.buffers import Workspace
 from unabridged.engine.cached import CachedScorer, Decoded, Step, slot_table
 from unabridged.engine.kernels import pointwise
 from unabridged.engine.kernels.attention import Cache, attend, remember
 from unabridged.engine.kernels.matmul import Array
 from unabridged.engine.output import Answers
 from unabridged.engine.packing import PackedNetwork, PackedStack, Part, padded
-from unabridged.engine.workspace import Workspace
 from unabridged.model.vocabulary import Frame
 from unabridged.search.scorer import Ints, Reply, Request
 

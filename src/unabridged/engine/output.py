@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from unabridged.engine.buffers import Workspace
 from unabridged.engine.cached import check_finite
 from unabridged.engine.kernels import vocabulary
 from unabridged.engine.kernels.matmul import Array
 from unabridged.engine.kernels.tile import ROWS
 from unabridged.engine.packing import PackedNetwork
-from unabridged.engine.workspace import Workspace
 from unabridged.search.scorer import Floats, Ints, Reply, Request
 
 # Rows are projected a few at a time, so that their logits stay in the L3 cache.

@@ -25,30 +25,30 @@ class Format(NamedTuple):
     """How a translation is found again: by its place, by its key, or beside its source."""
 
 
-_PO = Format("po", "po", "text/x-gettext-translation", "polib", "bilingual")
-_XLIFF = Format("xliff", "xliff", "application/xliff+xml", kind="bilingual")
-_JSON = Format("json", "catalogue", "application/json", kind="keyed")
-_HTML = Format("html", "html", "text/html")
-_MARKDOWN = Format("markdown", "markdown", "text/markdown", "markdown_it")
+_PO = Format("po", "catalogue.po", "text/x-gettext-translation", "polib", "bilingual")
+_XLIFF = Format("xliff", "catalogue.xliff", "application/xliff+xml", kind="bilingual")
+_JSON = Format("json", "catalogue.json", "application/json", kind="keyed")
+_HTML = Format("html", "prose.html", "text/html")
+_MARKDOWN = Format("markdown", "prose.markdown", "text/markdown", "markdown_it")
 FORMATS = {
-    ".txt": Format("text", "text", "text/plain"),
+    ".txt": Format("text", "prose.plain", "text/plain"),
     ".po": _PO,
     ".pot": _PO,
     ".xlf": _XLIFF,
     ".xliff": _XLIFF,
     ".json": _JSON,
     ".arb": _JSON,
-    ".srt": Format("srt", "subtitles", "application/x-subrip", "pysubs2"),
-    ".vtt": Format("vtt", "subtitles", "text/vtt", "pysubs2"),
+    ".srt": Format("srt", "prose.subtitles", "application/x-subrip", "pysubs2"),
+    ".vtt": Format("vtt", "prose.subtitles", "text/vtt", "pysubs2"),
     ".html": _HTML,
     ".htm": _HTML,
     ".xhtml": _HTML._replace(media_type="application/xhtml+xml"),
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
-    ".docx": Format("docx", "word", f"{_OFFICE}.wordprocessingml.document", "docx"),
-    ".csv": Format("csv", "delimited", "text/csv"),
-    ".tsv": Format("tsv", "delimited", "text/tab-separated-values"),
-    ".xlsx": Format("xlsx", "excel", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
+    ".docx": Format("docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", "docx"),
+    ".csv": Format("csv", "table.csv", "text/csv"),
+    ".tsv": Format("tsv", "table.csv", "text/tab-separated-values"),
+    ".xlsx": Format("xlsx", "office.xlsx", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
 }
 SUFFIXES = tuple(FORMATS)
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from unabridged.formats.hiding import Hidden
 from unabridged.formats.opening import open_document
 from unabridged.formats.placeholders import placeholder_problem
-from unabridged.formats.projection import project
 from unabridged.formats.segment import Segment, Target, has_words
+from unabridged.formats.tagging.masking import Hidden
+from unabridged.formats.tagging.projection import project
 from unabridged.translate.alignment import aligner_of
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation, join

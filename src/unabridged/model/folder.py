@@ -15,15 +15,15 @@ from typing import Any, TypeAlias
 from safetensors.torch import load_file, save_file
 
 from unabridged.errors import ConfigError, ModelError
-from unabridged.model.checkpoint import fill, read_checkpoint
 from unabridged.model.config import NetworkConfig, RecurrentConfig, SegmentalConfig
-from unabridged.model.files import MANIFEST, TOKENIZER_FILES, locate, read_json
-from unabridged.model.files import check_replaceable as check_replaceable
+from unabridged.model.hf.checkpoint import fill, read_checkpoint
+from unabridged.model.hf.tokenizer_files import Pair, first_task, read_vocabulary
+from unabridged.model.locate import MANIFEST, TOKENIZER_FILES, locate, read_json
+from unabridged.model.locate import check_replaceable as check_replaceable
 from unabridged.model.network import Network
 from unabridged.model.recurrent import RecurrentNetwork
 from unabridged.model.segmental import SegmentalNetwork
 from unabridged.model.stepwise import Stepwise
-from unabridged.model.tokenizer_files import Pair, first_task, read_vocabulary
 from unabridged.model.vocabulary import Vocabulary
 from unabridged.text.languages import Language
 from unabridged.text.output import replacing

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from unabridged.model.files import ZERO_SHOT, read_json
+from unabridged.model.locate import ZERO_SHOT, read_json
 from unabridged.text.languages import Language
 
 

@@ -16,18 +16,18 @@ from typing import Any
 import numpy as np
 
 from unabridged.errors import ModelError
-from unabridged.model.files import MANIFEST, check_replaceable, read_json
-from unabridged.phrase import features
+from unabridged.model.locate import MANIFEST, check_replaceable, read_json
+from unabridged.phrase.align.lexicon import Lexicon, WordTable
 from unabridged.phrase.arrays import Array
-from unabridged.phrase.casing import Truecaser
-from unabridged.phrase.lexicon import Lexicon, WordTable
+from unabridged.phrase.decode import features
+from unabridged.phrase.lm.ngrams import SPECIAL, LanguageModel, Ngrams
 from unabridged.phrase.model import PhraseModel
-from unabridged.phrase.ngrams import SPECIAL, LanguageModel, Ngrams
 from unabridged.phrase.options import MAX_DISTORTION
-from unabridged.phrase.side import Side
 from unabridged.phrase.table import Phrases, PhraseTable
-from unabridged.phrase.tokens import Tokeniser
 from unabridged.phrase.trie import Trie
+from unabridged.phrase.words.casing import Truecaser
+from unabridged.phrase.words.side import Side
+from unabridged.phrase.words.tokens import Tokeniser
 from unabridged.text.languages import Language
 from unabridged.text.output import replacing
 

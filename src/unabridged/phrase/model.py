@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unabridged.phrase import features
+from unabridged.phrase.align.lexicon import Lexicon
 from unabridged.phrase.arrays import Array
-from unabridged.phrase.decoder import STACK_SIZE, Candidates, Decoder
-from unabridged.phrase.lexicon import Lexicon
-from unabridged.phrase.ngrams import LanguageModel
-from unabridged.phrase.side import UNKNOWN, Side
+from unabridged.phrase.decode import features
+from unabridged.phrase.decode.decoder import STACK_SIZE, Candidates, Decoder
+from unabridged.phrase.lm.ngrams import LanguageModel
 from unabridged.phrase.table import PhraseTable
+from unabridged.phrase.words.side import UNKNOWN, Side
 
 LONGEST_SOURCE = 400
 """Words. The search's memory grows with length times stack size."""

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from unabridged.errors import ConfigError, ModelError
-from unabridged.phrase import mert
 from unabridged.phrase.arrays import Array, Rows
+from unabridged.phrase.learn import mert
+from unabridged.phrase.learn.tuning import Forms
 from unabridged.phrase.model import PhraseModel
 from unabridged.phrase.options import RESCORING_FEATURES, RESCORING_WEIGHTS
-from unabridged.phrase.tuning import Forms
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ from unabridged.model.pretrained import Pretrained
 from unabridged.model.stepwise import Stepwise
 from unabridged.phrase.options import PhraseOptions
 from unabridged.pipelines.job import Job as Job
-from unabridged.pipelines.judging import minimum_risk, validator
 from unabridged.pipelines.preparing import Preparation
+from unabridged.pipelines.validation import minimum_risk, validator
 from unabridged.report.learning import learning_curve
 from unabridged.report.plots import save_figure
 from unabridged.text.lines import read_parallel
@@ -38,9 +38,9 @@ from unabridged.train.mixture import MixedSource, Stream
 from unabridged.train.networks import ending_config
 from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, apply_preset, check_arch
+from unabridged.train.run_folder import Workspace
 from unabridged.train.schedule import Progress
 from unabridged.train.segmental import segmental_loss
-from unabridged.train.workspace import Workspace
 
 log = logging.getLogger("unabridged")
 

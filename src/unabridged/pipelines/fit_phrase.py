@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from unabridged.errors import ConfigError, InputError, RunError
-from unabridged.model.files import MANIFEST, check_replaceable
-from unabridged.phrase.alignment import Advance
-from unabridged.phrase.arpa import read_arpa
+from unabridged.model.locate import MANIFEST, check_replaceable
+from unabridged.phrase.align.pipeline import Advance
 from unabridged.phrase.folder import save_phrase_model
+from unabridged.phrase.learn.training import train
+from unabridged.phrase.learn.tuning import tune
+from unabridged.phrase.lm.arpa import read_arpa
 from unabridged.phrase.model import LONGEST_SOURCE, PhraseModel
 from unabridged.phrase.options import PhraseOptions, usable_threads
-from unabridged.phrase.training import train
-from unabridged.phrase.tuning import tune
 from unabridged.pipelines.job import Job
 from unabridged.text.lines import read_lines
 from unabridged.text.output import check_writable

@@ -13,14 +13,14 @@ import torch
 from unabridged.corpus.store import Counts, Store, read_counts, write_store
 from unabridged.corpus.subwords import UNKNOWN, learn_subwords, name_languages
 from unabridged.errors import ConfigError, InputError, ModelError
-from unabridged.model.files import ZERO_SHOT
 from unabridged.model.folder import Model
+from unabridged.model.hf.tokenizer_files import read_vocabulary, source_tag, target_tag
+from unabridged.model.locate import ZERO_SHOT
 from unabridged.model.subwords import WORD_START
-from unabridged.model.tokenizer_files import read_vocabulary, source_tag, target_tag
 from unabridged.model.vocabulary import MASK_PIECE, SYNTHETIC_PIECE, Vocabulary
 from unabridged.model.zero_shot import note_training
 from unabridged.pipelines.job import Job, Text
-from unabridged.pipelines.texts import (
+from unabridged.pipelines.shares import (
     Survey,
     against_off_target,
     change_for,
@@ -33,7 +33,7 @@ from unabridged.train.mixture import Stream
 from unabridged.train.networks import adapt, fresh_network
 from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, fit_to_corpus
-from unabridged.train.workspace import FREE, Workspace
+from unabridged.train.run_folder import FREE, Workspace
 
 log = logging.getLogger("unabridged")
 

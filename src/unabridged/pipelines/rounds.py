@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from unabridged.phrase.folder import is_phrase_model, save_phrase_model
-from unabridged.phrase.induction import induce
+from unabridged.phrase.learn.induction import induce
 from unabridged.phrase.options import PhraseOptions
 from unabridged.pipelines.job import Bar, Kind, MonoJob, Text
 from unabridged.pipelines.rounds_checks import check
@@ -22,7 +22,7 @@ from unabridged.pipelines.stages import CollapseError, Stages, read_notes
 from unabridged.text.lines import digest_lines, read_lines
 from unabridged.text.output import replacing
 from unabridged.train.options import MachineOptions, TrainOptions
-from unabridged.train.workspace import FREE, Workspace, delete
+from unabridged.train.run_folder import FREE, Workspace, delete
 
 log = logging.getLogger("unabridged")
 

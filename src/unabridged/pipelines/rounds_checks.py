@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from unabridged.errors import ConfigError
-from unabridged.model.files import check_replaceable
+from unabridged.model.locate import check_replaceable
 from unabridged.pipelines.fit_phrase import check_phrase_options
 from unabridged.pipelines.job import MonoJob
 from unabridged.train.options import MonoOptions, TrainOptions

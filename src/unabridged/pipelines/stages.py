@@ -17,7 +17,7 @@ from typing import Any
 
 from unabridged.corpus.sifting import ParallelFiles, sift
 from unabridged.errors import InputError, RunError
-from unabridged.model.files import MANIFEST, read_json
+from unabridged.model.locate import MANIFEST, read_json
 from unabridged.phrase.options import PhraseOptions
 from unabridged.pipelines.back_translation import back_translate, describe
 from unabridged.pipelines.fit_phrase import SHARED, fit_phrase
@@ -26,8 +26,8 @@ from unabridged.text.languages import Language
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import write_text
 from unabridged.train.options import MonoOptions, TrainOptions
+from unabridged.train.run_folder import Workspace
 from unabridged.train.schedule import watcher
-from unabridged.train.workspace import Workspace
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.translator import Translator
 

@@ -3,8 +3,8 @@
 from unabridged.errors import ConfigError
 from unabridged.pipelines.job import Bar, Job, MonoJob
 from unabridged.train.options import MonoOptions, TrainOptions
+from unabridged.train.run_folder import Workspace
 from unabridged.train.schedule import watcher
-from unabridged.train.workspace import Workspace
 
 
 def train(

@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from unabridged.engine.buffers import Workspace
 from unabridged.engine.kernels import pointwise
 from unabridged.engine.packing import Matrix, PackedNorm, pack_matrix
-from unabridged.engine.workspace import Workspace
 from unabridged.model.padding import pad
-from unabridged.quality.pretrained import batches
+from unabridged.quality.loading import batches
 
 Pieces = Sequence[Sequence[int]]
 Item = TypeVar("Item")

@@ -13,7 +13,7 @@ from torch import Tensor
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ModelError
 from unabridged.quality.bert import Bert, PackedBert, Pieces, PlainBert
-from unabridged.quality.pretrained import Pretrained, load_encoder, uses_kernels
+from unabridged.quality.loading import Pretrained, load_encoder, uses_kernels
 from unabridged.text.words import word_spans
 
 Floats = NDArray[np.float32]

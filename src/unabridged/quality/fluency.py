@@ -15,13 +15,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from unabridged.engine.buffers import Workspace
 from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import pack_matrix
-from unabridged.engine.workspace import Workspace
 from unabridged.errors import ModelError
 from unabridged.model.padding import pad
 from unabridged.quality.bert import PackedBert
-from unabridged.quality.pretrained import Pretrained, batches, is_packable, load_language_model
+from unabridged.quality.loading import Pretrained, batches, is_packable, load_language_model
 from unabridged.text.languages import Language
 
 PASSES = 3

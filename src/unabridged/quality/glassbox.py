@@ -14,8 +14,8 @@ from torch import Tensor
 from unabridged.model.folder import Model
 from unabridged.model.forced import force
 from unabridged.quality.estimate import GlassBox
-from unabridged.quality.faults import clauses
-from unabridged.quality.pretrained import batches
+from unabridged.quality.loading import batches
+from unabridged.quality.synthetic_faults import clauses
 from unabridged.text.words import Span, word_spans
 
 DROPOUT_PASSES = 10

@@ -17,12 +17,13 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from unabridged.errors import ModelError, RunError, UnabridgedError
-from unabridged.serve import libre, review
-from unabridged.serve.gate import ROOM, Gate, error_response
-from unabridged.serve.messages import Error, explain
-from unabridged.serve.refusals import Refusal
+from unabridged.serve import libre
+from unabridged.serve.http.errors import Refusal
+from unabridged.serve.http.middleware import ROOM, Gate, error_response
+from unabridged.serve.http.schemas import Error, explain
+from unabridged.serve.review import routes
 from unabridged.serve.service import Served, Service
-from unabridged.serve.store import Conflict
+from unabridged.serve.store.documents import Conflict
 
 _STATIC = Path(__file__).parent / "static"
 _SPARE_THREADS = 8
@@ -76,7 +77,7 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.include_router(libre.router, responses=_ERRORS)
-    app.include_router(review.router, responses=_ERRORS)
+    app.include_router(routes.router, responses=_ERRORS)
     app.include_router(router)
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (UnabridgedError, RequestValidationError, HTTPException, Exception):

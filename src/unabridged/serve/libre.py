@@ -9,8 +9,9 @@ from starlette.concurrency import run_in_threadpool
 
 from unabridged.formats import SUFFIXES, Document, Target, translate_html, translate_segments
 from unabridged.serve.detection import Detection, detect
-from unabridged.serve.downloads import File
-from unabridged.serve.messages import (
+from unabridged.serve.http.downloads import File
+from unabridged.serve.http.errors import Refusal
+from unabridged.serve.http.schemas import (
     DetectRequest,
     FileRequest,
     Keyed,
@@ -23,11 +24,10 @@ from unabridged.serve.messages import (
     parse,
     read_fields,
 )
-from unabridged.serve.offers import language_name
-from unabridged.serve.records import Pair
-from unabridged.serve.refusals import Refusal
+from unabridged.serve.http.uploads import check_length, receive
+from unabridged.serve.pairs import language_name
 from unabridged.serve.service import Served, Service
-from unabridged.serve.uploads import check_length, receive
+from unabridged.serve.store.records import Pair
 from unabridged.text.windows import windows
 from unabridged.translate.result import Translation
 

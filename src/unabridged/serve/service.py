@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 
-from unabridged.pipelines.aids import AidOptions
-from unabridged.serve.access import Access
-from unabridged.serve.database import Database
-from unabridged.serve.desk import Desk
-from unabridged.serve.downloads import Downloads
-from unabridged.serve.judge import Judge
+from unabridged.serve.http.access import Access
+from unabridged.serve.http.downloads import Downloads
+from unabridged.serve.http.errors import Busy
 from unabridged.serve.metrics import Metrics
-from unabridged.serve.models import Load, Models
-from unabridged.serve.offers import Offers
 from unabridged.serve.options import Limits, ServeOptions
-from unabridged.serve.refusals import Busy
-from unabridged.serve.store import Store
+from unabridged.serve.pairs import Offers
+from unabridged.serve.pool import Load, Models
+from unabridged.serve.review.findings import Judge
+from unabridged.serve.review.worker import Desk
+from unabridged.serve.store.database import Database
+from unabridged.serve.store.documents import Store
+from unabridged.translate.adapt.online import AidOptions
 from unabridged.translate.options import TranslateOptions
 
 if TYPE_CHECKING:

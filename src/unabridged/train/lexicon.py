@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from unabridged.corpus.store import Store, read_counts
-from unabridged.phrase import ibm
+from unabridged.phrase.align import ibm
 from unabridged.phrase.arrays import Array, Rows, pair_keys
 
 _MOST_PAIRS = 100_000

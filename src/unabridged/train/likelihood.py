@@ -21,7 +21,7 @@ from unabridged.model.stepwise import Stepwise
 from unabridged.train.data import Batch
 from unabridged.train.loop import Loss
 from unabridged.train.options import ObjectiveOptions
-from unabridged.train.packing import force_guided, force_packed, round_up_rows
+from unabridged.train.sequence_packing import force_guided, force_packed, round_up_rows
 
 
 class Rows(NamedTuple):

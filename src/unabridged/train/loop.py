@@ -21,12 +21,12 @@ import torch
 
 from unabridged.errors import RunError
 from unabridged.train import schedule
-from unabridged.train.lanes import Loss as Loss
-from unabridged.train.lanes import Runner, Work, in_turn, side_by_side
+from unabridged.train.checkpoints import HELD, LATEST, Saves, checkpoint_name
 from unabridged.train.machine import Machine
+from unabridged.train.microbatches import Loss as Loss
+from unabridged.train.microbatches import Runner, Work, in_turn, side_by_side
 from unabridged.train.optimisers import Optimiser, copy_into
 from unabridged.train.options import LoopOptions
-from unabridged.train.saves import HELD, LATEST, Saves, checkpoint_name
 from unabridged.train.schedule import Point, Progress
 
 log = logging.getLogger("unabridged")

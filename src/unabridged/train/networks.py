@@ -10,7 +10,6 @@ from torch import Tensor
 
 from unabridged.corpus.subwords import EOS
 from unabridged.errors import ConfigError
-from unabridged.model.bert import read_bert
 from unabridged.model.config import (
     ContextConfig,
     EndingConfig,
@@ -22,9 +21,10 @@ from unabridged.model.config import (
 )
 from unabridged.model.context import Cache, ContextEncoder
 from unabridged.model.endings import MultiEos
-from unabridged.model.files import ENCODER_TOKENIZER, read_json
 from unabridged.model.folder import AnyNetwork
+from unabridged.model.hf.bert import read_bert
 from unabridged.model.layers import Layer, Norm
+from unabridged.model.locate import ENCODER_TOKENIZER, read_json
 from unabridged.model.network import Network
 from unabridged.model.pretrained import Pretrained
 from unabridged.model.recurrent import RecurrentNetwork

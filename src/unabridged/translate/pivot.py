@@ -4,9 +4,9 @@ from collections.abc import Hashable, Sequence
 
 from unabridged.errors import ConfigError
 from unabridged.text.languages import Language
-from unabridged.translate.documents import TextPair
-from unabridged.translate.glossary import Glossary
-from unabridged.translate.memory import Memory
+from unabridged.translate.adapt.glossary import Glossary
+from unabridged.translate.adapt.memory import Memory
+from unabridged.translate.context import TextPair
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
 from unabridged.translate.terms import checked

@@ -13,7 +13,7 @@ from unabridged.search.scorer import NO_CONTEXT, Context
 from unabridged.search.steering import Bonuses
 from unabridged.text.sentences import halve
 from unabridged.text.spans import find_spans
-from unabridged.translate.backend import Backend, Draft, Query
+from unabridged.translate.backends.base import Backend, Draft, Query
 from unabridged.translate.protection import STYLES, Guarded, StandIns
 from unabridged.translate.result import Translation, join
 

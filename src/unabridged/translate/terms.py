@@ -5,7 +5,7 @@ from dataclasses import replace
 from rapidfuzz.distance import Levenshtein
 
 from unabridged.search.driver import Task
-from unabridged.translate.glossary import Glossary, Term, spelled, swap
+from unabridged.translate.adapt.glossary import Glossary, Term, spelled, swap
 from unabridged.translate.result import Translation
 from unabridged.translate.sentence import SentenceTranslator, harm
 

@@ -14,23 +14,23 @@ from unabridged.search.forced import Scores
 from unabridged.text.languages import Language
 from unabridged.text.lines import MAX_LINE_CHARACTERS, is_text
 from unabridged.text.windows import windows
-from unabridged.translate.backend import Backend
-from unabridged.translate.documents import TextPair, by_sentence
-from unabridged.translate.glossary import Glossary
-from unabridged.translate.glossary_file import read_glossary
-from unabridged.translate.memory import Memory
+from unabridged.translate.adapt.glossary import Glossary
+from unabridged.translate.adapt.glossary_file import read_glossary
+from unabridged.translate.adapt.memory import Memory
+from unabridged.translate.backends.base import Backend
+from unabridged.translate.backends.phrase_based import PhraseBased
+from unabridged.translate.context import TextPair, by_sentence
 from unabridged.translate.options import RATE, ContextOptions, TranslateOptions
-from unabridged.translate.phrase_based import PhraseBased
-from unabridged.translate.reading import Reading
 from unabridged.translate.result import Translation
+from unabridged.translate.stream import Reading
 from unabridged.translate.window import Progress, Window
 
 # A phrase-based model needs no torch, whose import takes seconds.
 if TYPE_CHECKING:
     from unabridged.engine.engine import Engine
     from unabridged.model.folder import Model
-    from unabridged.translate.adaptation import Adaptation
-    from unabridged.translate.neural import Neural
+    from unabridged.translate.adapt.dynamic_evaluation import Adaptation
+    from unabridged.translate.backends.neural import Neural
 
 
 class _NoNetworkError(ModelError, AttributeError):
@@ -250,7 +250,7 @@ class Translator:
 def _backend(model: "Model | PhraseModel", options: EngineOptions) -> Backend:
     if isinstance(model, PhraseModel):
         return PhraseBased(model, options)
-    from unabridged.translate.neural import Neural
+    from unabridged.translate.backends.neural import Neural
 
     return Neural(model, options)
 

@@ -9,8 +9,10 @@ from unabridged.phrase.rescoring import Rescorer
 from unabridged.search.driver import Task
 from unabridged.search.options import SearchOptions
 from unabridged.text.sentences import split_sentences
-from unabridged.translate.backend import Backend
-from unabridged.translate.documents import (
+from unabridged.translate.adapt.glossary import Glossary
+from unabridged.translate.adapt.memory import Memory
+from unabridged.translate.backends.base import Backend
+from unabridged.translate.context import (
     Run,
     TextPair,
     by_sentence,
@@ -18,8 +20,6 @@ from unabridged.translate.documents import (
     runs,
     worth_keeping,
 )
-from unabridged.translate.glossary import Glossary
-from unabridged.translate.memory import Memory
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.pieces import fit, plain_breaks, spaced
 from unabridged.translate.protection import STYLES, StandIns

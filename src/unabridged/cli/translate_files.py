@@ -1,0 +1,159 @@
+"""`unabridged translate`, for structured files and folders."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from unabridged import formats
+from unabridged.cli.console import as_json, note, progress
+from unabridged.errors import ConfigError, InputError
+from unabridged.formats import FileOptions, Segment, translate_segments
+from unabridged.formats.job import FileJob, Outcome, copy_if_newer, format_of_path, mirror
+from unabridged.quality.estimate import FLAGS
+from unabridged.text.languages import Language
+from unabridged.translate.options import TranslateOptions
+from unabridged.translate.rerank import Reviewed
+from unabridged.translate.result import Translation
+
+if TYPE_CHECKING:
+    from unabridged.translate.translator import Translator
+
+Review = Callable[[Sequence[str], Sequence[Translation]], list[Reviewed]]
+
+_SEGMENTS_NAMED = 20
+
+
+def is_structured(file: Path | None, options: FileOptions) -> bool:
+    """False for what is read a line at a time. That is a TSV too, unless columns are chosen."""
+    if file is None:
+        if options.columns or options.format not in (None, "text", "txt"):
+            raise ConfigError("--format and --columns need a FILE; standard input is plain text")
+        return False
+    kind = format_of_path(file, options)
+    lines = not kind or kind.name == "text" or (kind.name == "tsv" and not options.columns)
+    if (
+        options.columns
+        and not file.is_dir()
+        and (not kind or kind.module not in ("table.csv", "office.xlsx"))
+    ):
+        raise ConfigError(
+            f"--columns is for tables; leave it out, or read {file} with --format csv"
+        )
+    return file.is_dir() or not lines
+
+
+@dataclass
+class FileCommand:
+    load: Callable[[], tuple["Translator", Review]]
+    """Called when the model is first needed, so that a bad file is refused at once."""
+    languages: tuple[Language, Language]
+    files: FileOptions
+    search: TranslateOptions
+    encoding: str
+    settings: str
+    json: bool
+    flagged: int = 0
+    approved: list[tuple[str, str]] = field(default_factory=list)
+    """The reviewed translations that were met, as plain text."""
+    _loading: bool = field(default=False, init=False)
+
+    def run(self, path: Path, output: Path | None) -> None:
+        if not path.is_dir():
+            self._file(path, output, self.files)
+            return
+        if output is None:
+            raise ConfigError(f"{path} is a folder; name another for its translation with --output")
+        listed, failed = mirror(path, output, self.files), 0
+        if not any(translated for _, _, translated in listed):
+            raise InputError(
+                f"{path}: nothing to translate; the formats are "
+                f"{' '.join(formats.SUFFIXES)}, and tables need --columns"
+            )
+        for file, target, translated in listed:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                if translated:
+                    self._file(file, target, self.files.replace(format=None))
+                else:
+                    copy_if_newer(file, target)
+            except InputError as error:
+                if self._loading:  # a bad glossary or memory would fail every file alike
+                    raise
+                note(f"error: {error}")
+                failed += 1
+        if copied := Counter(file.suffix or file.name for file, _, own in listed if not own):
+            note(f"Copied as they are: {', '.join(f'{n} {kind}' for kind, n in copied.items())}.")
+        if failed:
+            raise InputError(f"{failed} of {len(listed)} files were left out; see above")
+
+    def _file(self, path: Path, output: Path | None, options: FileOptions) -> None:
+        job = FileJob.open(path, output, self.languages, options, self.encoding, self.settings)
+        if output is None and job.kind.name in ("docx", "xlsx") and not self.json:
+            raise ConfigError(f"{path} is no text file; name its translation with --output")
+        scores: dict[str, dict[str, object]] = {}
+        wanted = job.wanted
+        self._loading = True
+        translator, review = self.load() if wanted else (None, None)
+        self._loading = False
+
+        def translate(segments: Sequence[Segment], docids: Sequence[str]) -> list[Translation]:
+            assert translator and review
+
+            def improve(texts: list[str], found: list[Translation]) -> list[Translation]:
+                reviewed = review(texts, found)
+                for segment, one in zip(segments, reviewed, strict=True):
+                    scores[segment.source] = {
+                        k: v for k, v in one.scores.items() if isinstance(v, float)
+                    }
+                return [replace(one.translation, flags=tuple(one.flags)) for one in reviewed]
+
+            return translate_segments(translator, segments, self.search, advance, docids, improve)
+
+        with progress("segments", len(wanted)) as advance:
+            data, outcomes = job.run(translate)
+        if self.json:
+            for one in outcomes:
+                print(as_json(self._record(path, one) | scores.get(one.segment.source, {})))
+        elif output is None:
+            sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+        self._report(output or path, outcomes)
+
+    def _record(self, path: Path, one: Outcome) -> dict[str, object]:
+        record: dict[str, object] = {
+            "file": path.as_posix().encode(errors="replace").decode(),
+            "key": one.segment.key,
+            "source": one.segment.source,
+            "translation": one.target.text,
+            "status": "new" if one.translation else "reviewed" if one.target.reviewed else "kept",
+            "flags": list(one.target.flags),
+        }
+        if made := one.translation:
+            record |= {"log_prob": made.log_prob, "score": made.score}
+            record |= {"match": made.match} if made.match else {}
+            if self.search.nbest > 1:
+                listed = (made, *made.alternatives)
+                record["nbest"] = [{"translation": t.text, "log_prob": t.log_prob} for t in listed]
+        return record
+
+    def _report(self, name: Path, outcomes: Sequence[Outcome]) -> None:
+        reasons = FLAGS | formats.FLAGS
+        flagged = [one for one in outcomes if one.target.flags and not one.target.reviewed]
+        for one in flagged[: max(0, _SEGMENTS_NAMED - self.flagged)]:
+            flags = "; ".join(f"{flag} ({reasons.get(flag, '?')})" for flag in one.target.flags)
+            note(f"{one.segment.key}: {flags}")
+        self.flagged += len(flagged)
+        reviewed = [one for one in outcomes if one.target.reviewed]
+        self.approved += [
+            (one.segment.plain(), one.segment.plain(one.target.text)) for one in reviewed
+        ]
+        new = sum(one.translation is not None for one in outcomes)
+        counts = Counter(flag for one in flagged for flag in one.target.flags)
+        kinds = ", ".join(f"{count} {flag}" for flag, count in counts.most_common())
+        summary = f"{name}: {new} translated"
+        if kept := len(outcomes) - new:
+            summary += f", {kept} kept ({len(reviewed)} reviewed)"
+        note(summary + (f". To check: {len(flagged)} ({kinds})." if flagged else "."))

@@ -1,0 +1,1 @@
+"""Comparing systems, with references or without."""

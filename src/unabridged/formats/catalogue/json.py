@@ -1,0 +1,153 @@
+"""JSON message catalogues: flat or nested, as i18next, FormatJS, ARB and browser extensions use."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import regex
+
+from unabridged.errors import InputError
+from unabridged.formats.catalogue import json_tree
+from unabridged.formats.catalogue.json_tree import Node
+from unabridged.formats.catalogue.messages import Message, share_out, string_pieces
+from unabridged.formats.catalogue.plurals import CATEGORIES, category_sources
+from unabridged.formats.document import Changes, Document, Reading
+from unabridged.formats.segment import has_words
+from unabridged.text.lines import is_text
+
+_MESSAGE_KEYS = {"message", "defaultMessage", "string"}
+_NOTE_KEYS = ("description", "context", "meaning", "developer_comment")
+_RECORD_KEYS = {*_MESSAGE_KEYS, *_NOTE_KEYS, "placeholders", "id", "file", "start", "end"}
+_METADATA_KEY = regex.compile(r"@@.*|[$@](?:schema|id|ref|comment|type|context)")
+_PLURAL_KEY = regex.compile(rf"(?s)(|.*[_.])({'|'.join(CATEGORIES)})")
+
+
+def read(reading: Reading) -> Document:
+    catalogue = _Catalogue(reading)
+    segments = [segment for _, message, _ in catalogue.found for segment in message.segments]
+    return Document(reading.name, segments, catalogue.write)
+
+
+class _Catalogue:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        text = reading.text()
+        value = json_tree.load(reading.name, text)
+        if not isinstance(value, dict | list):
+            raise InputError(
+                f"{reading.name}: a catalogue is an object of messages; check the file"
+            )
+        self._root = json_tree.parse(text)
+        self._ascii = text.isascii() and bool(regex.search(r"\\u(?!00[0-7])", text))
+        entries = list(value.values()) if isinstance(value, dict) else value
+        self._in_records = all(_is_record(entry) for entry in entries)
+        self.found: list[tuple[Node, Message, str | None]] = []
+        """Each message with its node, and the translation that an earlier output has."""
+        earlier = reading.earlier
+        self._walk(self._root, "", earlier and json_tree.load(earlier.name, earlier.text()))
+
+    def write(self, changes: Changes) -> bytes:
+        codes = {}
+        shares = share_out((message for _, message, _ in self.found), changes)
+        for (node, message, earlier), own in zip(self.found, shares, strict=True):
+            if (text := message.spell(own) or earlier) and text != node.string:
+                codes[id(node)] = json.dumps(text, ensure_ascii=self._ascii or not is_text(text))
+        for name, node in self._root.members():
+            if name == "@@locale" and codes:
+                codes[id(node)] = json.dumps(str(self._reading.target).replace("-", "_"))
+        return json_tree.spell(self._root, codes).encode()
+
+    def _walk(self, parent: Node, path: str, earlier: Any) -> None:
+        counts = self._follow_plurals(parent) if parent.code == "{" else {}
+        members = list(parent.members())
+        by_name = dict(members)
+        if isinstance(earlier, list):
+            # Places in a list shift, so an entry is found by its id if it has one.
+            earlier = {_id_of(one) or str(place): one for place, one in enumerate(earlier)}
+        for name, node in members:
+            if self._in_records and parent.code == "[" and "id" in (own := dict(node.members())):
+                name = own["id"].string or name
+            in_record = self._in_records and parent is not self._root
+            if _is_metadata(name, node) or (in_record and name not in _MESSAGE_KEYS):
+                continue
+            key = f"{path}.{name}" if path else name
+            old = earlier.get(name) if isinstance(earlier, dict) else None
+            if node.children:
+                self._walk(node, key, old)
+            elif text := node.string:
+                if not is_text(text):
+                    raise InputError(
+                        f"{self._reading.name}, {key!r}: it holds NUL or a surrogate; remove it"
+                    )
+                described = parent if in_record else by_name.get(f"@{name}")
+                self._add(node, key, text, old, _note(described), counts.get(name))
+
+    def _add(self, node: Node, key: str, text: str, old: Any, note: str, count: int | None) -> None:
+        message = Message(self._reading, key, string_pieces(text), note, count=count)
+        if not any(has_words(one.plain(), one.syntax) for one in message.segments):
+            message.segments = []
+        usable = isinstance(old, str) and old.strip()
+        if usable and not any(map(self._reading.stale, message.segments)):
+            if message.segments:
+                message.adopt(string_pieces(old), reviewed=old != text)
+            self.found.append((node, message, old if message.segments else None))
+        else:
+            self.found.append((node, message, None))
+
+    def _follow_plurals(self, parent: Node) -> dict[str, int | None]:
+        """Give each group of plural keys the target's forms. Returns a number for each key."""
+        groups: dict[str, dict[str, Node]] = {}
+        for name, node in parent.members():
+            if (found := _PLURAL_KEY.fullmatch(name)) and node.string is not None:
+                groups.setdefault(found[1], {})[found[2]] = node
+        counts: dict[str, int | None] = {}
+        instead: dict[int, list[Node]] = {}
+        for stem, nodes in groups.items():
+            texts = {label: node.string or "" for label, node in nodes.items()}
+            counted = "count" in texts.get("other", "") or bool(
+                stem or len(nodes) == len(parent.children)
+            )
+            if (
+                "other" not in texts
+                or not counted
+                or (len(texts) == 1 and "{count" not in texts["other"])
+            ):
+                continue
+            wanted = category_sources(texts, self._reading.source, self._reading.target)
+            counts |= {stem + label: count for label, (_, count) in wanted.items()}
+            other = nodes["other"]
+            lead = parent.children[-1].lead
+            colon = other.key[other.key.rindex('"') + 1 :]
+            instead |= {id(node): [] for label, node in nodes.items() if label not in wanted}
+            for label, (own, _) in wanted.items():
+                if label in nodes:
+                    nodes[label].code = (
+                        json.dumps(texts[own]) if own != label else nodes[label].code
+                    )
+                else:
+                    key = json.dumps(stem + label, ensure_ascii=False) + colon
+                    new = replace(other, lead=lead, key=key, code=nodes[own].code)
+                    instead.setdefault(id(other), [other]).insert(-1, new)
+        parent.children = [new for node in parent.children for new in instead.get(id(node), [node])]
+        return counts
+
+
+def _is_metadata(name: str, node: Node) -> bool:
+    """As ARB and JSON Schema have it. A key such as `@count items` is a message's."""
+    return bool(_METADATA_KEY.fullmatch(name) or (name.startswith("@") and node.string is None))
+
+
+def _is_record(entry: Any) -> bool:
+    """Whether it is a message with notes for translators, which are not translated."""
+    return (
+        isinstance(entry, dict) and bool(_MESSAGE_KEYS & set(entry)) and set(entry) <= _RECORD_KEYS
+    )
+
+
+def _id_of(entry: Any) -> str | None:
+    return entry["id"] if _is_record(entry) and isinstance(entry.get("id"), str) else None
+
+
+def _note(node: Node | None) -> str:
+    members = dict(node.members()) if node else {}
+    return "\n".join(members[key].string or "" for key in _NOTE_KEYS if key in members)

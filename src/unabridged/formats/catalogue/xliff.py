@@ -1,0 +1,178 @@
+"""XLIFF 1.2 and 2.0. Targets and notes are added to the tree, and nothing else in it changes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import regex
+
+from unabridged.errors import InputError
+from unabridged.formats.catalogue.messages import (
+    Message,
+    flags_in,
+    share_out,
+    state_of,
+    string_pieces,
+)
+from unabridged.formats.catalogue.xliff_units import Place, Unit, units_of
+from unabridged.formats.document import Changes, Document, Reading
+from unabridged.formats.inline import WORD, Piece
+from unabridged.formats.xml_fragments import Fragments, quote, serialise, sibling_tag
+from unabridged.text.languages import Language
+from unabridged.text.xml import Element, Tree, local_name, parse_xml
+
+_OPENS = {"bpt", "bx", "sc"}
+_CLOSES = {"ept", "ex", "ec"}
+_SILENT = {"it", "sm", "em", "cp", "mrk", "g", "pc", ""}
+_ANGULAR = regex.compile(r"(START|CLOSE)_(.*?)(?:_\d+)?")
+_BREAK = regex.compile(r"(?i)(?:xlf:)?lb|LINE_BREAK|<br ?/?>")
+_SPACE = regex.compile(r"\s*\n\s*")
+
+
+def read(reading: Reading) -> Document:
+    messages = [one.message for one in _Xliff(reading).found]
+    segments = [segment for message in messages for segment in message.segments]
+    # Each rendering edits a tree of its own.
+    return Document(reading.name, segments, lambda changes: _Xliff(reading).write(changes))
+
+
+@dataclass(frozen=True)
+class _Found:
+    unit: Unit
+    place: Place
+    message: Message
+
+
+class _Xliff:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._tree = _open(reading)
+        units = units_of(self._tree.getroot())
+        self._merged = bool(reading.earlier and _merge(units, _open(reading.earlier)))
+        self.found = [
+            _Found(unit, place, self._message(unit, place))
+            for unit in units
+            for place in unit.places()
+        ]
+
+    def write(self, changes: Changes) -> bytes:
+        shares = share_out((one.message for one in self.found), changes)
+        by_unit: dict[Unit, list[tuple[_Found, Changes]]] = {}
+        for one, own in zip(self.found, shares, strict=True):
+            by_unit.setdefault(one.unit, []).append((one, own))
+        changed = [_write_unit(unit, own) for unit, own in by_unit.items()]
+        if not any(changed) and not self._merged:
+            return self._reading.data
+        for holder, _, name in _languages(self._tree):
+            given = Language.find(holder.get(name, ""))
+            if not given or not given.is_like(self._reading.target):
+                holder.set(name, str(self._reading.target))
+        return serialise(self._tree, self._reading.data)
+
+    def _message(self, unit: Unit, place: Place) -> Message:
+        pieces = list(_pieces(place.source, Fragments(unit.element), unit))
+        message = Message(self._reading, place.key, pieces, unit.note())
+        if (target := unit.translation(place)) is not None:
+            given = list(_pieces(target, Fragments(unit.element), unit))
+            message.adopt(given, unit.is_reviewed(place), flags_in(unit.own_note()))
+        return message
+
+
+def _write_unit(unit: Unit, found: list[tuple[_Found, Changes]]) -> bool:
+    reviewed, comment = state_of(
+        [segment for one, _ in found for segment in one.message.segments],
+        [change for _, own in found for change in own],
+    )
+    changed = False
+    for one, own in found:
+        code = one.message.spell(own, quote)
+        done = state_of(one.message.segments, own)[0]
+        if code is not None:
+            content = Fragments(unit.element).parse(code)
+            target = unit.make_target(one.place)
+            target.text, target[:] = content.text, list(content)
+        if code is not None or (any(own) and done != unit.is_reviewed(one.place)):
+            unit.mark(one.place, done, reviewed)
+            changed = True
+    if changed:
+        unit.set_own_note(None if reviewed else comment)
+    return changed
+
+
+def _open(reading: Reading) -> Tree:
+    tree = parse_xml(reading.data, reading.name)
+    root = tree.getroot()
+    if local_name(root) != "xliff" or root.get("version", "1.2")[:2] not in ("1.", "2."):
+        raise InputError(f"{reading.name}: this is not XLIFF 1.2 or 2.0; export it as one of them")
+    translated = any(u.translation(p) is not None for u in units_of(root) for p in u.places())
+    for holder, source, target in _languages(tree):
+        for name, wanted in [(source, reading.source), (target, reading.target)][: 1 + translated]:
+            given = Language.find(holder.get(name, ""))
+            if given and not given.is_like(wanted):
+                raise InputError(
+                    f"{reading.name}, line {holder.sourceline}: its {name} is {given.name}, not "
+                    f"{wanted.name}; correct that or the languages asked for"
+                )
+    return tree
+
+
+def _languages(tree: Tree) -> list[tuple[Element, str, str]]:
+    """The elements that name the languages, with the names of their two attributes."""
+    root = tree.getroot()
+    if root.get("version", "").startswith("2"):
+        return [(root, "srcLang", "trgLang")]
+    files = root.iterchildren(sibling_tag(root, "file"))
+    return [(file, "source-language", "target-language") for file in files]
+
+
+def _merge(units: list[Unit], earlier: Tree) -> bool:
+    """Take over the earlier output's work on each unit whose id and source are the same."""
+    old = {unit.identity(): unit for unit in units_of(earlier.getroot())}
+    merged = False
+    for unit in units:
+        if (twin := old.get(unit.identity())) and twin.progress() > unit.progress():
+            unit.take_over(twin)
+            merged = True
+    return merged
+
+
+def _pieces(parent: Element, fragments: Fragments, unit: Unit) -> Iterator[Piece]:
+    yield from _text(parent.text, unit)
+    for child in parent:
+        name = local_name(child)
+        kept = child.get("mtype") == "protected" or child.get("translate") == "no" if name else True
+        if name in ("g", "pc", "mrk") and not kept and (child.text or len(child)):
+            start, end = fragments.edges(child)
+            yield Piece("open", "", start, name)
+            yield from _pieces(child, fragments, unit)
+            yield Piece("close", "", end, name)
+        else:
+            yield _lone(child, name, fragments.whole(child), kept)
+        yield from _text(child.tail, unit)
+
+
+def _text(text: str | None, unit: Unit) -> Iterator[Piece]:
+    """Text may hold HTML that was escaped, or put in a CDATA section."""
+    for piece in string_pieces(text or ""):
+        shown = (
+            piece.text
+            if unit.keeps_space
+            else _SPACE.sub(lambda at: " " if at[0][-1] in " \t" else at[0], piece.text)
+        )
+        yield replace(piece, text=shown, code=quote(piece.code), hint=piece.hint or piece.code)
+
+
+def _lone(element: Element, name: str, code: str, kept: bool) -> Piece:
+    if not name:
+        return Piece("alone", "", code)
+    if name in _OPENS | _CLOSES:
+        pair = element.get("rid") or element.get("startRef") or element.get("id", "")
+        return Piece("open" if name in _OPENS else "close", "", code, f"code {pair}")
+    if angular := _ANGULAR.fullmatch(element.get("id", "")):
+        return Piece("open" if angular[1] == "START" else "close", "", code, angular[2])
+    shown = [element.get(key) for key in ("disp", "equiv-text", "equiv")]
+    text = next(filter(None, shown), "".join(element.itertext()))
+    kinds = [element.get(key, "") for key in ("ctype", "subType", "id")]
+    if any(map(_BREAK.fullmatch, [*kinds, text])):
+        return Piece("alone", "\n", code)
+    silent = name in _SILENT and not kept
+    return Piece("alone", "" if silent else text.strip() or WORD, code)

@@ -1,0 +1,201 @@
+"""What DOCX and XLSX share: a zip archive of XML parts, and text in runs of one formatting."""
+
+import io
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import regex
+
+from unabridged.errors import InputError
+from unabridged.formats import markup
+from unabridged.formats.inline import Piece
+from unabridged.formats.markup import Tag
+from unabridged.formats.xml_fragments import Fragments, serialise
+from unabridged.text.xml import Element, Tree, local_name, parse_xml
+
+MAX_MEMBERS = 10_000
+MAX_UNPACKED_BYTES = 300_000_000
+MAX_XML_BYTES = 100_000_000
+MAX_RATIO = 200
+
+FORMAT_END = "\0"
+"""The closing code of a pair that stands for formatting. Its opening code is the properties."""
+
+_SMALL_BYTES = 2_000_000
+_UNSEEN = {"lang", "noProof", "webHidden", "bCs", "iCs", "szCs", "kern"}
+_NAMES = {"b": "bold", "i": "italic", "u": "underline", "rStyle": "style", "sz": "size"}
+_EMPHASIS = regex.compile(r"bold|italic|underline|style|strike|vertAlign|highlight")
+CODE = regex.compile(
+    r"(?i)(?<![a-z])code|Code|verbatim|preformatted|source.?text|courier|consolas|mono\b"
+)
+
+
+class Archive:
+    """An Office file that was checked for size before anything was unpacked."""
+
+    def __init__(self, name: str, data: bytes, kind: str) -> None:
+        self._name, self.data, self._kind = name, data, kind
+        with self.readable():
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+            members = self._zip.infolist()
+            parts = [one for one in members if one.filename.endswith((".xml", ".rels"))]
+            total = sum(one.file_size for one in members)
+            if (
+                len(members) > MAX_MEMBERS
+                or total > min(MAX_UNPACKED_BYTES, max(_SMALL_BYTES, MAX_RATIO * len(data)))
+                or sum(one.file_size for one in parts) > MAX_XML_BYTES
+            ):
+                raise InputError(
+                    f"{name}: too large once unpacked; the limits are {MAX_MEMBERS:,} parts, "
+                    f"{MAX_UNPACKED_BYTES // 10**6} MB, {MAX_XML_BYTES // 10**6} MB of XML and "
+                    f"{MAX_RATIO} times the file's size"
+                )
+            for member in members:
+                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise zipfile.BadZipFile
+                # The libraries that find the parts must meet no entities either.
+                content = self._read(member)
+                if member in parts and b"<!DOCTYPE" in content.replace(b"\0", b""):
+                    parse_xml(content, f"{name}, {member.filename}")
+
+    @contextmanager
+    def readable(self) -> Iterator[None]:
+        """Turn whatever a library raises on a damaged file into one message."""
+        try:
+            yield
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            OSError,
+            EOFError,
+            RuntimeError,
+            LookupError,
+            ValueError,
+            TypeError,
+            AttributeError,
+            SyntaxError,
+        ):
+            raise InputError(
+                f"{self._name}: this is not a whole {self._kind} file; save it as one "
+                "again, without a password"
+            ) from None
+
+    def tree(self, part: str) -> Tree:
+        with self.readable():
+            return parse_xml(self._zip.read(part), f"{self._name}, {part}")
+
+    def with_parts(self, trees: Mapping[str, Tree]) -> bytes:
+        if not trees:
+            return self.data
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as new:
+            for member in self._zip.infolist():
+                content = self._read(member)
+                if member.filename in trees:
+                    content = serialise(trees[member.filename], content)
+                new.writestr(
+                    zipfile.ZipInfo(member.filename, member.date_time),
+                    content,
+                    member.compress_type,
+                )
+        return packed.getvalue()
+
+    def _read(self, member: zipfile.ZipInfo) -> bytes:
+        # Asking for the stated size keeps a member that lies about it from filling the memory.
+        with self._zip.open(member) as stream:
+            return stream.read(member.file_size + 1)
+
+
+@dataclass(frozen=True)
+class Look:
+    """The formatting of a run."""
+
+    features: frozenset[str]
+    code: str
+
+    @staticmethod
+    def of(properties: Element | None, fragments: Fragments) -> "Look":
+        if properties is None:
+            return Look(frozenset(), "")
+        features = set()
+        for child in properties:
+            name = local_name(child)
+            values = [v for key, v in sorted(child.items()) if not key.endswith("}hint")]
+            if name and name not in _UNSEEN and (values or name != "rFonts"):
+                shown = dict.fromkeys(v for v in values if v not in ("1", "true"))
+                off = "not " * (values in (["0"], ["false"], ["none"]))
+                features.add(off + " ".join([_NAMES.get(name, name), *([] if off else shown)]))
+        return Look(frozenset(features), fragments.whole(properties))
+
+    @property
+    def is_code(self) -> bool:
+        return any(CODE.search(feature) for feature in self.features)
+
+    @property
+    def stands_out(self) -> bool:
+        return self.is_code or any(_EMPHASIS.match(feature) for feature in self.features)
+
+
+Run = tuple[Piece, Look | None]
+"""A piece, with its formatting if it is text."""
+
+
+def usual_look(runs: Sequence[Run]) -> Look:
+    """The formatting that needs no tag: of the unemphatic ones, that of the most text."""
+    sizes: Counter[frozenset[str]] = Counter()
+    looks: dict[frozenset[str], Look] = {}
+    for piece, look in runs:
+        if look and piece.text.strip():
+            sizes[look.features] += len(piece.text)
+            looks.setdefault(look.features, look)
+    plain = Look(frozenset(), "")
+    return min(
+        looks.values(), key=lambda one: (one.stands_out, -sizes[one.features]), default=plain
+    )
+
+
+def with_formatting(runs: Sequence[Run], usual: Look) -> list[Piece]:
+    """The pieces, with a pair around each stretch of words in another formatting."""
+    pieces: list[Piece] = []
+    current, last_word = usual, 0
+    for piece, look in [*runs, (Piece("close"), None)]:
+        worded = look if piece.text.strip() else None
+        ends = piece.kind in ("open", "close") or (worded and worded.features != current.features)
+        if ends and current is not usual:
+            pieces.insert(last_word, Piece("close", "", FORMAT_END, "format"))
+            current = usual
+        if worded and worded.features != current.features:
+            current = worded
+            hint = ", ".join(sorted(worded.features - usual.features)) or "plain"
+            pieces.append(Piece("open", "", worded.code, "format", hint))
+        pieces.append(piece)
+        last_word = len(pieces) if worded else last_word
+    return pieces[:-1]
+
+
+def spell_runs(
+    before: Sequence[Piece],
+    text: str,
+    tags: Sequence[Tag],
+    after: Sequence[Piece],
+    usual: Look,
+    run: Callable[[str, str], str],
+) -> str:
+    """Tagged text between its frame. `run` spells text with the code of its properties."""
+    looks = [usual.code]
+    for piece in before:
+        if piece.name == "format":
+            looks = [*looks, piece.code] if piece.kind == "open" else looks[:-1]
+    codes = []
+    for part in markup.parts(text):
+        if isinstance(part, str):
+            codes.append(run(looks[-1], part))
+        elif (tag := tags[part.number - 1]).closing != FORMAT_END:
+            codes.append(markup.code_of(part, tags))
+        else:
+            looks = [*looks, tag.opening] if part.kind == "open" else looks[:-1]
+    frames = ["".join(one.code for one in side if one.name != "format") for side in (before, after)]
+    return frames[0] + "".join(codes) + frames[1]

@@ -1,0 +1,1 @@
+"""Running text: pages, manuals and subtitles."""

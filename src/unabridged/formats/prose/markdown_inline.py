@@ -1,0 +1,143 @@
+"""The inline markup of a Markdown paragraph, as pieces that add up to its text.
+
+markdown-it gives no positions inside a paragraph, so its rules are wrapped to note theirs.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import regex
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from unabridged.formats.inline import WORD, Piece, text_pieces
+from unabridged.formats.prose.html import tag_piece
+
+MAX_DEPTH = 60
+APART = "apart"
+"""The name of a piece that stands between sentences, never in one."""
+
+# What site generators and GitHub add to CommonMark.
+_EXTENSION = regex.compile(
+    r"""(?P<apart> (?<=^|\n) (?: \[\^[^\]\s]{1,80}+\]: | \[![A-Za-z]{1,20}+\] | \[[ xX]\](?=\s)
+                              | (?::{3,}+|!!!) [^\n]*+ | :(?=\s) | \[TOC\] ) )
+      | (?P<word> \$\$[^$]{1,5000}+\$\$ | (?<!\w)\$[^$\s][^$\n]{0,200}+(?<!\s)\$(?!\w)
+                | \{\{(?![<%]).{0,500}?\}\} | \[\[[^\]\n]{1,200}+\]\]
+                | (?<!\w):[a-z][a-z_\d+-]{1,40}+:(?!\w) )
+      | \[\^[^\]\s]{1,80}+\] | \{\{.{0,500}?\}\} | \{%.{0,500}?%\}
+      | \{:?\ ?[\#.][^{}\n]{1,200}+\}""",
+    regex.VERBOSE | regex.DOTALL,
+)
+
+
+class _Match(NamedTuple):
+    rule: str
+    start: int
+    end: int
+    tokens: list[Token]
+    label_end: int
+
+
+def parser() -> MarkdownIt:
+    markdown = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 2})
+    markdown.enable(["table", "strikethrough"])
+    markdown.core.ruler.disable(["inline", "text_join"])
+    markdown.inline.ruler2.disable("fragments_join")
+    rules = markdown.inline.ruler
+    rules.before("text", "extension", _extension)
+    for name, rule in list(zip(rules.get_active_rules(), rules.getRules(""), strict=True)):
+        if name != "text":
+            rules.at(name, _noted(name, rule))
+    return markdown
+
+
+def inline_pieces(markdown: MarkdownIt, text: str, references: Any) -> list[Piece]:
+    tokens: list[Token] = []
+    matches: list[_Match] = []
+    markdown.inline.parse(
+        text, markdown, {"references": references, "own": (tokens, matches)}, tokens
+    )
+    pieces, done = [], 0
+    for start, end, piece in sorted(
+        (one for m in matches for one in _pieces(m, text)), key=lambda one: one[0]
+    ):
+        start = max(start, done)
+        pieces += [
+            *text_pieces(text[done:start]),
+            Piece(piece.kind, piece.text, text[start:end], piece.name, piece.hint),
+        ]
+        done = end
+    return pieces + text_pieces(text[done:])
+
+
+def _extension(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] not in "[:!${":
+        return False
+    found = _EXTENSION.match(state.src, state.pos)
+    if not found or found.end() > state.posMax or state.src.startswith("(", found.end()):
+        return False
+    state.pos = found.end()
+    return True
+
+
+def _noted(
+    name: str, rule: Callable[[StateInline, bool], bool]
+) -> Callable[[StateInline, bool], bool]:
+    def run(state: StateInline, silent: bool) -> bool:
+        start, count = state.pos, len(state.tokens)
+        matched = rule(state, silent)
+        tokens, matches = state.env["own"]
+        if matched and not silent and state.tokens is tokens:  # a picture's text has its own list
+            label_end = state.md.helpers.parseLinkLabel(state, start, True) if name == "link" else 0
+            matches.append(_Match(name, start, state.pos, state.tokens[count:], label_end))
+        return matched
+
+    return run
+
+
+def _pieces(match: _Match, text: str) -> Iterator[tuple[int, int, Piece]]:
+    rule, start, end, tokens, label_end = match
+    last = tokens[-1] if tokens else Token("", "", 0)
+    if rule in ("emphasis", "strikethrough"):
+        yield from _delimiters(match)
+    elif rule == "link":
+        target = text[label_end + 1 : end]
+        # A link such as [home] is found by its text, which is about to change.
+        target = target if target.strip("[]") else f"[{text[start + 1 : label_end]}]"
+        yield start, start + 1, Piece("open", name="a", hint=f"[…]{target}")
+        yield label_end, end, Piece("close", name="a", hint=f"]{target}")
+    elif last.type in ("softbreak", "hardbreak"):
+        while text[start - 1 : start] == " " and rule == "newline":
+            start -= 1
+        yield (
+            start,
+            end,
+            Piece("text", " ")
+            if last.type == "softbreak"
+            else Piece("alone", "\n", hint="line break"),
+        )
+    elif rule in ("escape", "entity"):
+        yield start, end, Piece("text", last.content if tokens else text[start:end])
+    elif rule == "html_inline":
+        yield start, end, tag_piece(text[start:end])
+    elif rule == "extension":
+        found = _EXTENSION.match(text, start)
+        yield start, end, Piece("alone", found["word"] or "", name=APART * bool(found["apart"]))
+    elif rule == "image":
+        yield start, end, Piece("alone", WORD, name="img")
+    elif rule == "autolink" or last.type == "code_inline":
+        yield start, end, Piece("alone", text[start:end].strip("`<> ") or WORD)
+
+
+def _delimiters(match: _Match) -> Iterator[tuple[int, int, Piece]]:
+    """Each sign of a run such as `***` has a token, which became markup if it found a partner."""
+    width = 2 if match.rule == "strikethrough" else 1
+    count = (match.end - match.start) // width
+    for place, token in enumerate(match.tokens[-count:]):
+        at = match.end - (count - place) * width
+        name, _, side = token.type.partition("_")
+        if side == "open":
+            yield at + width - len(token.markup), at + width, Piece("open", name=name)
+        elif side == "close":
+            yield at, at + len(token.markup), Piece("close", name=name)

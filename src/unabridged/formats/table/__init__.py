@@ -1,0 +1,1 @@
+"""Tables, and the choice of their columns."""

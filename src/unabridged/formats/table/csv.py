@@ -1,0 +1,163 @@
+"""CSV and TSV. Each cell is found where it stands, so the others keep their quoting and spacing."""
+
+import csv
+import io
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import regex
+
+from unabridged.errors import InputError
+from unabridged.formats import markup
+from unabridged.formats.catalogue.messages import string_pieces
+from unabridged.formats.document import BOM, Change, Changes, Document, Lines, Reading, splice
+from unabridged.formats.inline import Sentence, adopt_tags, compose
+from unabridged.formats.segment import Segment
+from unabridged.formats.table import columns
+
+_SEPARATORS = ",;\t|"
+_SAMPLE_ROWS = 200
+_FORMULA_START = tuple("=+-@\t\r")
+
+Spans = list[tuple[int, int]]
+
+
+def read(reading: Reading) -> Document:
+    text = reading.text()
+    separator = _separator(reading, text)
+    spans = dict(enumerate(_rows(reading.name, text, separator), 1))
+    rows = _texts(text, spans)
+    choice = columns.choose(reading.name, rows, reading.options.columns)
+    if choice is None:
+        raise columns.no_columns(reading.name, [rows], reading.options.columns)
+    segments = [_segment(cell, rows[cell.row]) for cell in choice.cells]
+
+    def write(changes: Changes) -> bytes:
+        new = {place: _as_text(title, "") for place, title in choice.new_headings.items()}
+        for cell, change in zip(choice.cells, changes, strict=True):
+            row = rows[cell.row]
+            if change and (own := _spelled(cell, row, change)) != row.get(cell.target):
+                new[cell.row, cell.target] = _as_text(own, row[cell.source])
+        # A new column reaches through every row, so that all stay equally long.
+        for (first, column), number in itertools.product(choice.new_headings, rows):
+            if number > first:
+                new.setdefault((number, column), "")
+        written = splice(text, _edits(text, spans, new, separator))
+        # Without the mark, Excel would read the file in the encoding that it had.
+        return (written if reading.is_utf8 else BOM + written.removeprefix(BOM)).encode()
+
+    return Document(reading.name, segments, write)
+
+
+def _sentence(text: str) -> tuple[str, Sentence, str]:
+    """A cell, which may hold HTML, and the markup before and after its words."""
+    pieces = string_pieces(text)
+    sentence = compose(pieces) or compose(pieces, trim=False)
+    assert sentence is not None
+    before, after = pieces[: sentence.first], pieces[sentence.end :]
+    return "".join(one.code for one in before), sentence, "".join(one.code for one in after)
+
+
+def _segment(cell: columns.Cell, row: Mapping[int, str]) -> Segment:
+    key = f"{columns.letters(cell.target)}{cell.row}"
+    segment = _sentence(row[cell.source])[1].segment(key, cell.heading, running=False)
+    if cell.source == cell.target or cell.target not in row:
+        return segment
+    given = _sentence(row[cell.target])[1]
+    translation, tags = adopt_tags(segment, given.source, given.tags)
+    return segment.model_copy(update={"translation": translation, "tags": tags, "reviewed": True})
+
+
+def _spelled(cell: columns.Cell, row: Mapping[int, str], change: Change) -> str:
+    if cell.target in row and change.text == _segment(cell, row).translation:
+        return row[cell.target]
+    before, _, after = _sentence(row[cell.source])
+    return before + markup.spell(change.text, change.segment.tags) + after
+
+
+def _edits(
+    text: str, spans: dict[int, Spans], new: dict[tuple[int, int], str], separator: str
+) -> Iterator[tuple[int, int, str]]:
+    widths = {number: len(row) for number, row in spans.items()}
+    for (number, column), value in sorted(new.items()):
+        row = spans[number]
+        start, end = row[column - 1] if column <= len(row) else (row[-1][1], row[-1][1])
+        old = text[start:end]
+        if old.lstrip(" ").startswith('"') and old.rstrip(" ").endswith('"'):
+            code = _quoted(value, separator, csv.QUOTE_ALL)
+        else:
+            lead = len(old) - len(old.lstrip())
+            code = _quoted(value, separator, csv.QUOTE_MINIMAL) if value else ""
+            code = (
+                code if code.startswith('"') else old[:lead] + code + old[lead + len(old.strip()) :]
+            )
+        yield start, end, separator * (column - widths[number]) + code
+        widths[number] = max(widths[number], column)
+
+
+def _quoted(value: str, separator: str, quoting: int) -> str:
+    csv.writer(line := io.StringIO(), delimiter=separator, quoting=quoting).writerow([value])  # type: ignore[arg-type]
+    return line.getvalue().removesuffix("\r\n")
+
+
+def _as_text(text: str, source: str) -> str:
+    """With an apostrophe if a spreadsheet would run it. A list's dash that the source has stays."""
+    harmless = text[:1] == source[:1] and not set(text) & set("=(|!")
+    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_START) and not harmless else text
+
+
+def _separator(reading: Reading, text: str) -> str:
+    """The one under which the chosen columns are found, and the most rows are equally long."""
+
+    def merit(separator: str) -> tuple[bool, int]:
+        sample = itertools.islice(_rows(reading.name, text, separator, lenient=True), _SAMPLE_ROWS)
+        spans = dict(enumerate(sample, 1))
+        widths = Counter(len(row) for row in spans.values() if len(row) > 1)
+        even = max(widths.values(), default=0)
+        filled = sum(row[0][0] < row[-1][1] for row in spans.values())
+        found = columns.choose(reading.name, _texts(text, spans), reading.options.columns)
+        return bool(found and reading.options.columns), even * (2 * even > filled)
+
+    tabbed = reading.name.lower().endswith(".tsv") or reading.options.format == "tsv"
+    return max("\t" * tabbed + _SEPARATORS, key=merit)
+
+
+def _rows(name: str, text: str, separator: str, lenient: bool = False) -> Iterator[Spans]:
+    end = rf"(?=[{separator}\r\n]|\Z)"
+    # Tab-separated corpora have no quoting, so there a lone quotation mark is only text.
+    inside = r'[^"\t]' if separator == "\t" else '[^"]'
+    bare = "" if lenient or separator == "\t" else '(?! *")'
+    cell = regex.compile(
+        rf'(?: *+"(?:{inside}++|"")*+" *+{end}|{bare}[^{separator}\r\n]*+)'
+        rf"(?P<end>[{separator}]|\r\n?|\n|\Z)"
+    )
+    row: Spans = []
+    at = int(text.startswith(BOM))
+    while at < len(text) or row:
+        if not (found := cell.match(text, at)):
+            raise InputError(
+                f"{name}, {Lines(text).key(at)}: a quoted cell does not end properly; double any "
+                "quotation mark inside it"
+            )
+        row.append((at, found.start("end")))
+        at = found.end()
+        if found["end"] != separator:
+            yield row
+            row = []
+
+
+def _texts(text: str, spans: dict[int, Spans]) -> columns.Rows:
+    rows = {}
+    for number, row in spans.items():
+        cells = {
+            column: _unquoted(text[start:end].strip()) for column, (start, end) in enumerate(row, 1)
+        }
+        if filled := {column: cell for column, cell in cells.items() if cell}:
+            rows[number] = filled
+    return rows
+
+
+def _unquoted(code: str) -> str:
+    quoted = regex.fullmatch(r'"((?:[^"]++|"")*+)"', code)
+    return str(quoted[1].replace('""', '"').strip()) if quoted else code

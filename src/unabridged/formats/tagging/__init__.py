@@ -1,0 +1,1 @@
+"""Taking markup and placeholders out of a segment, and putting them back."""

@@ -1,0 +1,1 @@
+"""Phrase extraction, tuning and the unsupervised start."""

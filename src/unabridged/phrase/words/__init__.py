@@ -1,0 +1,1 @@
+"""Tokenising, truecasing and compound splitting."""

@@ -1,0 +1,113 @@
+"""Loading the pretrained encoders and language models, and batching their input."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Regex, Tokenizer, models, normalizers
+
+from unabridged.engine.kernels import cpu
+from unabridged.engine.options import EngineOptions
+from unabridged.engine.packing import padded
+from unabridged.errors import ConfigError, ModelError
+from unabridged.model.locate import explained, locate, read_json
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    name: str
+    network: Any
+    tokenizer: Any
+    """Never cuts or pads, and reads `</s>` or `[SEP]` in a text as text."""
+
+
+def load_encoder(name: str, engine: EngineOptions) -> Pretrained:
+    device, dtype = _place(engine)
+    with explained(f"encoder {name}", "--encoder"):
+        pretrained = _load(name, transformers.AutoModel, torch.float32)
+    # Most of the weights are the word table. Left as it is in its file, it takes no time to
+    # convert, and only the rows in use take memory.
+    table = pretrained.network.get_input_embeddings()
+    pretrained.network.set_input_embeddings(None)
+    pretrained.network.to(device, dtype).set_input_embeddings(table.to(device))
+    table.register_forward_hook(lambda _table, _ids, rows: rows.to(dtype))
+    return pretrained
+
+
+def load_language_model(name: str, engine: EngineOptions) -> Pretrained:
+    """Load a masked or a causal model, as its configuration says."""
+    device, dtype = _place(engine)
+    with explained(f"language model {name}", "--lm"):
+        config = read_json(locate(name) / "config.json")
+        [architecture, *_] = config.get("architectures") or [""]
+        if architecture.endswith("MaskedLM"):
+            dtype = torch.float32 if is_packable(config, engine) else dtype
+            pretrained = _load(name, transformers.AutoModelForMaskedLM, dtype)
+        elif architecture.endswith(("CausalLM", "LMHeadModel")):
+            pretrained = _load(name, transformers.AutoModelForCausalLM, dtype)
+        else:
+            raise ModelError("it is neither causal nor masked; give --lm one such as gpt2")
+    pretrained.network.to(device)
+    return pretrained
+
+
+def uses_kernels(engine: EngineOptions) -> bool:
+    """Whether an encoder runs in int8 on the engine's kernels."""
+    return engine.precision in ("auto", "int8") and cpu.USABLE and _place(engine)[0].type == "cpu"
+
+
+def is_packable(config: dict[str, Any], engine: EngineOptions) -> bool:
+    """Whether a language model does: a RoBERTa whose sizes the kernels need not pad."""
+    if config.get("architectures") not in (["XLMRobertaForMaskedLM"], ["RobertaForMaskedLM"]):
+        return False
+    even = all(
+        padded(config[size]) == config[size] for size in ("hidden_size", "intermediate_size")
+    )
+    return even and config.get("hidden_act") == "gelu" and uses_kernels(engine)
+
+
+def batches(lengths: Sequence[int], subwords: int = 1024) -> Iterator[list[int]]:
+    """Indices in groups of like length, so that little work goes to padding."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        area = (len(batch) + 1) * lengths[index]
+        uneven = batch and area > subwords / 4 and lengths[index] > 1.2 * lengths[batch[0]]
+        if batch and (area > subwords or uneven):
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _load(name: str, family: Any, dtype: torch.dtype) -> Pretrained:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    folder = locate(name)
+    network = family.from_pretrained(folder, dtype=dtype, trust_remote_code=False)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True
+    if isinstance(tokenizer.model, models.Unigram):
+        # Its control tokens are ordinary pieces too, so they must be broken up to count as text.
+        broken = normalizers.Replace(Regex("<(?=(/?s|pad|unk|mask)>)"), "< ")
+        tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), broken])
+    return Pretrained(name, network.eval(), tokenizer)
+
+
+def _place(engine: EngineOptions) -> tuple[torch.device, torch.dtype]:
+    """Where `transformers` runs a model. It has no int8, so that counts as `auto`."""
+    gpus = torch.cuda.device_count()
+    device = torch.device(engine.device.replace("auto", "cuda" if gpus else "cpu"))
+    if device.type == "cuda" and (device.index or 0) >= gpus:
+        raise ConfigError(f"device is {device}, but PyTorch sees {gpus} GPUs; use --device cpu")
+    if engine.precision in ("float32", "bfloat16"):
+        return device, getattr(torch, engine.precision)
+    if device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        fast = torch.cpu._is_avx512_bf16_supported()
+    return device, torch.bfloat16 if fast else torch.float32

@@ -1,0 +1,1 @@
+"""Experiments described in one TOML file."""

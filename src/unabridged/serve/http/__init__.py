@@ -1,0 +1,1 @@
+"""What any HTTP service needs: access, limits, errors, uploads and downloads."""

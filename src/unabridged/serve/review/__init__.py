@@ -1,0 +1,1 @@
+"""The review page's routes, and the work behind them."""

@@ -1,0 +1,115 @@
+"""Estimates for the server. It works without them if the estimator cannot be loaded."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+from unabridged.errors import UnabridgedError
+from unabridged.formats import Segment
+from unabridged.quality.checks import check
+from unabridged.quality.estimate import MAX_CHARACTERS, Estimate
+from unabridged.serve.review.risk import doubt_of_model, doubt_of_quality, risk
+from unabridged.serve.store.records import Entry, Findings, Pair
+from unabridged.text.words import words
+from unabridged.translate.result import Translation
+
+if TYPE_CHECKING:
+    from unabridged.quality.estimator import Estimator
+
+Status = Literal["idle", "loading", "ready", "off"]
+
+# The estimator repeats the translator's quick checks, but knows less about placeholders.
+_OWN_FLAGS = (
+    *("omission", "addition", "hallucination"),
+    *("negation_changed", "name_changed", "wrong_language"),
+)
+
+
+class Judge:
+    """One encoder, loaded when first needed, serves every language pair."""
+
+    def __init__(self, load: Callable[[], "Estimator"] | None) -> None:
+        self.status: Status = "idle" if load else "off"
+        self.failure: str | None = None
+        self._load = load
+        self._estimator: Estimator | None = None
+        self._lock = threading.Lock()
+
+    def estimate(
+        self, pair: Pair, sources: Sequence[str], translations: Sequence[str]
+    ) -> list[Estimate | None]:
+        """None for a text that is too long, and for all if there is no estimator."""
+        texts = list(zip(sources, translations, strict=True))
+        fits = [max(map(len, both)) <= MAX_CHARACTERS for both in texts]
+        source, target = pair.languages
+        with self._lock:
+            if self.status == "idle":
+                self._start()
+            if self._estimator is None:
+                return [None] * len(texts)
+            estimator = replace(self._estimator, source=source, target=target)
+            found = estimator.stream(both for both, ok in zip(texts, fits, strict=True) if ok)
+            return [next(found) if ok else None for ok in fits]
+
+    def give_up(self, reason: str) -> None:
+        self.status, self._estimator = "off", None
+        self.failure = (
+            f"Quality is not estimated, so no words are marked and the ranking is rough: {reason}"
+        )
+        logging.getLogger("unabridged").warning("warning: %s", self.failure)
+
+    def _start(self) -> None:
+        assert self._load
+        self.status = "loading"
+        try:
+            self._estimator, self.status = self._load(), "ready"
+        except (UnabridgedError, OSError, MemoryError) as error:
+            self.give_up(str(error) or "out of memory; try --encoder small")
+
+
+def first_findings(segment: Segment, translation: Translation) -> Findings:
+    """What the translator itself can say."""
+    plain = segment.plain(translation.text)
+    doubt = doubt_of_model(translation.log_prob, plain)
+    return Findings(
+        flags=list(translation.flags),
+        match=translation.match,
+        risk=risk(segment.plain(), plain, doubt, translation.flags),
+    )
+
+
+def findings_of_edit(entry: Entry, text: str, accepted: bool) -> Findings:
+    """People drop numbers too, so their text gets the quick checks."""
+    segment, before = entry.segment, entry.findings
+    flags = check(segment.plain(), segment.plain(text))
+    if accepted:
+        return Findings(flags=flags)
+    # Until the draft has its own estimate, the source keeps its marks, or they would flicker.
+    kept = before.model_dump(include={"risk", "omitted", "changed_in_source"})
+    return Findings(flags=flags, **kept)
+
+
+def with_estimate(entry: Entry, estimate: Estimate | None) -> Entry:
+    if estimate is None:
+        return entry
+    segment, text, before = entry.segment, entry.text, entry.findings
+    quick = [flag for flag in before.flags if flag not in _OWN_FLAGS]
+    flags = quick + [flag for flag in estimate.flags if flag in _OWN_FLAGS]
+    doubt, plain = doubt_of_quality(estimate.quality), segment.plain(text)
+    # A mark under a lone comma or hyphen only distracts.
+    suspect = [span for span in estimate.suspect if words(plain[slice(*span)])]
+    findings = Findings(
+        flags=flags,
+        match=before.match,
+        # A person has approved this very translation of this very source.
+        risk=0 if before.match == 1 else risk(segment.plain(), plain, doubt, flags),
+        quality=round(estimate.quality, 1),
+        omitted=segment.locate(estimate.omitted),
+        changed_in_source=segment.locate(estimate.changed_in_source),
+        suspect=segment.locate(suspect, text),
+        unsupported=segment.locate(estimate.unsupported, text),
+        changed_in_target=segment.locate(estimate.changed_in_target, text),
+    )
+    return entry.model_copy(update={"findings": findings})

@@ -1,0 +1,203 @@
+"""The work that goes on behind the review page: translating, learning, improving and estimating.
+
+What is left to do is written in the store, so a restart takes it up again.
+"""
+
+import heapq
+import itertools
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rapidfuzz import fuzz, process
+
+from unabridged.errors import UnabridgedError
+from unabridged.formats import translate_segments
+from unabridged.serve.http.errors import NotFound
+from unabridged.serve.pool import Models
+from unabridged.serve.review.findings import Judge, first_findings, with_estimate
+from unabridged.serve.store.documents import Batch, Store, Unreviewed
+from unabridged.serve.store.records import Correction, Entry
+from unabridged.translate.options import TranslateOptions
+from unabridged.translate.result import Translation
+
+_BATCH_SEGMENTS = 48
+_BATCH_CHARACTERS = 6000
+# Sentences that see their neighbours go one after another, and a batch needs several such runs.
+_CONTEXT_RUN = 8
+# Each correction pays for translating so many segments again. Longer documents save up.
+_SWEPT_FOR_EACH = 100
+_LATEST_LESSONS = 20
+_ALIKE = 60
+_MOST_ALIKE = 24
+_COMING = 8
+_RETRY_SECONDS = 2
+_STOP_SECONDS = 20
+
+log = logging.getLogger("unabridged")
+
+
+class Desk:
+    def __init__(
+        self, store: Store, models: Models, judge: Judge, options: TranslateOptions
+    ) -> None:
+        self.stalled: dict[str, str] = {}
+        """The documents that could not be translated, and why."""
+        self._store, self._models, self._judge = store, models, judge
+        chosen = "context_run" in options.model_fields_set
+        self._options = options if chosen else options.replace(context_run=_CONTEXT_RUN)
+        self._open: set[str] = set()
+        self._translating, self._judging = _Worker(self._advance), _Worker(self._estimate)
+        models.on_behind = self._translating.wake
+
+    def start(self) -> None:
+        self._translating.start()
+        self._judging.start()
+
+    def stop(self) -> None:
+        # An estimator that is still downloading has nothing to lose.
+        self._judging.stop(0 if self._judge.status == "loading" else _STOP_SECONDS)
+        if self._translating.stop(_STOP_SECONDS):
+            self._models.keep()
+
+    def attend(self, document: str) -> None:
+        """Someone is at work on this document, so it should have all that has been learned."""
+        self._open.add(document)
+        self._translating.wake()
+        self._judging.wake()
+
+    def retranslate(self, document: str) -> None:
+        _, taught, _ = self._store.schooling(document)
+        self._store.make_due(document, taught, [], sweep=True)
+        self.stalled.pop(document, None)
+        self.attend(document)
+
+    def _advance(self) -> bool:
+        busy = self._models.learn()
+        for document in list(self._open):
+            self._open.discard(document)
+            if document not in self.stalled:
+                self._attempt(document, partial(self._teach, document))
+        if batch := self._store.due(_BATCH_SEGMENTS, self.stalled):
+            self._attempt(batch.document, partial(self._translate, batch))
+            self._judging.wake()
+        return busy or bool(batch or self._open)
+
+    def _attempt(self, document: str, work: Callable[[], None]) -> None:
+        """One document's failure must not hold up the others."""
+        try:
+            work()
+        except NotFound:
+            pass  # it has been deleted
+        except Exception as error:
+            self.stalled[document] = _reported(error)
+
+    def _teach(self, document: str) -> None:
+        pair, taught, swept = self._store.schooling(document)
+        if not (lessons := self._store.corrections.after(pair, taught)):
+            return
+        if self._models.is_behind(pair):
+            self._open.add(document)
+            return
+        unreviewed = self._store.unreviewed(document)
+        saved_up = _SWEPT_FOR_EACH * len(self._store.corrections.after(pair, swept))
+        first = related(document, lessons[-_LATEST_LESSONS:], unreviewed)
+        self._store.make_due(document, lessons[-1].id, first, saved_up >= len(unreviewed))
+
+    def _translate(self, batch: Batch) -> None:
+        entries = _within_budget(batch.entries)
+        # Only segments that follow one another are each other's context.
+        docids = [str(entry.number - place) for place, entry in enumerate(entries)]
+        segments = [entry.segment for entry in entries]
+        with self._models.use(batch.pair) as translator:
+            found = translate_segments(translator, segments, self._options, docids=docids)
+        self._store.put_translations(batch.document, list(map(_translated, entries, found)))
+
+    def _estimate(self) -> bool:
+        if self._judge.status == "off" or not (batch := self._store.unjudged(_BATCH_SEGMENTS)):
+            return False
+        entries = _within_budget(batch.entries)
+        sources = [entry.segment.plain() for entry in entries]
+        texts = [entry.segment.plain(entry.text) for entry in entries]
+        try:
+            estimates = self._judge.estimate(batch.pair, sources, texts)
+        except Exception as error:
+            self._judge.give_up(_reported(error))
+            return False
+        if self._judge.failure is None and self._judging.running:
+            self._store.put_findings(batch.document, list(map(with_estimate, entries, estimates)))
+        return True
+
+
+def related(
+    document: str, lessons: Sequence[Correction], unreviewed: Sequence[Unreviewed]
+) -> set[int]:
+    """The segments that are like a corrected one, and those that a reviewer will come to next."""
+    plains = {one.number: one.plain for one in unreviewed}
+    originals = {lesson.original for lesson in lessons}
+    numbers = {number for number, plain in plains.items() if plain in originals}
+    for original in originals:
+        alike = process.extract(
+            original, plains, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=_MOST_ALIKE
+        )
+        numbers.update(number for *_, number in alike)
+    numbers.update(one.number for one in heapq.nlargest(_COMING, unreviewed, lambda o: o.risk))
+    if (last := lessons[-1]).document == document and last.number is not None:
+        numbers.update(itertools.islice((n for n in plains if n > last.number), _COMING))
+    return numbers
+
+
+def _within_budget(entries: list[Entry]) -> list[Entry]:
+    totals = itertools.accumulate(len(entry.segment.source) for entry in entries)
+    return entries[: max(1, sum(total <= _BATCH_CHARACTERS for total in totals))]
+
+
+def _translated(entry: Entry, translation: Translation) -> Entry:
+    findings = first_findings(entry.segment, translation)
+    if translation.text == entry.text and entry.findings.quality is not None:
+        risk = entry.findings.risk if translation.match < 1 else 0
+        findings = entry.findings.model_copy(update={"match": translation.match, "risk": risk})
+    return entry.model_copy(update={"text": translation.text, "findings": findings})
+
+
+def _reported(error: Exception) -> str:
+    expected = isinstance(error, UnabridgedError)
+    log.error("error: %s", error, exc_info=None if expected else error)
+    return str(error) if expected else f"{type(error).__name__}; see the server's log"
+
+
+class _Worker:
+    """A thread that repeats a step while the step finds work, and sleeps until it is woken."""
+
+    def __init__(self, step: Callable[[], bool]) -> None:
+        self.running = False
+        self._step = step
+        self._woken = threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def start(self) -> None:
+        self.running = True
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self, seconds: float) -> bool:
+        """Whether it ended in that time."""
+        self.running = False
+        self.wake()
+        self._thread.join(seconds)
+        return not self._thread.is_alive()
+
+    def _run(self) -> None:
+        while True:
+            self._woken.clear()
+            if not self.running:
+                return
+            try:
+                if not self._step():
+                    self._woken.wait()
+            except Exception as error:
+                _reported(error)
+                self._woken.wait(_RETRY_SECONDS)

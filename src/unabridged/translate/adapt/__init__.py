@@ -1,0 +1,1 @@
+"""Adapting to a user: glossary, translation memory and online learning."""

@@ -1,0 +1,83 @@
+"""The file that keeps what a translator has learned: safetensors, so it holds no code.
+
+LAYER/FIELD   each field of each `Adapted` matrix, if any has moved
+memory        the memory's pairs, as JSON in UTF-8
+metadata      the format version, the base model's fingerprint, and the usual loss
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from unabridged.errors import InputError
+from unabridged.text.output import check_writable, replacing
+from unabridged.translate.adapt.dynamic_evaluation import Adaptation, Learned
+from unabridged.translate.adapt.kfac import Adapted
+from unabridged.translate.adapt.memory import Memory
+
+FORMAT_VERSION = 1
+_KIND = "unabridged-adaptation"
+
+
+def save_learned(path: Path, adaptation: Adaptation, memory: Memory) -> None:
+    check_writable(path)
+    learned, model = adaptation.state(), adaptation.model
+    pairs = json.dumps(list(memory.pairs()), ensure_ascii=False).encode()
+    tensors = {"memory": torch.from_numpy(np.frombuffer(pairs, np.uint8).copy())}
+    for name, matrix in learned.matrices.items():
+        tensors |= {f"{name}/{key}": own.cpu().contiguous() for key, own in vars(matrix).items()}
+    notes = {
+        "kind": _KIND,
+        "format_version": FORMAT_VERSION,
+        "model": f"{model.name}, {model.vocabulary.source} to {model.vocabulary.target}",
+        "fingerprint": model.fingerprint(),
+        "usual_loss": learned.usual_loss,
+    }
+    with replacing(path) as temporary:
+        temporary.write_bytes(save(tensors, {key: str(value) for key, value in notes.items()}))
+
+
+def load_learned(path: Path, adaptation: Adaptation, memory: Memory) -> None:
+    """Nothing is changed unless the whole file is sound."""
+    if not path.is_file():
+        raise InputError(f"cannot read {path}: there is no such file; check the path")
+    try:
+        learned, pairs = _read(path, adaptation)
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{path} is damaged, or is no adaptation; give a file that --save-adaptation wrote"
+        ) from None
+    adaptation.restore(learned)
+    for source, target in pairs:
+        memory.add(source, target)
+
+
+def _read(path: Path, adaptation: Adaptation) -> tuple[Learned, list[tuple[str, str]]]:
+    with safe_open(path, "pt") as file:
+        notes = file.metadata() or {}
+        if notes["kind"] != _KIND:
+            raise ValueError
+        if notes["format_version"] != str(FORMAT_VERSION):
+            raise InputError(
+                f"{path}: its format is version {notes['format_version']}, and this release reads "
+                f"version {FORMAT_VERSION}; upgrade Unabridged"
+            )
+        if notes["fingerprint"] != adaptation.model.fingerprint():
+            raise InputError(
+                f"{path} adapts other weights or languages ({notes['model']}); use that model, "
+                "or carry the corrections over with --save-memory and --memory"
+            )
+        learned = Learned(usual_loss=float(notes["usual_loss"]))
+        for name, base in adaptation.base.items() if len(file.keys()) > 1 else ():
+            learned.matrices[name] = Adapted.of(base)
+            for key, own in vars(learned.matrices[name]).items():
+                tensor = file.get_tensor(f"{name}/{key}")
+                if tensor.shape != own.shape or not tensor.isfinite().all():
+                    raise ValueError
+                own.copy_(tensor)
+        stored = json.loads(file.get_tensor("memory").numpy().tobytes())
+    return learned, [(str(source), str(target)) for source, target in stored]

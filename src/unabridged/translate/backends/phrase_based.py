@@ -1,0 +1,148 @@
+"""A phrase-based model under `Translator`."""
+
+import itertools
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import regex
+from rapidfuzz.distance import Levenshtein
+
+from unabridged.engine.options import EngineOptions
+from unabridged.errors import ConfigError
+from unabridged.phrase.decode.decoder import STACK_SIZE
+from unabridged.phrase.folder import fingerprint
+from unabridged.phrase.model import LONGEST_SOURCE, Output, PhraseModel
+from unabridged.phrase.options import usable_threads
+from unabridged.phrase.words.tokens import bare
+from unabridged.search.driver import Task
+from unabridged.search.options import SearchOptions
+from unabridged.search.scorer import NO_CONTEXT, Context
+from unabridged.text.words import word_spans
+from unabridged.translate.adapt.memory import Match
+from unabridged.translate.backends.base import Draft, Query
+from unabridged.translate.context import TextPair
+from unabridged.translate.options import TranslateOptions
+from unabridged.translate.protection import Guard
+
+_USUAL = SearchOptions()
+_LARGEST_STACK = 2048
+_TRIED_FOR_A_PREFIX = 30
+# The options that a stack decoder has no use for, with the values that ask nothing of it.
+_FOR_NETWORKS: dict[str, tuple[object, ...]] = {
+    "search": ("beam", "greedy"),
+    "rank": (None, "none"),
+    "context": (None, "none"),
+    **{
+        name: (getattr(_USUAL, name),)
+        for name in ("alpha", "reward", "length_ratio", "max_rank", "min_ratio", "max_ratio")
+    },
+}
+_SIGN = regex.compile(r"[\p{P}\p{S}]")
+_CAPITALISES_NOUNS = {"de", "lb"}
+
+
+class PhraseBased:
+    """It is its own reader of documents, and reads nothing of them."""
+
+    room = LONGEST_SOURCE
+    sentences = 0
+
+    def __init__(self, model: PhraseModel, options: EngineOptions) -> None:
+        self.model, self.name = model, model.name
+        self.source, self.target = model.source.language, model.target.language
+        self.guard = Guard(self)
+        self.threads = usable_threads(options.threads)
+
+    def reads(self, text: str) -> bool:
+        """Whatever it does not know, it copies."""
+        return True
+
+    def count(self, text: str) -> int:
+        return len(self.model.source.read(text))
+
+    def reader(self, options: TranslateOptions) -> "PhraseBased":
+        for name, harmless in _FOR_NETWORKS.items():
+            if (value := getattr(options, name)) not in harmless:
+                raise ConfigError(
+                    f"model {self.name} is phrase-based, and --{name.replace('_', '-')} "
+                    f"{value} needs a neural model; leave it out"
+                )
+        return self
+
+    def context(self, history: Sequence[TextPair], text: str) -> Context:
+        return NO_CONTEXT
+
+    def guidance(self, source: str, matches: Sequence[Match], weight: float) -> Task[None]:
+        yield from ()
+
+    def search(self, query: Query) -> Task[list[Draft]]:
+        """It yields no job, as the decoder needs no batch."""
+        yield from ()
+        source, terms = _hide_terms(query.source, query.required)
+        wanted = query.options.nbest
+        count = max(wanted, _TRIED_FOR_A_PREFIX) if query.prefix else wanted
+        found = self.model.translate(source, count, stack_size(query.options))
+        drafts = [self._draft(output, terms) for output in found]
+        return _after_prefix(query.prefix, drafts)[:wanted] if query.prefix else drafts
+
+    def run(self, tasks: Sequence[Task[None]]) -> None:
+        with ThreadPoolExecutor(self.threads) as workers:
+            list(workers.map(list, tasks))
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.model)
+
+    def _draft(self, output: Output, terms: dict[str, str]) -> Draft:
+        text = output.text
+        for name, term in terms.items():
+            text = text.replace(name, term)
+        unknown = sum(self._needs_translating(bare(word)) for word in output.unknown)
+        mostly = 2 * unknown > sum(word[0].isalpha() for word in output.words)
+        flags = ("unknown_word",) * bool(unknown) + ("untranslated",) * mostly
+        return Draft(text, output.log_prob, output.score, flags)
+
+    def _needs_translating(self, word: str) -> bool:
+        """A capital marks a name, which is rightly copied, in a language where it marks no more."""
+        named = word[0].isupper() and self.source.code not in _CAPITALISES_NOUNS
+        return word[0].isalpha() and not (named or word.isupper() or any(map(str.isdigit, word)))
+
+
+def stack_size(options: SearchOptions) -> int:
+    """In proportion to the beam, so that the default of one is the default of the other."""
+    width = 1 if options.search == "greedy" else options.beam
+    return min(STACK_SIZE * width // _USUAL.beam, _LARGEST_STACK)
+
+
+def _hide_terms(source: str, required: Sequence[TextPair]) -> tuple[str, dict[str, str]]:
+    """Each term becomes a word that the model cannot know, and so copies."""
+    names = (name for number in itertools.count(1) if (name := f"Q{number}J") not in source)
+    terms = {}
+    for (cue, due), name in zip(sorted(required, key=lambda t: -len(t[0])), names, strict=False):
+        whole = rf"(?<![\p{{LC}}\d]){regex.escape(cue)}(?![\p{{LC}}\d])"
+        source, terms[name] = regex.sub(whole, name, source), due
+    return source, terms
+
+
+def _after_prefix(prefix: str, drafts: Sequence[Draft]) -> list[Draft]:
+    """Each translation goes on from where it is most like the prefix, and the likest are first."""
+    typed, found = _tokens(prefix)[0], []
+    for draft in drafts:
+        tokens, ends = _tokens(draft.text)
+        distance, cut = min(
+            (Levenshtein.distance(typed, tokens[:count]), -end) for count, end in enumerate(ends)
+        )
+        if draft.text.startswith(prefix):
+            found.append((0, draft))
+        else:
+            rest = draft.text[-cut:] if cut else " " + draft.text
+            found.append((distance, draft._replace(text=prefix + rest)))
+    distinct: dict[str, Draft] = {}
+    for _, draft in sorted(found, key=lambda pair: pair[0]):
+        distinct.setdefault(draft.text, draft)
+    return list(distinct.values())
+
+
+def _tokens(text: str) -> tuple[list[str], list[int]]:
+    """Words and signs in small letters, and where the first none, one, two... of them end."""
+    spans = sorted([*word_spans(text), *(sign.span() for sign in _SIGN.finditer(text))])
+    return [text[start:end].lower() for start, end in spans], [0, *(end for _, end in spans)]

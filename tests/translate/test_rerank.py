@@ -1,0 +1,67 @@
+import json
+
+import pytest
+from estimating import ENGLISH, GERMAN, SMALL, estimator, loaded_once, write  # noqa: F401
+from running import T5_PAIR
+
+from unabridged import Translation
+from unabridged.translate.options import TranslateOptions
+from unabridged.translate.rerank import Reviewer, ReviewOptions
+
+FIRST_TRY = [Translation(GERMAN[0]), Translation(GERMAN[7], flags=("pieced",))]
+
+
+def review(offered, nbest=1, **options):
+    asked = []
+
+    def translate(texts, wider):
+        asked.extend(texts)
+        assert wider.nbest > nbest
+        return [Translation(offered[0], alternatives=tuple(offered[1:])) for _ in texts]
+
+    reviewer = Reviewer(
+        estimator(), ReviewOptions(**options), TranslateOptions(nbest=nbest), translate
+    )
+    return reviewer.review(ENGLISH[:2], FIRST_TRY), asked
+
+
+def test_an_estimate_alone_changes_no_text_and_adds_its_flags():
+    lines, asked = review([], estimate=True)
+    assert ([line.translation for line in lines], asked) == (FIRST_TRY, [])
+    assert lines[1].flags[0] == "pieced"
+    assert "hallucination" in lines[1].flags
+
+
+def test_only_a_poor_line_is_tried_again_and_the_best_candidate_wins():
+    lines, asked = review([GERMAN[5], Translation(GERMAN[1], log_prob=-9)], retry_below=40)
+    assert asked == [ENGLISH[1]]
+    assert [line.translation for line in lines] == [FIRST_TRY[0], Translation(GERMAN[1], -9)]
+    assert lines[1].flags == []
+
+
+def test_reranking_keeps_a_first_try_that_is_best_and_orders_the_rest():
+    lines, asked = review([GERMAN[5], Translation(GERMAN[1])], nbest=2, rerank=True)
+    assert asked == ENGLISH[:2]
+    assert [line.translation.text for line in lines] == GERMAN[:2]
+    assert [len(line.translation.alternatives) for line in lines] == [1, 1]
+
+
+@pytest.mark.usefixtures("loaded_once")
+@pytest.mark.parametrize("more", [[], ["--resume"]])
+def test_translate_attaches_the_estimate(command, tmp_path, more):
+    source, out = write(tmp_path / "in.en", ["The gate is open.", ""]), tmp_path / "out.json"
+    ran = command("translate", source, *T5_PAIR, *SMALL, "--rerank", "--json", "-o", out, *more)
+    line, blank = map(json.loads, out.read_text(encoding="utf-8").splitlines())
+    [expected] = estimator().estimate(["The gate is open."], [line["translation"]])
+    assert (ran.code, blank["translation"]) == (0, "")
+    assert line["quality"] == pytest.approx(expected.quality, abs=0.01)
+
+
+@pytest.mark.usefixtures("loaded_once")
+def test_clean_drops_misaligned_pairs(command, tmp_path):
+    targets = [GERMAN[0], GERMAN[8], "", GERMAN[3]]
+    files = write(tmp_path / "in.en", ENGLISH[:4]), write(tmp_path / "in.de", targets)
+    kept = tmp_path / "out.en", tmp_path / "out.de"
+    ran = command("corpus", "clean", *files, "-o", *kept, "--misaligned", *SMALL, "--json")
+    assert ran.records[0]["first_lines"] == {"misaligned": [2], "empty": [3]}
+    assert kept[1].read_text(encoding="utf-8").splitlines() == [GERMAN[0], GERMAN[3]]
