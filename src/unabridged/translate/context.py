@@ -13,7 +13,7 @@ from unabridged.search.scorer import NO_CONTEXT, Context
 from unabridged.text.languages import Language
 from unabridged.text.sentences import sentence_pairs
 from unabridged.translate.options import ContextOptions
-from unabridged.translate.protection import Guard
+from unabridged.translate.protection import Masker
 
 if TYPE_CHECKING:
     from unabridged.model.folder import Model
@@ -65,16 +65,16 @@ class Reader:
     """Turns earlier sentences and their translations into a model's context."""
 
     model: "Model"
-    guard: Guard
+    masker: Masker
     method: str
     sentences: int
     room: int
     """For a prefix: the most source subwords of the context and the sentence together."""
 
     @staticmethod
-    def of(model: "Model", guard: Guard, options: ContextOptions) -> "Reader":
+    def of(model: "Model", masker: Masker, options: ContextOptions) -> "Reader":
         if model.arch != "transformer" and options.context in (None, "none"):
-            return Reader(model, guard, "none", 0, 0)
+            return Reader(model, masker, "none", 0, 0)
         trained = model.transformer.config.context
         method = options.context or (trained.kind if trained else DEFAULT_METHOD)
         if method in ("none", "prefix"):
@@ -88,7 +88,7 @@ class Reader:
             )
         sentences = 0 if method == "none" else options.context_sentences or usual
         room = min(options.context_subwords, model.max_source_length // 2)
-        return Reader(model, guard, method, sentences, room)
+        return Reader(model, masker, method, sentences, room)
 
     def context(self, history: Sequence[TextPair], text: str) -> Context:
         if not (self.sentences and history):
@@ -106,7 +106,7 @@ class Reader:
         source, target = source[:_LONGEST].strip(), target[:_LONGEST].strip()
         if self.method == "prefix":
             source, target = _ended(source, vocabulary.source), _ended(target, vocabulary.target)
-        plain = self.guard.for_model
+        plain = self.masker.for_model
         return vocabulary.encode_source(plain(source)), vocabulary.encode_target(plain(target))
 
 

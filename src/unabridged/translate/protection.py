@@ -1,6 +1,6 @@
-"""Keeping placeholders, addresses and foreign characters away from the model.
+"""Masking: keeping format codes, addresses and foreign characters away from the model.
 
-Each is replaced by a short stand-in that models copy readily, and put back afterwards. Signs at
+Each is replaced by a short placeholder that models copy readily, and put back afterwards. Signs at
 the edges of a sentence never reach the model at all.
 """
 
@@ -35,7 +35,7 @@ _WORD = regex.compile(r"\p{Lu}{2,}")
 
 
 @dataclass(frozen=True)
-class Guarded:
+class Masked:
     """A sentence as `before + text + after`, with the spans of `text` that must not change."""
 
     before: str
@@ -50,7 +50,7 @@ class Guarded:
         edges = [0, *(edge for span in self.spans for edge in span[:2]), len(self.text)]
         return [self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
-    def fixing(self, words: Sequence[str]) -> "Guarded":
+    def fixing(self, words: Sequence[str]) -> "Masked":
         """With a span for each place where one of these stands."""
         if not words:
             return self
@@ -76,19 +76,19 @@ class Alphabet(Protocol):
         """Whether the model has every character of this source text."""
 
 
-class Guard:
-    """Finds what one model must be spared."""
+class Masker:
+    """Masks what one model cannot read or copy."""
 
     def __init__(self, vocabulary: Alphabet) -> None:
         self._vocabulary = vocabulary
         self._knows = lru_cache(maxsize=1 << 16)(self._survives)
-        # Each sentence is guarded to be measured, and soon again to be translated.
-        self.guard = lru_cache(maxsize=1 << 12)(self._guard)
+        # Each sentence is masked to be measured, and soon again to be translated.
+        self.mask = lru_cache(maxsize=1 << 12)(self._mask)
         self._plainer = str.maketrans(
             {sign: plain for sign, plain in _PLAINER.items() if not vocabulary.reads(sign)}
         )
 
-    def _guard(self, sentence: str) -> Guarded:
+    def _mask(self, sentence: str) -> Masked:
         found = find_spans(sentence)
         found += find_foreign(sentence, self._knows, self._vocabulary.source.spaced)
         spans = merge(found, sentence)
@@ -101,9 +101,9 @@ class Guard:
             end = len(sentence[: spans.pop().start].rstrip())
         end = max(start, end)
         spans = [Span(span.start - start, span.end - start, span.ornament) for span in spans]
-        guarded = Guarded(sentence[:start], sentence[start:end], sentence[end:], spans)
-        plain = " ".join(guarded.gaps())
-        return replace(guarded, shouted=plain.isupper() and len(_WORD.findall(plain)) > 1)
+        masked = Masked(sentence[:start], sentence[start:end], sentence[end:], spans)
+        plain = " ".join(masked.gaps())
+        return replace(masked, shouted=plain.isupper() and len(_WORD.findall(plain)) > 1)
 
     def for_model(self, text: str) -> str:
         return str(_BREAK.sub(" ", text)).translate(self._plainer)
@@ -117,16 +117,16 @@ class Guard:
         return self._vocabulary.reads(cluster)
 
 
-class StandIns:
-    """One way of hiding a sentence's spans."""
+class Placeholders:
+    """A sentence with placeholders, such as X1, in place of its masked spans."""
 
-    def __init__(self, sentence: Guarded, style: str) -> None:
+    def __init__(self, sentence: Masked, style: str) -> None:
         self._kept = sentence.kept()
         self._names = list(itertools.islice(_names(style, sentence.text), len(self._kept)))
         gaps, self._shouted = sentence.gaps(), sentence.shouted
         if self._shouted:
             gaps = [gaps[0].capitalize(), *(gap.lower() for gap in gaps[1:])]
-        # A stand-in that touches a word gets a space, which comes off again afterwards.
+        # A placeholder that touches a word gets a space, which comes off again afterwards.
         self._touches = [
             (left[-1:].isalnum(), right[:1].isalnum()) for left, right in itertools.pairwise(gaps)
         ]
@@ -138,8 +138,8 @@ class StandIns:
             regex.compile(r"( ?)(\L<names>)(?!\d)( ?)", names=self._names) if gaps[1:] else None
         )
 
-    def hide(self, text: str) -> str:
-        """Put the same stand-ins into other text, such as a forced prefix."""
+    def mask(self, text: str) -> str:
+        """Put the same placeholders into other text, such as a forced prefix."""
         for kept, name in zip(self._kept, self._names, strict=True):
             text = text.replace(kept, name, 1)
         return text
@@ -148,7 +148,7 @@ class StandIns:
         return text if self._pattern is None else str(self._pattern.sub(r"\1_\3", text))
 
     def restore(self, translation: str) -> str | None:
-        """None unless each stand-in came through exactly once, and tags still pair up."""
+        """None unless each placeholder came through exactly once, and tags still pair up."""
         translation = translation.upper() if self._shouted else translation
         if self._pattern is None:
             return translation

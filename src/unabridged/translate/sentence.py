@@ -14,7 +14,7 @@ from unabridged.search.steering import Bonuses
 from unabridged.text.sentences import halve
 from unabridged.text.spans import find_spans
 from unabridged.translate.backends.base import Backend, Draft, Query
-from unabridged.translate.protection import STYLES, Guarded, StandIns
+from unabridged.translate.protection import STYLES, Masked, Placeholders
 from unabridged.translate.result import Translation, join
 
 # A second search looks further from the model's first choice, for an output without the fault.
@@ -61,21 +61,21 @@ class SentenceTranslator:
 
     def bare(self, text: str) -> Task[Translation]:
         """The model's own answer, checked but not mended."""
-        hidden = StandIns(Guarded("", text, "", []), STYLES[0])
+        hidden = Placeholders(Masked("", text, "", []), STYLES[0])
         found = yield from self._search(hidden, self.options, bare=True)
         return _listed(found) if found else (yield from replace(self, required=()).bare(text))
 
     def once(self, text: str, fixed: Sequence[str] = ()) -> Task[Translation | None]:
         """As `careful`, with no second try."""
-        sentence = self.backend.guard.guard(text).fixing(fixed)
-        found = yield from self._search(StandIns(sentence, STYLES[0]), self.options)
+        sentence = self.backend.masker.mask(text).fixing(fixed)
+        found = yield from self._search(Placeholders(sentence, STYLES[0]), self.options)
         if not found or (self.context.joined and _lost_its_place(sentence.text, found[0].text)):
             return (yield from self.unaided.once(text, fixed)) if self != self.unaided else None
         return _listed(found).between(sentence.before, sentence.after)
 
     def careful(self, text: str, fixed: Sequence[str] = ()) -> Task[Translation]:
         """`fixed` words of the text are kept as they are, like placeholders."""
-        sentence = self.backend.guard.guard(text).fixing(fixed)
+        sentence = self.backend.masker.mask(text).fixing(fixed)
         if not sentence.has_words:
             return Translation(text) if fixed else _copied(text)
         best = yield from self._whole(sentence)
@@ -85,9 +85,9 @@ class SentenceTranslator:
             best = yield from self.unaided._by_clauses(sentence.text, best)
         return best.between(sentence.before, sentence.after)
 
-    def _whole(self, sentence: Guarded) -> Task[Translation | None]:
+    def _whole(self, sentence: Masked) -> Task[Translation | None]:
         """The better of two tries. None if neither kept the protected spans."""
-        first = yield from self._search(StandIns(sentence, STYLES[0]), self.options)
+        first = yield from self._search(Placeholders(sentence, STYLES[0]), self.options)
         if first and self.context.joined and _lost_its_place(sentence.text, first[0].text):
             first = []
         if first and not harm(first[0]):
@@ -99,7 +99,7 @@ class SentenceTranslator:
         second = _SECOND_SEARCH.replace(
             min_ratio=self.options.min_ratio, max_ratio=self.options.max_ratio
         )
-        again = yield from self._search(StandIns(sentence, STYLES[1]), second, again=True)
+        again = yield from self._search(Placeholders(sentence, STYLES[1]), second, again=True)
         if first and not _MENDED_BY_PIECES.intersection(first[0].flags):
             again = [each for each in again if each.log_prob > first[0].log_prob - _MOST_GIVEN_UP]
         if not (tries := first + again):
@@ -118,7 +118,7 @@ class SentenceTranslator:
         pieced = join(pieces).flagged("pieced")
         return min(whole, replace(pieced, alternatives=whole.alternatives), key=harm)
 
-    def _around_spans(self, sentence: Guarded) -> Task[Translation]:
+    def _around_spans(self, sentence: Masked) -> Task[Translation]:
         """The last resort, which cannot lose a span: translate only what lies between them."""
         pieces = []
         for number, (gap, kept) in enumerate(
@@ -129,20 +129,20 @@ class SentenceTranslator:
             piece = Translation(core)
             if any(character.isalpha() for character in core):
                 alone = replace(self, prefix="") if number else self
-                piece = (yield from alone._whole(Guarded("", core, "", []))) or piece
+                piece = (yield from alone._whole(Masked("", core, "", []))) or piece
             pieces.append(piece.between(gap[:start], gap[start + len(core) :] + kept))
         return join(pieces).flagged("pieced")
 
     def _search(
-        self, hidden: StandIns, options: SearchOptions, bare: bool = False, again: bool = False
+        self, hidden: Placeholders, options: SearchOptions, bare: bool = False, again: bool = False
     ) -> Task[list[Translation]]:
-        """The n-best list, less any output that lost a stand-in."""
-        source = hidden.text if bare else self.backend.guard.for_model(hidden.text)
+        """The n-best list, less any output that lost a placeholder."""
+        source = hidden.text if bare else self.backend.masker.for_model(hidden.text)
         query = Query(
             source=source,
             options=for_rescoring(options) if self.rescorer else options,
             seed=self.seed,
-            prefix=hidden.hide(self.prefix).rstrip(),
+            prefix=hidden.mask(self.prefix).rstrip(),
             context=self.context,
             bonuses=self.bonuses,
             required=[(cue, due) for cue, due in self.required if cue in source],
@@ -192,7 +192,7 @@ def _lost_its_place(source: str, translation: str) -> bool:
 
 def _copied(text: str) -> Translation:
     """Text with nothing for the model. It is a fault if that is for lack of its letters."""
-    unread = Guarded("", text, "", find_spans(text)).has_words
+    unread = Masked("", text, "", find_spans(text)).has_words
     return Translation(text, flags=("untranslated",) if unread else ())
 
 

@@ -22,14 +22,14 @@ from unabridged.translate.context import (
 )
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.pieces import fit, plain_breaks, spaced
-from unabridged.translate.protection import STYLES, StandIns
+from unabridged.translate.protection import STYLES, Placeholders
 from unabridged.translate.result import Translation, join
 from unabridged.translate.sentence import SentenceTranslator, harm
 from unabridged.translate.terms import checked, with_terms
 
 # Models see few longer sentences in training, and drop parts of them.
 LONGEST_SENTENCE = 160
-# Left free in the model's window, as a second try spells its stand-ins differently.
+# Left free in the model's window, as a second try spells its placeholders differently.
 _SPARE_SHARE = 0.5
 
 Progress = Callable[[float], None]
@@ -117,7 +117,7 @@ class Window:
         else:
 
             def count(piece: str) -> int:
-                return backend.count(StandIns(backend.guard.guard(piece), STYLES[0]).text)
+                return backend.count(Placeholders(backend.masker.mask(piece), STYLES[0]).text)
 
             limit = min(LONGEST_SENTENCE, int(backend.room * _SPARE_SHARE))
             sentences = split_sentences(plain_breaks(text), self.backend.source)

@@ -22,7 +22,7 @@ from unabridged.model.forced import force, gold_log_probs
 from unabridged.model.network import Network
 from unabridged.search.scorer import Tokens
 from unabridged.translate.adapt.kfac import Adapted
-from unabridged.translate.protection import STYLES, Guard, StandIns
+from unabridged.translate.protection import STYLES, Masker, Placeholders
 
 _LAYERS = 6
 _MATRICES = "cross.value", "cross.out", "feed_forward.down"
@@ -51,8 +51,8 @@ class Learned:
 class Adaptation:
     """Adapts what an engine runs. The model's own weights are never written to."""
 
-    def __init__(self, model: Model, engine: Engine, guard: Guard) -> None:
-        self.model, self._engine, self._guard = model, engine, guard
+    def __init__(self, model: Model, engine: Engine, masker: Masker) -> None:
+        self.model, self._engine, self._masker = model, engine, masker
         layers = range(model.transformer.config.decoder.layers)[-_LAYERS:]
         names = [f"decoder.layers.{number}.{name}" for number in layers for name in _MATRICES]
         self.base = {name: model.transformer.get_parameter(f"{name}.weight").data for name in names}
@@ -85,14 +85,14 @@ class Adaptation:
 
     def _encode(self, source: str, target: str) -> tuple[Tokens, Tokens] | None:
         """The pair as the model would have met it. None if that would teach it a bad habit."""
-        guard, model = self._guard, self.model
-        sentence = guard.guard(source)
+        masker, model = self._masker, self.model
+        sentence = masker.mask(source)
         if sentence.shouted or not all(kept in target for kept in sentence.kept()):
             return None
-        hidden = StandIns(sentence, STYLES[0])
-        target = hidden.hide(target.removeprefix(sentence.before).removesuffix(sentence.after))
-        given = model.vocabulary.encode_source(guard.for_model(hidden.text))
-        wanted = model.vocabulary.encode_target(guard.for_model(target))
+        hidden = Placeholders(sentence, STYLES[0])
+        target = hidden.mask(target.removeprefix(sentence.before).removesuffix(sentence.after))
+        given = model.vocabulary.encode_source(masker.for_model(hidden.text))
+        wanted = model.vocabulary.encode_target(masker.for_model(target))
         longest = min(_LONGEST, model.max_source_length, model.max_target_length)
         return (
             (given, wanted) if all(0 < len(side) <= longest for side in (given, wanted)) else None

@@ -12,7 +12,7 @@ from unabridged.text.languages import Language
 from unabridged.translate.adapt.memory import Match
 from unabridged.translate.context import TextPair
 from unabridged.translate.options import TranslateOptions
-from unabridged.translate.protection import Guard
+from unabridged.translate.protection import Masker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class Backend(Protocol):
     name: str
     source: Language
     target: Language
-    guard: Guard
+    masker: Masker
     room: int
     """The most source tokens that it reads."""
 

@@ -20,7 +20,7 @@ from unabridged.translate.backends.memory_bias import guidance
 from unabridged.translate.backends.unknown_letters import Likings, Speller
 from unabridged.translate.context import Reader, TextPair, worth_keeping
 from unabridged.translate.options import ContextOptions
-from unabridged.translate.protection import Guard
+from unabridged.translate.protection import Masker
 
 
 class Neural:
@@ -29,9 +29,9 @@ class Neural:
         self.engine = Engine(model, options)
         self.name, self.room = model.name, model.max_source_length
         self.source, self.target = model.vocabulary.source, model.vocabulary.target
-        self.guard = Guard(model.vocabulary)
+        self.masker = Masker(model.vocabulary)
         self.adapts = model.arch == "transformer"
-        self._adaptation = Adaptation(model, self.engine, self.guard) if self.adapts else None
+        self._adaptation = Adaptation(model, self.engine, self.masker) if self.adapts else None
         self._speller = Speller(model.vocabulary)
 
     @property
@@ -44,7 +44,7 @@ class Neural:
         return len(self.model.vocabulary.encode_source(text))
 
     def reader(self, options: ContextOptions) -> Reader:
-        return Reader.of(self.model, self.guard, options)
+        return Reader.of(self.model, self.masker, options)
 
     def guidance(
         self, source: str, matches: Sequence[Match], weight: float

@@ -22,7 +22,7 @@ from unabridged.translate.adapt.memory import Match
 from unabridged.translate.backends.base import Draft, Query
 from unabridged.translate.context import TextPair
 from unabridged.translate.options import TranslateOptions
-from unabridged.translate.protection import Guard
+from unabridged.translate.protection import Masker
 
 _USUAL = SearchOptions()
 _LARGEST_STACK = 2048
@@ -50,7 +50,7 @@ class PhraseBased:
     def __init__(self, model: PhraseModel, options: EngineOptions) -> None:
         self.model, self.name = model, model.name
         self.source, self.target = model.source.language, model.target.language
-        self.guard = Guard(self)
+        self.masker = Masker(self)
         self.threads = usable_threads(options.threads)
 
     def reads(self, text: str) -> bool:
