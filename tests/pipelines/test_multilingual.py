@@ -9,7 +9,7 @@ from unabridged import ConfigError, ModelError, Translator
 from unabridged.model.folder import load_model
 from unabridged.pipelines.fit import fit
 from unabridged.pipelines.job import Job, Text
-from unabridged.serve.pairs import find_offers
+from unabridged.serve.pairs import find_pairs
 from unabridged.text.languages import Language
 from unabridged.train.options import TrainOptions
 
@@ -54,7 +54,7 @@ def test_only_an_untrained_pair_is_held_to_its_targets_subwords(job, tmp_path):
 
 
 def test_a_server_offers_every_pair(job):
-    offers = find_offers([str(job.output)], [], [])
+    offers = find_pairs([str(job.output)], [], [])
     assert offers.first == ("de", "en") and len(offers.by_pair) == 6
 
 

@@ -15,7 +15,7 @@ from unabridged.serve.app import create_app
 from unabridged.serve.http import listening
 from unabridged.serve.http.access import Access
 from unabridged.serve.options import Limits, ServeOptions
-from unabridged.serve.pairs import Offer, Offers
+from unabridged.serve.pairs import PairModel, ServedPairs
 from unabridged.serve.service import Service
 from unabridged.serve.store.database import Database
 from unabridged.text.languages import Language
@@ -98,7 +98,9 @@ class Server(httpx.Client):
         self.go.set()
         limits = Limits(**{k: options.pop(k) for k in Limits.model_fields.keys() & options.keys()})
         aids = AidOptions(memory=options.pop("memory", None))
-        offers = Offers.of(Offer("fake", *map(Language.parse, pair.split())) for pair in pairs)
+        offers = ServedPairs.of(
+            PairModel("fake", *map(Language.parse, pair.split())) for pair in pairs
+        )
         self.database = Database(store)
         self.service = Service(
             offers,

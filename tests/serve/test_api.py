@@ -121,7 +121,7 @@ def test_a_bad_file_is_refused(shared, content, name, error):
 
 
 def test_old_downloads_make_room_for_new():
-    downloads = Downloads(room=10)
+    downloads = Downloads(capacity=10)
     old, new = (downloads.put(File("a.txt", "text/plain", b"123456")) for _ in range(2))
     assert downloads.get(new).content == b"123456"
     with pytest.raises(NotFound):

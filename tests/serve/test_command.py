@@ -11,13 +11,13 @@ from serve.fakes import until
 
 from unabridged.errors import ModelError
 from unabridged.serve.http import listening
-from unabridged.serve.pairs import find_offers
+from unabridged.serve.pairs import find_pairs
 
 T5 = "google-t5/t5-small"
 
 
 def offered(*models, sources=(), targets=()):
-    offers = find_offers([str(model) for model in models], sources, targets)
+    offers = find_pairs([str(model) for model in models], sources, targets)
     return {"-".join(pair): offer.model for pair, offer in offers.by_pair.items()}
 
 

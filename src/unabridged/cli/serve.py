@@ -18,7 +18,7 @@ from unabridged.translate.options import TranslateOptions
 
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator
-    from unabridged.serve.pairs import Offer
+    from unabridged.serve.pairs import PairModel
     from unabridged.translate.translator import Translator
 
 _NEEDED = ("fastapi", "fastapi_offline", "prometheus_client", "python_multipart", "uvicorn")
@@ -55,14 +55,14 @@ def serve(
     from unabridged.serve.app import create_app
     from unabridged.serve.http import listening
     from unabridged.serve.http.access import Access, host_names, read_keys
-    from unabridged.serve.pairs import find_offers
+    from unabridged.serve.pairs import find_pairs
     from unabridged.serve.service import Service
     from unabridged.serve.store.database import Database
 
-    def load(offer: "Offer") -> "Translator":
+    def load(model: "PairModel") -> "Translator":
         from unabridged.translate.translator import Translator
 
-        translator = Translator.load(*map(str, offer), **engine.model_dump())
+        translator = Translator.load(*map(str, model), **engine.model_dump())
         hybrid.apply(translator)
         return translator
 
@@ -75,13 +75,13 @@ def serve(
     access = Access(keys, host_names((options.host, *options.allow_host)))
     with listening.bind(options.host, options.port) as bound:
         languages = (side.replace(",", " ").split() for side in (sources, targets))
-        offers = find_offers(models or [], *languages)
+        served = find_pairs(models or [], *languages)
         with closing(Database(options.store or _usual_store())) as database:
             service = Service(
-                offers, load, load_estimator, database, access, options, limits, search, aids
+                served, load, load_estimator, database, access, options, limits, search, aids
             )
             service.models.warm_up(search)
-            pairs = ["-".join(pair) for pair in offers.by_pair]
+            pairs = ["-".join(pair) for pair in served.by_pair]
             named = ", ".join(pairs) if len(pairs) <= _PAIRS_NAMED else f"{len(pairs):,} pairs"
             if not keys and not listening.is_loopback(bound):
                 note("warning: whoever reaches this port can read stored work; set --api-keys")

@@ -19,7 +19,7 @@ from starlette.exceptions import HTTPException
 from unabridged.errors import ModelError, RunError, UnabridgedError
 from unabridged.serve import libre
 from unabridged.serve.http.errors import Refusal
-from unabridged.serve.http.middleware import ROOM, Gate, error_response
+from unabridged.serve.http.middleware import QUEUE_SIZES, RequestMiddleware, error_response
 from unabridged.serve.http.schemas import Error, explain
 from unabridged.serve.review import routes
 from unabridged.serve.service import Served, Service
@@ -82,21 +82,21 @@ def create_app(service: Service) -> FastAPI:
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (UnabridgedError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _answer_error)
-    app.add_middleware(Gate, limits=service.limits, metrics=service.metrics)
+    app.add_middleware(RequestMiddleware, limits=service.limits, metrics=service.metrics)
     return app
 
 
 @asynccontextmanager
 async def _running(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
-    # Every request that the gate admits gets a thread, so that all can share the model's batch.
-    admitted = service.limits.queue + sum(ROOM.values())
+    # Every admitted request gets a thread, so that all can share the model's batch.
+    admitted = service.limits.queue + sum(QUEUE_SIZES.values())
     anyio.to_thread.current_default_thread_limiter().total_tokens = admitted + _SPARE_THREADS
-    service.desk.start()
+    service.worker.start()
     try:
         yield
     finally:
-        service.desk.stop()
+        service.worker.stop()
 
 
 async def _answer_error(_request: Request, error: Exception) -> Response:

@@ -1,4 +1,4 @@
-"""A translator that keeps up with the stored corrections of its language pair.
+"""Online learning: a translator that keeps up with the stored corrections of its language pair.
 
 The corrections are the record. The memory is filled from them at once, and the weights follow one
 at a time. Adapted weights are stored now and then, only so that a restart has less to learn again.
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from unabridged.errors import UnabridgedError
 from unabridged.serve.store.corrections import Corrections
-from unabridged.serve.store.records import Correction, Pair
+from unabridged.serve.store.records import Correction, LanguagePair
 
 if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
@@ -27,9 +27,14 @@ _MOST_PENDING = 200
 log = logging.getLogger("unabridged")
 
 
-class Pupil:
+class OnlineLearner:
     def __init__(
-        self, translator: "Translator", pair: Pair, model: str, store: Corrections, adapt: bool
+        self,
+        translator: "Translator",
+        pair: LanguagePair,
+        model: str,
+        store: Corrections,
+        adapt: bool,
     ) -> None:
         self.translator = translator
         self._pair, self._model, self._store = pair, model, store

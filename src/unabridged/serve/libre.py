@@ -15,7 +15,7 @@ from unabridged.serve.http.schemas import (
     DetectRequest,
     FileRequest,
     Keyed,
-    OfferedLanguage,
+    ServedLanguage,
     SuggestRequest,
     Translated,
     TranslatedFile,
@@ -27,7 +27,7 @@ from unabridged.serve.http.schemas import (
 from unabridged.serve.http.uploads import check_length, receive
 from unabridged.serve.pairs import language_name
 from unabridged.serve.service import Served, Service
-from unabridged.serve.store.records import Pair
+from unabridged.serve.store.records import LanguagePair
 from unabridged.text.windows import windows
 from unabridged.translate.result import Translation
 
@@ -44,12 +44,12 @@ router = APIRouter(tags=["LibreTranslate"])
 )
 async def translate(request: Request, service: Served) -> Translated:
     """Translate a text, or a list of them."""
-    asked, taught = await _read(TranslateRequest, request, service)
+    asked, trusted = await _read(TranslateRequest, request, service)
     if asked.format.lower() not in ("text", "html"):
         raise Refusal(f"{asked.format[:40]} format is not supported")
     texts = _texts(asked.q, service)
     with service.queued(sum(map(len, texts)) * (1 + asked.alternatives)):
-        columns = await run_in_threadpool(_translate, service, asked, texts, taught)
+        columns = await run_in_threadpool(_translate, service, asked, texts, trusted)
     if isinstance(asked.q, str):
         return Translated(**{name: column[0] for name, column in columns.items()})
     return Translated(**columns)
@@ -59,28 +59,30 @@ async def translate(request: Request, service: Served) -> Translated:
 async def detect_language(request: Request, service: Served) -> list[Detection]:
     """Name the language of a text."""
     asked, _ = await _read(DetectRequest, request, service)
-    text, offers = " ".join(_texts(asked.q, service)), service.offers
-    return [await run_in_threadpool(detect, text, offers.sources(), offers.targets)]
+    text, served = " ".join(_texts(asked.q, service)), service.served
+    return [await run_in_threadpool(detect, text, served.sources(), served.targets)]
 
 
 @router.api_route("/languages", methods=["POST"], include_in_schema=False)
 @router.get("/languages")
-async def languages(service: Served) -> list[OfferedLanguage]:
+async def languages(service: Served) -> list[ServedLanguage]:
     """The languages, each with those into which it can be translated."""
     return [
-        OfferedLanguage(code=code, name=language_name(code), targets=targets)
-        for code, targets in service.offers.targets.items()
+        ServedLanguage(code=code, name=language_name(code), targets=targets)
+        for code, targets in service.served.targets.items()
     ]
 
 
 @router.post("/translate_file", openapi_extra=documented(FileRequest, "multipart/form-data"))
 async def translate_file(request: Request, service: Served) -> TranslatedFile:
     """Translate a file. The answer says where to fetch it, for half an hour."""
-    asked, taught = await _read(FileRequest, request, service)
-    upload, document = await run_in_threadpool(receive, asked, service.offers, service.limits)
+    asked, trusted = await _read(FileRequest, request, service)
+    upload, document = await run_in_threadpool(receive, asked, service.served, service.limits)
     size = sum(len(one.source) for one in document.segments if one.translation is None)
     check_length(size, service.limits.file_characters)
-    file, flagged = await run_in_threadpool(_translate_file, service, upload.pair, document, taught)
+    file, flagged = await run_in_threadpool(
+        _translate_file, service, upload.pair, document, trusted
+    )
     address = request.url_for("download_file", name=service.downloads.put(file))
     return TranslatedFile(translatedFileUrl=str(address), flagged=flagged)
 
@@ -107,7 +109,7 @@ async def suggest(request: Request, service: Served) -> dict[str, bool]:
 @router.get("/frontend/settings")
 async def frontend_settings(service: Served) -> dict[str, Any]:
     """What a page needs to know before it translates."""
-    source, target = ({"code": one, "name": language_name(one)} for one in service.offers.first)
+    source, target = ({"code": one, "name": language_name(one)} for one in service.served.first)
     return {
         "charLimit": service.limits.char_limit,
         "fileLimit": service.limits.file_bytes,
@@ -137,30 +139,32 @@ def _texts(q: str | list[str], service: Service) -> list[str]:
 
 
 def _translate(
-    service: Service, asked: TranslateRequest, texts: list[str], taught: bool
+    service: Service, asked: TranslateRequest, texts: list[str], trusted: bool
 ) -> dict[str, Any]:
     """The fields of the answer, each with an item for each text."""
-    offers, html = service.offers, asked.format.lower() == "html"
-    target = offers.code(asked.target)
+    served, html = service.served, asked.format.lower() == "html"
+    target = served.code(asked.target)
     columns: dict[str, Any] = {}
     if asked.source.strip().lower() == "auto":
         detected = [_detect(service, _words(text, html), target) for text in texts]
         columns["detectedLanguage"], sources = detected, [one.language for one in detected]
     else:
-        sources = [offers.code(asked.source)] * len(texts)
-    pairs = [offers.pair(source, target) for source in dict.fromkeys(sources) if source != target]
+        sources = [served.code(asked.source)] * len(texts)
+    pairs = [served.pair(source, target) for source in dict.fromkeys(sources) if source != target]
     found = [Translation(text) for text in texts]
     estimates: list[dict[str, Any] | None] = [None] * len(texts)
     for pair in pairs:
         places = [place for place, source in enumerate(sources) if source == pair.source]
         own, search = [texts[place] for place in places], service.listing(asked.alternatives)
-        with service.models.use(pair, taught) as translator:
+        with service.models.use(pair, trusted) as translator:
             if html:
                 done = translate_html(translator, own, search)
             else:
                 done = translator.translate_window(own, search)
-        judged = _estimates(service, pair, own, done, html) if asked.estimate else [None] * len(own)
-        for place, translation, estimate in zip(places, done, judged, strict=True):
+        estimated = (
+            _estimates(service, pair, own, done, html) if asked.estimate else [None] * len(own)
+        )
+        for place, translation, estimate in zip(places, done, estimated, strict=True):
             found[place], estimates[place] = translation, estimate
     columns["translatedText"] = [one.text for one in found]
     columns["flags"] = [
@@ -176,8 +180,8 @@ def _translate(
 
 
 def _detect(service: Service, text: str, target: str) -> Detection:
-    offers = service.offers
-    return detect(text, offers.sources(target) or offers.sources(), offers.targets)
+    served = service.served
+    return detect(text, served.sources(target) or served.sources(), served.targets)
 
 
 def _words(text: str, html: bool) -> str:
@@ -186,10 +190,14 @@ def _words(text: str, html: bool) -> str:
 
 
 def _estimates(
-    service: Service, pair: Pair, texts: Sequence[str], done: Sequence[Translation], html: bool
+    service: Service,
+    pair: LanguagePair,
+    texts: Sequence[str],
+    done: Sequence[Translation],
+    html: bool,
 ) -> Sequence[dict[str, Any] | None]:
     sources = [_words(text, html) for text in texts]
-    estimates = service.judge.estimate(pair, sources, [_words(one.text, html) for one in done])
+    estimates = service.estimator.estimate(pair, sources, [_words(one.text, html) for one in done])
     return [estimate.as_dict() if estimate else None for estimate in estimates]
 
 
@@ -199,20 +207,20 @@ def _others(translation: Translation) -> list[str]:
 
 
 def _suggest(service: Service, asked: SuggestRequest) -> None:
-    source, target = asked.source, service.offers.code(asked.target)
+    source, target = asked.source, service.served.code(asked.target)
     if source.strip().lower() == "auto":
         source = _detect(service, asked.q, target).language
-    service.store.corrections.add(service.offers.pair(source, target), asked.q, asked.s)
+    service.store.corrections.add(service.served.pair(source, target), asked.q, asked.s)
 
 
 def _translate_file(
-    service: Service, pair: Pair, document: Document, taught: bool
+    service: Service, pair: LanguagePair, document: Document, trusted: bool
 ) -> tuple[File, int]:
     wanted = [segment for segment in document.segments if segment.translation is None]
     found: list[Translation] = []
     for window in windows(segment.source for segment in wanted):
         segments = wanted[len(found) : len(found) + len(window)]
-        with service.models.use(pair, taught) as translator:
+        with service.models.use(pair, trusted) as translator:
             found += translate_segments(translator, segments, service.search)
     targets = (Target(one.text, flags=one.flags) for one in found)
     content = document.render(

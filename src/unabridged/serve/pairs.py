@@ -10,35 +10,35 @@ from typing import NamedTuple
 from unabridged.errors import ConfigError, ModelError
 from unabridged.model.locate import MANIFEST, locate, read_json
 from unabridged.serve.http.errors import Refusal
-from unabridged.serve.store.records import Pair
+from unabridged.serve.store.records import LanguagePair
 from unabridged.text.languages import Language
 
 _LIBRETRANSLATE_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
 _LONGEST_CODE = 40
 
 
-class Offer(NamedTuple):
+class PairModel(NamedTuple):
     model: str
     source: Language
     target: Language
 
 
 @dataclass(frozen=True)
-class Offers:
-    by_pair: dict[Pair, Offer]
+class ServedPairs:
+    by_pair: dict[LanguagePair, PairModel]
 
     @classmethod
-    def of(cls, offers: Iterable[Offer]) -> "Offers":
+    def of(cls, served: Iterable[PairModel]) -> "ServedPairs":
         """Where several models have a pair, the first serves it."""
-        offers = list(offers)
-        codes = _codes({language for offer in offers for language in offer[1:]})
-        by_pair: dict[Pair, Offer] = {}
-        for offer in offers:
-            by_pair.setdefault(Pair(codes[offer.source], codes[offer.target]), offer)
+        served = list(served)
+        codes = _codes({language for one in served for language in one[1:]})
+        by_pair: dict[LanguagePair, PairModel] = {}
+        for one in served:
+            by_pair.setdefault(LanguagePair(codes[one.source], codes[one.target]), one)
         return cls(by_pair)
 
     @property
-    def first(self) -> Pair:
+    def first(self) -> LanguagePair:
         return next(iter(self.by_pair))
 
     @cached_property
@@ -62,11 +62,11 @@ class Offers:
             raise Refusal(f"{typed} is not supported")
         return code
 
-    def pair(self, source: str, target: str) -> Pair:
-        pair = Pair(self.code(source), self.code(target))
+    def pair(self, source: str, target: str) -> LanguagePair:
+        pair = LanguagePair(self.code(source), self.code(target))
         if pair not in self.by_pair:
-            ours, theirs = (f"{language_name(code)} ({code})" for code in pair)
-            raise Refusal(f"{theirs} is not available as a target language from {ours}")
+            source, target = (f"{language_name(code)} ({code})" for code in pair)
+            raise Refusal(f"{target} is not available as a target language from {source}")
         return pair
 
 
@@ -77,19 +77,21 @@ def language_name(code: str) -> str:
     return f"{language.name} ({variant})" if variant else language.name
 
 
-def find_offers(models: Sequence[str], sources: Sequence[str], targets: Sequence[str]) -> Offers:
+def find_pairs(
+    models: Sequence[str], sources: Sequence[str], targets: Sequence[str]
+) -> ServedPairs:
     """What the models can do, narrowed to these languages if any are given. No weights are read."""
-    ours, theirs = ([Language.parse(code) for code in side] for side in (sources, targets))
-    asked = [(one, other) for one, other in product(ours, theirs) if one != other]
+    from_any, to_any = ([Language.parse(code) for code in side] for side in (sources, targets))
+    asked = [(one, other) for one, other in product(from_any, to_any) if one != other]
     if not models:
         if not asked:
             raise ConfigError("give a --model, or both --from and --to")
         name = "Helsinki-NLP/opus-mt-{0.code}-{1.code}"
-        return Offers.of(Offer(name.format(*pair), *pair) for pair in asked)
-    offers = []
+        return ServedPairs.of(PairModel(name.format(*pair), *pair) for pair in asked)
+    served = []
     for model in models:
         listed = _listed(model)
-        pairs = _narrowed(_narrowed(listed, 0, ours), 1, theirs)
+        pairs = _narrowed(_narrowed(listed, 0, from_any), 1, to_any)
         # Files need not name all that a model can do, so one that is alone may be taken on trust.
         if not pairs and asked and (not listed or (len(models), len(asked)) == (1, 1)):
             pairs = asked
@@ -100,8 +102,8 @@ def find_offers(models: Sequence[str], sources: Sequence[str], targets: Sequence
                 f"model {model}: none of its pairs, such as {listed[0][0]} to {listed[0][1]}, fits "
                 "--from and --to; change those, or leave them out"
             )
-        offers += [Offer(model, *pair) for pair in pairs]
-    return Offers.of(offers)
+        served += [PairModel(model, *pair) for pair in pairs]
+    return ServedPairs.of(served)
 
 
 def _listed(model: str) -> list[tuple[Language, Language]]:

@@ -8,47 +8,47 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from unabridged.errors import ConfigError, ModelError
-from unabridged.serve.learner import Pupil
+from unabridged.serve.learner import OnlineLearner
 from unabridged.serve.options import ServeOptions
-from unabridged.serve.pairs import Offer, Offers
+from unabridged.serve.pairs import PairModel, ServedPairs
 from unabridged.serve.store.corrections import Corrections
-from unabridged.serve.store.records import Pair
+from unabridged.serve.store.records import LanguagePair
 from unabridged.translate.adapt.online import AidOptions
 from unabridged.translate.options import TranslateOptions
 
 if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
 
-Load = Callable[[Offer], "Translator"]
+Load = Callable[[PairModel], "Translator"]
 
 
 @dataclass
 class _Slot:
     translator: "Translator"
-    pupil: Pupil | None
+    learner: OnlineLearner | None
     """None for the copy that answers outsiders, which learns nothing."""
     users: int = 0
 
 
-class Models:
+class ModelPool:
     def __init__(
         self,
-        offers: Offers,
+        served: ServedPairs,
         load: Load,
         corrections: Corrections,
         options: ServeOptions,
         aids: AidOptions,
     ) -> None:
-        if aids.files and len(offers.by_pair) > 1:
+        if aids.files and len(served.by_pair) > 1:
             raise ConfigError(
                 f"{aids.files[0]} is for one language pair; name it with --from and --to"
             )
-        self.offers = offers
+        self.served = served
         self.on_behind: Callable[[], None] = lambda: None
         """Told when some translator's weights have corrections to learn."""
         self._load, self._corrections, self._options, self._aids = load, corrections, options, aids
         # In order of last use.
-        self._slots: dict[tuple[Pair, bool], _Slot] = {}
+        self._slots: dict[tuple[LanguagePair, bool], _Slot] = {}
         self._changed = threading.Condition()
         self._loading = threading.Lock()
 
@@ -56,36 +56,36 @@ class Models:
         return len(self._slots)
 
     @contextmanager
-    def use(self, pair: Pair, taught: bool = True) -> Iterator["Translator"]:
-        """A translator whose memory has every stored correction, or without `taught` has none.
+    def use(self, pair: LanguagePair, trusted: bool = True) -> Iterator["Translator"]:
+        """A translator whose memory has every stored correction, or without `trusted` has none.
 
         Uses must not nest, as loading one model may wait for the users of another.
         """
-        with self._using(pair, taught) as slot:
+        with self._using(pair, trusted) as slot:
             yield slot.translator
 
     def warm_up(self, options: TranslateOptions) -> None:
         """Load and run the first pair, so that a fault shows before any request meets it."""
-        with self.use(self.offers.first) as translator:
+        with self.use(self.served.first) as translator:
             translator.translate_window(["Ready."], options)
 
     def learn(self) -> bool:
         """Have each loaded translator that is behind learn one correction. False if none is."""
         with self._changed:
             pairs = [
-                key[0] for key, slot in self._slots.items() if slot.pupil and slot.pupil.behind
+                key[0] for key, slot in self._slots.items() if slot.learner and slot.learner.behind
             ]
         for pair in pairs:
             with self._using(pair, True) as slot:
-                assert slot.pupil
-                slot.pupil.learn_next()
+                assert slot.learner
+                slot.learner.learn_next()
         return bool(pairs)
 
-    def is_behind(self, pair: Pair) -> bool:
+    def is_behind(self, pair: LanguagePair) -> bool:
         with self._using(pair, True) as slot:
-            return bool(slot.pupil and slot.pupil.behind)
+            return bool(slot.learner and slot.learner.behind)
 
-    def forget(self, pair: Pair) -> None:
+    def forget(self, pair: LanguagePair) -> None:
         """Delete the pair's corrections, and drop the translator that learned them."""
         with self._loading:
             self._corrections.forget(pair)
@@ -96,16 +96,16 @@ class Models:
         """Store what has been learned since it was last stored."""
         with self._loading:
             for slot in list(self._slots.values()):
-                if slot.pupil:
-                    slot.pupil.keep()
+                if slot.learner:
+                    slot.learner.keep()
 
     @contextmanager
-    def _using(self, pair: Pair, taught: bool) -> Iterator[_Slot]:
-        slot = self._claim((pair, taught)) or self._fetch(pair, taught)
+    def _using(self, pair: LanguagePair, trusted: bool) -> Iterator[_Slot]:
+        slot = self._claim((pair, trusted)) or self._fetch(pair, trusted)
         try:
-            if slot.pupil:
-                slot.pupil.remember()
-                if slot.pupil.behind:
+            if slot.learner:
+                slot.learner.remember()
+                if slot.learner.behind:
                     self.on_behind()
             yield slot
         finally:
@@ -113,43 +113,43 @@ class Models:
                 slot.users -= 1
                 self._changed.notify_all()
 
-    def _claim(self, key: tuple[Pair, bool]) -> _Slot | None:
+    def _claim(self, key: tuple[LanguagePair, bool]) -> _Slot | None:
         with self._changed:
             if slot := self._slots.pop(key, None):
                 self._slots[key] = slot
                 slot.users += 1
             return slot
 
-    def _fetch(self, pair: Pair, taught: bool) -> _Slot:
-        offer = self.offers.by_pair.get(pair)
-        if offer is None:
+    def _fetch(self, pair: LanguagePair, trusted: bool) -> _Slot:
+        model = self.served.by_pair.get(pair)
+        if model is None:
             raise ModelError(f"this server has no model from {pair.source} to {pair.target}")
         with self._loading:
-            if slot := self._claim((pair, taught)):
+            if slot := self._claim((pair, trusted)):
                 return slot
             if len(self._slots) >= self._options.loaded:
                 self._evict()
                 gc.collect()  # a translator's parts refer to one another
-            slot = self._slot(pair, offer, taught)
+            slot = self._slot(pair, model, trusted)
             with self._changed:
-                self._slots[pair, taught] = slot
+                self._slots[pair, trusted] = slot
             return slot
 
-    def _slot(self, pair: Pair, offer: Offer, taught: bool) -> _Slot:
-        translator, aids = self._load(offer), self._aids
-        if not taught:
+    def _slot(self, pair: LanguagePair, model: PairModel, trusted: bool) -> _Slot:
+        translator, aids = self._load(model), self._aids
+        if not trusted:
             aids.replace(memory=None, adaptation=None).apply(translator)
             return _Slot(translator, None, users=1)
         aids.apply(translator)
         # What is stored builds on these files too, and suits no translator that lacks them.
-        base = " + ".join(map(str, filter(None, (offer.model, aids.adaptation, aids.memory))))
+        base = " + ".join(map(str, filter(None, (model.model, aids.adaptation, aids.memory))))
         adapt = self._options.adapt and translator.adapts
-        pupil = Pupil(translator, pair, base, self._corrections, adapt)
-        return _Slot(translator, pupil, users=1)
+        learner = OnlineLearner(translator, pair, base, self._corrections, adapt)
+        return _Slot(translator, learner, users=1)
 
     def _evict(self) -> None:
         with self._changed:
             slot = self._slots.pop(min(self._slots, key=lambda key: self._slots[key].users > 0))
             self._changed.wait_for(lambda: not slot.users)
-        if slot.pupil:
-            slot.pupil.keep()
+        if slot.learner:
+            slot.learner.keep()

@@ -11,10 +11,10 @@ from unabridged.serve.http.downloads import Downloads
 from unabridged.serve.http.errors import Busy
 from unabridged.serve.metrics import Metrics
 from unabridged.serve.options import Limits, ServeOptions
-from unabridged.serve.pairs import Offers
-from unabridged.serve.pool import Load, Models
-from unabridged.serve.review.findings import Judge
-from unabridged.serve.review.worker import Desk
+from unabridged.serve.pairs import ServedPairs
+from unabridged.serve.pool import Load, ModelPool
+from unabridged.serve.review.findings import SharedEstimator
+from unabridged.serve.review.worker import ReviewWorker
 from unabridged.serve.store.database import Database
 from unabridged.serve.store.documents import Store
 from unabridged.translate.adapt.online import AidOptions
@@ -29,7 +29,7 @@ _FILES_HELD = 5
 class Service:
     def __init__(
         self,
-        offers: Offers,
+        served: ServedPairs,
         load: Load,
         load_estimator: Callable[[], "Estimator"],
         database: Database,
@@ -39,11 +39,11 @@ class Service:
         search: TranslateOptions,
         aids: AidOptions,
     ) -> None:
-        self.offers, self.access, self.limits, self.search = offers, access, limits, search
+        self.served, self.access, self.limits, self.search = served, access, limits, search
         self.store = Store(database)
-        self.models = Models(offers, load, self.store.corrections, options, aids)
-        self.judge = Judge(load_estimator if options.estimate else None)
-        self.desk = Desk(self.store, self.models, self.judge, search)
+        self.models = ModelPool(served, load, self.store.corrections, options, aids)
+        self.estimator = SharedEstimator(load_estimator if options.estimate else None)
+        self.worker = ReviewWorker(self.store, self.models, self.estimator, search)
         self.downloads = Downloads(_FILES_HELD * limits.file_bytes)
         self.metrics = Metrics()
         self.metrics.loaded.set_function(lambda: len(self.models))

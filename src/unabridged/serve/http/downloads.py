@@ -37,8 +37,8 @@ class File(NamedTuple):
 class Downloads:
     """Holds files under names that cannot be guessed. The oldest go when room runs out."""
 
-    def __init__(self, room: int) -> None:
-        self._room = room
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
         self._files: dict[str, tuple[float, File]] = {}
 
     def put(self, file: File) -> str:
@@ -56,7 +56,7 @@ class Downloads:
     def _prune(self) -> None:
         held = sum(len(file.content) for _, file in self._files.values())
         for name, (until, file) in list(self._files.items()):
-            crowded = held > self._room or len(self._files) > _MOST_FILES
+            crowded = held > self._capacity or len(self._files) > _MOST_FILES
             if until < time.monotonic() or (crowded and len(self._files) > 1):
                 del self._files[name]
                 held -= len(file.content)

@@ -1,4 +1,4 @@
-"""What every request passes before a route sees it: counting, headers, CORS, queues and sizes."""
+"""Middleware that every request passes: counting, headers, CORS, queues and sizes."""
 
 import json
 import time
@@ -19,7 +19,7 @@ from unabridged.serve.options import Limits
 
 # How many requests of each kind may be in progress, besides those for the model. The kinds are
 # apart so that a flood of translations never keeps a reviewer from opening or saving.
-ROOM = {"files": 4, "documents": 4, "store": 64}
+QUEUE_SIZES = {"files": 4, "documents": 4, "store": 64}
 
 # The first part of each path that other websites may call.
 _PUBLIC = {
@@ -47,7 +47,7 @@ def error_response(status: int, message: str, **more: object) -> Response:
     return Response(body, status, {"Retry-After": "1"} if status == 429 else {}, "application/json")
 
 
-class Gate:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, limits: Limits, metrics: Metrics) -> None:
         self._app = app
         self._limits = limits
@@ -59,7 +59,7 @@ class Gate:
             allow_headers=["*"],
             expose_headers=["Content-Disposition", "Retry-After"],
         )
-        self._room = ROOM | {"model": limits.queue}
+        self._sizes = QUEUE_SIZES | {"model": limits.queue}
         self._taken: Counter[str] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -108,7 +108,7 @@ class Gate:
         if queue is None:
             yield
             return
-        if self._taken[queue] >= self._room[queue]:
+        if self._taken[queue] >= self._sizes[queue]:
             raise Busy
         self._taken[queue] += 1
         try:

@@ -81,7 +81,7 @@ class TranslatedFile(BaseModel):
     flagged: int = Field(description="How many of its segments have flags.")
 
 
-class OfferedLanguage(BaseModel):
+class ServedLanguage(BaseModel):
     code: str
     name: str
     targets: list[str]

@@ -12,8 +12,8 @@ from unabridged.serve.http.downloads import file_name
 from unabridged.serve.http.errors import Refusal, TooLarge
 from unabridged.serve.http.schemas import Uploaded
 from unabridged.serve.options import Limits
-from unabridged.serve.pairs import Offers
-from unabridged.serve.store.records import Pair
+from unabridged.serve.pairs import ServedPairs
+from unabridged.serve.store.records import LanguagePair
 
 MOST_SEGMENTS = 50_000
 _SAMPLE_SEGMENTS = 100
@@ -23,7 +23,7 @@ _FLAG = re.compile(r"--(columns|encoding)\b")
 class Upload(NamedTuple):
     name: str
     content: bytes
-    pair: Pair
+    pair: LanguagePair
     settings: dict[str, Any]
 
     def open(self) -> Document:
@@ -35,7 +35,7 @@ class Upload(NamedTuple):
             raise InputError(_FLAG.sub(r"the \1 field", str(error))) from None
 
 
-def receive(request: Uploaded, offers: Offers, limits: Limits) -> tuple[Upload, Document]:
+def receive(request: Uploaded, served: ServedPairs, limits: Limits) -> tuple[Upload, Document]:
     if not isinstance(request.file, UploadFile):
         raise Refusal("Invalid request: missing file parameter")
     with request.file.file as stream:
@@ -48,13 +48,13 @@ def receive(request: Uploaded, offers: Offers, limits: Limits) -> tuple[Upload, 
         raise Refusal("Invalid request: file format not supported")
     columns = [column.strip() for column in request.columns.split(",") if column.strip()]
     settings = {"columns": columns, "encoding": request.encoding}
-    source, target = request.source, offers.code(request.target)
+    source, target = request.source, served.code(request.target)
     if source.strip().lower() == "auto":
-        sources = offers.sources(target) or offers.sources()
-        segments = Upload(name, content, Pair(sources[0], target), settings).open().segments
+        sources = served.sources(target) or served.sources()
+        segments = Upload(name, content, LanguagePair(sources[0], target), settings).open().segments
         sample = " ".join(segment.plain() for segment in segments[:_SAMPLE_SEGMENTS])
-        source = detect(sample, sources, offers.targets).language
-    upload = Upload(name, content, offers.pair(source, target), settings)
+        source = detect(sample, sources, served.targets).language
+    upload = Upload(name, content, served.pair(source, target), settings)
     document = upload.open()
     if (count := len(document.segments)) > MOST_SEGMENTS:
         raise TooLarge(

@@ -37,10 +37,10 @@ def complete(
 
 def _open_sentence(translator: "Translator", source: str, begun: str) -> tuple[str, str]:
     """The source from the sentence that is being typed on, and what has been typed of that."""
-    ours = split_sentences(source, translator.source)
-    theirs = split_sentences(begun, translator.target)
-    done = max(0, min(len(ours), len(theirs)) - 1)
-    return "".join(ours[done:]), "".join(theirs[done:]).lstrip()
+    sources = split_sentences(source, translator.source)
+    targets = split_sentences(begun, translator.target)
+    done = max(0, min(len(sources), len(targets)) - 1)
+    return "".join(sources[done:]), "".join(targets[done:]).lstrip()
 
 
 def _rest(translator: "Translator", source: str, begun: str, options: TranslateOptions) -> str:

@@ -11,7 +11,7 @@ from unabridged.formats import Segment
 from unabridged.quality.checks import check
 from unabridged.quality.estimate import MAX_CHARACTERS, Estimate
 from unabridged.serve.review.risk import doubt_of_model, doubt_of_quality, risk
-from unabridged.serve.store.records import Entry, Findings, Pair
+from unabridged.serve.store.records import Entry, Findings, LanguagePair
 from unabridged.text.words import words
 from unabridged.translate.result import Translation
 
@@ -27,7 +27,7 @@ _OWN_FLAGS = (
 )
 
 
-class Judge:
+class SharedEstimator:
     """One encoder, loaded when first needed, serves every language pair."""
 
     def __init__(self, load: Callable[[], "Estimator"] | None) -> None:
@@ -38,7 +38,7 @@ class Judge:
         self._lock = threading.Lock()
 
     def estimate(
-        self, pair: Pair, sources: Sequence[str], translations: Sequence[str]
+        self, pair: LanguagePair, sources: Sequence[str], translations: Sequence[str]
     ) -> list[Estimate | None]:
         """None for a text that is too long, and for all if there is no estimator."""
         texts = list(zip(sources, translations, strict=True))

@@ -21,7 +21,7 @@ from unabridged.serve.http.uploads import MOST_SEGMENTS, Upload, check_length, r
 from unabridged.serve.review.completion import complete
 from unabridged.serve.review.findings import Status, findings_of_edit
 from unabridged.serve.service import Served, Service
-from unabridged.serve.store.records import Correction, Entry, Memory, Pair, Summary
+from unabridged.serve.store.records import Correction, Entry, LanguagePair, Memory, Summary
 from unabridged.translate.adapt.tmx import write_tmx
 
 _ALTERNATIVES = 5
@@ -91,18 +91,18 @@ def read_document(
 ) -> Changes:
     """A document with its segments; with `since`, only those that have changed."""
     summary, entries = service.store.read(document, since)
-    service.desk.attend(document)
-    notice, judge = service.judge.failure, service.judge
-    if judge.status == "off":
+    service.worker.attend(document)
+    notice, estimator = service.estimator.failure, service.estimator
+    if estimator.status == "off":
         summary.unjudged = 0
-    if reason := service.desk.stalled.get(document):
+    if reason := service.worker.stalled.get(document):
         notice = f"Translating has stopped: {reason}. Retranslate tries again."
         summary.due, summary.learning = 0, False
     return Changes(
         document=summary,
         entries=entries,
         notice=notice,
-        estimator=judge.status,
+        estimator=estimator.status,
         flags=FLAGS | formats.FLAGS,
     )
 
@@ -116,7 +116,7 @@ def delete_document(document: str, service: Served) -> None:
 @router.post("/documents/{document}/retranslate", status_code=204)
 def retranslate(document: str, service: Served) -> None:
     """Translate again every segment that no person has touched."""
-    service.desk.retranslate(document)
+    service.worker.retranslate(document)
 
 
 @router.put("/documents/{document}/segments/{number}", responses={409: {"model": Conflicting}})
@@ -129,7 +129,7 @@ def save_segment(document: str, number: Number, edit: Edit, service: Served) -> 
     findings = findings_of_edit(entry, edit.text, edit.accept)
     saved = service.store.save(document, number, edit.version, edit.text, edit.accept, findings)
     service.metrics.corrections.inc(edit.accept)
-    service.desk.attend(document)
+    service.worker.attend(document)
     return saved
 
 
@@ -176,7 +176,7 @@ def download_corrections(document: str, service: Served) -> Response:
 @router.get("/memories/{source}/{target}/tmx", response_class=Response)
 def download_memory(source: str, target: str, service: Served) -> Response:
     """All the corrections of a language pair, as TMX."""
-    pair = Pair(source, target)
+    pair = LanguagePair(source, target)
     if not (corrections := service.store.corrections.after(pair)):
         raise NotFound("There are no corrections for this language pair")
     return _tmx(f"{source}-{target}", pair, corrections)
@@ -185,11 +185,11 @@ def download_memory(source: str, target: str, service: Served) -> Response:
 @router.delete("/memories/{source}/{target}", status_code=204)
 def forget(source: str, target: str, service: Served) -> None:
     """Delete a language pair's corrections, and all that the model learned from them."""
-    service.models.forget(Pair(source, target))
+    service.models.forget(LanguagePair(source, target))
 
 
 def _add(service: Service, asked: Uploaded) -> Summary:
-    upload, document = receive(asked, service.offers, service.limits)
+    upload, document = receive(asked, service.served, service.limits)
     if not document.segments:
         raise Refusal(f"{upload.name} holds no text to translate")
     if service.store.backlog() + len(document.segments) > _MOST_BACKLOG:
@@ -197,7 +197,7 @@ def _add(service: Service, asked: Uploaded) -> Summary:
     summary = service.store.add(
         upload.name, upload.pair, upload.settings, upload.content, document.segments
     )
-    service.desk.attend(summary.id)
+    service.worker.attend(summary.id)
     return summary
 
 
@@ -227,7 +227,7 @@ def _target(entry: Entry) -> Target | None:
     return Target(entry.text, flags=entry.findings.flags)
 
 
-def _tmx(stem: str, pair: Pair, corrections: Iterable[Correction]) -> Response:
+def _tmx(stem: str, pair: LanguagePair, corrections: Iterable[Correction]) -> Response:
     stream = io.StringIO()
     write_tmx(stream, ((one.original, one.translation) for one in corrections), *pair.languages)
     return File(f"{stem}.tmx", "application/x-tmx+xml", stream.getvalue().encode()).response()

@@ -1,4 +1,4 @@
-"""The work that goes on behind the review page: translating, learning, improving and estimating.
+"""The review worker: translating, learning and estimating behind the review page.
 
 What is left to do is written in the store, so a restart takes it up again.
 """
@@ -15,8 +15,8 @@ from rapidfuzz import fuzz, process
 from unabridged.errors import UnabridgedError
 from unabridged.formats import translate_segments
 from unabridged.serve.http.errors import NotFound
-from unabridged.serve.pool import Models
-from unabridged.serve.review.findings import Judge, first_findings, with_estimate
+from unabridged.serve.pool import ModelPool
+from unabridged.serve.review.findings import SharedEstimator, first_findings, with_estimate
 from unabridged.serve.store.documents import Batch, Store, Unreviewed
 from unabridged.serve.store.records import Correction, Entry
 from unabridged.translate.options import TranslateOptions
@@ -27,8 +27,8 @@ _BATCH_CHARACTERS = 6000
 # Sentences that see their neighbours go one after another, and a batch needs several such runs.
 _CONTEXT_RUN = 8
 # Each correction pays for translating so many segments again. Longer documents save up.
-_SWEPT_FOR_EACH = 100
-_LATEST_LESSONS = 20
+_SEGMENTS_PER_CORRECTION = 100
+_LATEST_CORRECTIONS = 20
 _ALIKE = 60
 _MOST_ALIKE = 24
 _COMING = 8
@@ -38,26 +38,26 @@ _STOP_SECONDS = 20
 log = logging.getLogger("unabridged")
 
 
-class Desk:
+class ReviewWorker:
     def __init__(
-        self, store: Store, models: Models, judge: Judge, options: TranslateOptions
+        self, store: Store, models: ModelPool, estimator: SharedEstimator, options: TranslateOptions
     ) -> None:
         self.stalled: dict[str, str] = {}
         """The documents that could not be translated, and why."""
-        self._store, self._models, self._judge = store, models, judge
+        self._store, self._models, self._estimator = store, models, estimator
         chosen = "context_run" in options.model_fields_set
         self._options = options if chosen else options.replace(context_run=_CONTEXT_RUN)
         self._open: set[str] = set()
-        self._translating, self._judging = _Worker(self._advance), _Worker(self._estimate)
+        self._translating, self._estimating = _Loop(self._advance), _Loop(self._estimate)
         models.on_behind = self._translating.wake
 
     def start(self) -> None:
         self._translating.start()
-        self._judging.start()
+        self._estimating.start()
 
     def stop(self) -> None:
         # An estimator that is still downloading has nothing to lose.
-        self._judging.stop(0 if self._judge.status == "loading" else _STOP_SECONDS)
+        self._estimating.stop(0 if self._estimator.status == "loading" else _STOP_SECONDS)
         if self._translating.stop(_STOP_SECONDS):
             self._models.keep()
 
@@ -65,11 +65,11 @@ class Desk:
         """Someone is at work on this document, so it should have all that has been learned."""
         self._open.add(document)
         self._translating.wake()
-        self._judging.wake()
+        self._estimating.wake()
 
     def retranslate(self, document: str) -> None:
-        _, taught, _ = self._store.schooling(document)
-        self._store.make_due(document, taught, [], sweep=True)
+        _, related_cursor, _ = self._store.cursors(document)
+        self._store.make_due(document, related_cursor, [], sweep=True)
         self.stalled.pop(document, None)
         self.attend(document)
 
@@ -78,10 +78,10 @@ class Desk:
         for document in list(self._open):
             self._open.discard(document)
             if document not in self.stalled:
-                self._attempt(document, partial(self._teach, document))
+                self._attempt(document, partial(self._apply_corrections, document))
         if batch := self._store.due(_BATCH_SEGMENTS, self.stalled):
             self._attempt(batch.document, partial(self._translate, batch))
-            self._judging.wake()
+            self._estimating.wake()
         return busy or bool(batch or self._open)
 
     def _attempt(self, document: str, work: Callable[[], None]) -> None:
@@ -93,17 +93,17 @@ class Desk:
         except Exception as error:
             self.stalled[document] = _reported(error)
 
-    def _teach(self, document: str) -> None:
-        pair, taught, swept = self._store.schooling(document)
-        if not (lessons := self._store.corrections.after(pair, taught)):
+    def _apply_corrections(self, document: str) -> None:
+        pair, related_cursor, sweep_cursor = self._store.cursors(document)
+        if not (corrections := self._store.corrections.after(pair, related_cursor)):
             return
         if self._models.is_behind(pair):
             self._open.add(document)
             return
         unreviewed = self._store.unreviewed(document)
-        saved_up = _SWEPT_FOR_EACH * len(self._store.corrections.after(pair, swept))
-        first = related(document, lessons[-_LATEST_LESSONS:], unreviewed)
-        self._store.make_due(document, lessons[-1].id, first, saved_up >= len(unreviewed))
+        saved_up = _SEGMENTS_PER_CORRECTION * len(self._store.corrections.after(pair, sweep_cursor))
+        first = related(document, corrections[-_LATEST_CORRECTIONS:], unreviewed)
+        self._store.make_due(document, corrections[-1].id, first, saved_up >= len(unreviewed))
 
     def _translate(self, batch: Batch) -> None:
         entries = _within_budget(batch.entries)
@@ -115,27 +115,27 @@ class Desk:
         self._store.put_translations(batch.document, list(map(_translated, entries, found)))
 
     def _estimate(self) -> bool:
-        if self._judge.status == "off" or not (batch := self._store.unjudged(_BATCH_SEGMENTS)):
+        if self._estimator.status == "off" or not (batch := self._store.unjudged(_BATCH_SEGMENTS)):
             return False
         entries = _within_budget(batch.entries)
         sources = [entry.segment.plain() for entry in entries]
         texts = [entry.segment.plain(entry.text) for entry in entries]
         try:
-            estimates = self._judge.estimate(batch.pair, sources, texts)
+            estimates = self._estimator.estimate(batch.pair, sources, texts)
         except Exception as error:
-            self._judge.give_up(_reported(error))
+            self._estimator.give_up(_reported(error))
             return False
-        if self._judge.failure is None and self._judging.running:
+        if self._estimator.failure is None and self._estimating.running:
             self._store.put_findings(batch.document, list(map(with_estimate, entries, estimates)))
         return True
 
 
 def related(
-    document: str, lessons: Sequence[Correction], unreviewed: Sequence[Unreviewed]
+    document: str, corrections: Sequence[Correction], unreviewed: Sequence[Unreviewed]
 ) -> set[int]:
     """The segments that are like a corrected one, and those that a reviewer will come to next."""
     plains = {one.number: one.plain for one in unreviewed}
-    originals = {lesson.original for lesson in lessons}
+    originals = {one.original for one in corrections}
     numbers = {number for number, plain in plains.items() if plain in originals}
     for original in originals:
         alike = process.extract(
@@ -143,7 +143,7 @@ def related(
         )
         numbers.update(number for *_, number in alike)
     numbers.update(one.number for one in heapq.nlargest(_COMING, unreviewed, lambda o: o.risk))
-    if (last := lessons[-1]).document == document and last.number is not None:
+    if (last := corrections[-1]).document == document and last.number is not None:
         numbers.update(itertools.islice((n for n in plains if n > last.number), _COMING))
     return numbers
 
@@ -167,7 +167,7 @@ def _reported(error: Exception) -> str:
     return str(error) if expected else f"{type(error).__name__}; see the server's log"
 
 
-class _Worker:
+class _Loop:
     """A thread that repeats a step while the step finds work, and sleeps until it is woken."""
 
     def __init__(self, step: Callable[[], bool]) -> None:

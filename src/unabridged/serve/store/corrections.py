@@ -3,18 +3,18 @@
 import sqlite3
 
 from unabridged.serve.store.database import Database
-from unabridged.serve.store.records import Correction, Memory, Pair
+from unabridged.serve.store.records import Correction, LanguagePair, Memory
 
 
 class Corrections:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, pair: Pair, original: str, translation: str) -> None:
+    def add(self, pair: LanguagePair, original: str, translation: str) -> None:
         with self._database.writing() as db:
             insert_correction(db, pair, original, translation)
 
-    def after(self, pair: Pair, last: int = 0) -> list[Correction]:
+    def after(self, pair: LanguagePair, last: int = 0) -> list[Correction]:
         """The corrections since the one with that id, oldest first."""
         with self._database.reading() as db:
             rows = db.execute(
@@ -31,12 +31,12 @@ class Corrections:
             )
             return [Memory(**row) for row in rows]
 
-    def forget(self, pair: Pair) -> None:
+    def forget(self, pair: LanguagePair) -> None:
         with self._database.writing() as db:
             db.execute("DELETE FROM corrections WHERE source = ? AND target = ?", pair)
             db.execute("DELETE FROM adaptations WHERE source = ? AND target = ?", pair)
 
-    def adaptation(self, pair: Pair, model: str) -> tuple[int, bytes] | None:
+    def adaptation(self, pair: LanguagePair, model: str) -> tuple[int, bytes] | None:
         """The last correction that the stored weights reflect, and those weights."""
         with self._database.reading() as db:
             row = db.execute(
@@ -46,7 +46,7 @@ class Corrections:
             ).fetchone()
         return (row["learned"], row["content"]) if row else None
 
-    def keep_adaptation(self, pair: Pair, model: str, learned: int, content: bytes) -> None:
+    def keep_adaptation(self, pair: LanguagePair, model: str, learned: int, content: bytes) -> None:
         """Nothing is kept if the pair's corrections have been forgotten meanwhile."""
         with self._database.writing() as db:
             db.execute(
@@ -58,7 +58,7 @@ class Corrections:
 
 def insert_correction(
     db: sqlite3.Connection,
-    pair: Pair,
+    pair: LanguagePair,
     original: str,
     translation: str,
     document: str | None = None,

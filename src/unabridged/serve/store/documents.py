@@ -10,7 +10,7 @@ from unabridged.formats import Segment
 from unabridged.serve.http.errors import NotFound, Refusal
 from unabridged.serve.store.corrections import Corrections, insert_correction
 from unabridged.serve.store.database import Database
-from unabridged.serve.store.records import Entry, Findings, Pair, Summary
+from unabridged.serve.store.records import Entry, Findings, LanguagePair, Summary
 
 # Why a segment awaits the model, the most pressing last.
 SWEEP, UNTRANSLATED, RELATED = 1, 2, 3
@@ -37,7 +37,7 @@ class Conflict(Refusal):
 
 class Batch(NamedTuple):
     document: str
-    pair: Pair
+    pair: LanguagePair
     entries: list[Entry]
 
 
@@ -55,7 +55,7 @@ class Store:
     def add(
         self,
         name: str,
-        pair: Pair,
+        pair: LanguagePair,
         settings: dict[str, Any],
         content: bytes,
         segments: Sequence[Segment],
@@ -113,7 +113,7 @@ class Store:
             ).fetchone()
         return json.loads(settings), content
 
-    def entry(self, document: str, number: int) -> tuple[Pair, Entry]:
+    def entry(self, document: str, number: int) -> tuple[LanguagePair, Entry]:
         with self._database.reading() as db:
             return _pair(db, document), _one(db, document, number)
 
@@ -191,7 +191,7 @@ class Store:
                 ((_json(one.findings), clock, document, one.number, one.text) for one in entries),
             )
 
-    def schooling(self, document: str) -> tuple[Pair, int, int]:
+    def cursors(self, document: str) -> tuple[LanguagePair, int, int]:
         """The document's pair, and the last corrections that reached some and all of it."""
         with self._database.reading() as db:
             pair = _pair(db, document)
@@ -227,11 +227,11 @@ def _first_row(segment: Segment) -> tuple[str, str, str, str, int, bool]:
     return *start, segment.translation, state, 0, not segment.reviewed
 
 
-def _pair(db: sqlite3.Connection, document: str) -> Pair:
+def _pair(db: sqlite3.Connection, document: str) -> LanguagePair:
     row = db.execute("SELECT source, target FROM documents WHERE id = ?", (document,)).fetchone()
     if row is None:
         raise NotFound("There is no such document; it may have been deleted")
-    return Pair(*row)
+    return LanguagePair(*row)
 
 
 def _summary(db: sqlite3.Connection, document: str) -> Summary:

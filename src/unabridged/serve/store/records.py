@@ -11,7 +11,7 @@ Span = tuple[int, int]
 State = Literal["waiting", "machine", "draft", "accepted"]
 
 
-class Pair(NamedTuple):
+class LanguagePair(NamedTuple):
     """Two language codes, as /languages spells them."""
 
     source: str
@@ -70,8 +70,8 @@ class Summary(BaseModel):
     learning: bool = Field(description="Whether corrections have yet to reach its segments.")
 
     @property
-    def pair(self) -> Pair:
-        return Pair(self.source, self.target)
+    def pair(self) -> LanguagePair:
+        return LanguagePair(self.source, self.target)
 
 
 class Memory(BaseModel):
