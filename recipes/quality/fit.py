@@ -2,7 +2,8 @@
 
     python recipes/quality/fit.py DATA [--encoder labse|small] [--rows 4000] [--cache FOLDER]
 
-docs/estimate.md says what DATA holds. The result replaces a file in src/unabridged/quality/fitted.
+docs/measurements/data.md says what DATA holds. The result replaces a file in
+src/unabridged/quality/fitted.
 """
 
 from pathlib import Path

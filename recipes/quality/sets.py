@@ -50,7 +50,7 @@ class Deleted:
 def parser(description: str) -> argparse.ArgumentParser:
     """The arguments that every script here takes."""
     made = argparse.ArgumentParser(description=description.splitlines()[0])
-    made.add_argument("data", type=Path, help="the folder that docs/estimate.md describes")
+    made.add_argument("data", type=Path, help="the folder that docs/measurements/data.md describes")
     made.add_argument("--encoder", default="labse")
     made.add_argument("--cache", type=Path, help="a folder in which to keep encoded text")
     return made

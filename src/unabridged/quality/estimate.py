@@ -35,7 +35,7 @@ class GlassBox:
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """Spans count characters, from 0, with the end left out. docs/estimate.md explains each."""
+    """Spans count characters from 0, with the end left out. See docs/checking/estimate.md."""
 
     quality: float
     fidelity: float
