@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from unabridged import ConfigError, Estimator, InputError
 from unabridged.quality.encoder import KINDS
-from unabridged.quality.estimate import FLAGS, MAX_CHARACTERS
+from unabridged.quality.estimate import MAX_CHARACTERS
 from unabridged.quality.weights import Weights
+from unabridged.text.flags import FLAGS
 
 SOURCE = "The ferry was cancelled on Monday, and the passengers had to sleep in the harbour."
 WHOLE = "Die Fähre fiel am Montag aus, und die Fahrgäste mussten im Hafen schlafen."

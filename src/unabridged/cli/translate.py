@@ -17,7 +17,7 @@ from unabridged.cli.console import as_json, note, progress
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
 from unabridged.formats.options import FileOptions
-from unabridged.quality.estimate import FLAGS
+from unabridged.text.flags import explained
 from unabridged.text.languages import Language
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import check_apart, write_text
@@ -193,8 +193,7 @@ def _write(results: Iterable[list[Reviewed]], stream: IO[str], json: bool, nbest
             counts.update(line.flags)
             flagged += bool(line.flags)
             if line.flags and flagged <= _LINES_NAMED:
-                reasons = "; ".join(f"{flag} ({FLAGS[flag]})" for flag in line.flags)
-                warnings.append(f"line {number}: {reasons}")
+                warnings.append(f"line {number}: {explained(line.flags)}")
         stream.flush()
         for warning in warnings:
             note(warning)

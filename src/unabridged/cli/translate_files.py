@@ -12,7 +12,7 @@ from unabridged.cli.console import as_json, note, progress
 from unabridged.errors import ConfigError, InputError
 from unabridged.formats import FileOptions, Segment, translate_segments
 from unabridged.formats.job import FileJob, Outcome, copy_if_newer, format_of_path, mirror
-from unabridged.quality.estimate import FLAGS
+from unabridged.text.flags import explained
 from unabridged.text.languages import Language
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.rerank import Reviewed
@@ -140,11 +140,9 @@ class FileCommand:
         return record
 
     def _report(self, name: Path, outcomes: Sequence[Outcome]) -> None:
-        reasons = FLAGS | formats.FLAGS
         flagged = [one for one in outcomes if one.target.flags and not one.target.reviewed]
         for one in flagged[: max(0, _SEGMENTS_NAMED - self.flagged)]:
-            flags = "; ".join(f"{flag} ({reasons.get(flag, '?')})" for flag in one.target.flags)
-            note(f"{one.segment.key}: {flags}")
+            note(f"{one.segment.key}: {explained(one.target.flags)}")
         self.flagged += len(flagged)
         reviewed = [one for one in outcomes if one.target.reviewed]
         self.approved += [

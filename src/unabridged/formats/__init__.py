@@ -4,11 +4,10 @@ from unabridged.formats.document import Document
 from unabridged.formats.markup import TAG, Tag
 from unabridged.formats.opening import MAX_FILE_BYTES, SUFFIXES, open_document
 from unabridged.formats.options import FileOptions
-from unabridged.formats.segment import FLAGS, Segment, Target
+from unabridged.formats.segment import Segment, Target
 from unabridged.formats.translating import add_tags, translate_html, translate_segments
 
 __all__ = [
-    "FLAGS",
     "MAX_FILE_BYTES",
     "SUFFIXES",
     "TAG",

@@ -11,11 +11,6 @@ from unabridged.formats.markup import Tag
 from unabridged.formats.placeholders import bare, placeholder_problem
 from unabridged.text.spans import find_spans
 
-FLAGS = {
-    "markup_unsure": "inline markup may not be on the right words",
-    "placeholder_changed": "a placeholder could not be kept, so the source was copied",
-}
-
 _LETTER = regex.compile(r"\p{L}")
 # XML cannot hold these, and no other format is the better for them.
 _CONTROL = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -7,21 +7,6 @@ import regex
 from unabridged.text.numbers import changed_numbers
 from unabridged.text.words import words
 
-FLAGS = {
-    "empty": "the translation has no words",
-    "short": "the translation is much shorter than its source",
-    "cut_off": "the model was stopped at the length limit",
-    "looping": "the translation repeats itself",
-    "untranslated": "the source was copied",
-    "number_changed": "a number was lost, changed or made up",
-    "unknown_token": "the model lacks a character that it wanted to write",
-    "unknown_word": "a word that the phrase-based model never saw was copied",
-    "term_missing": "a term of the glossary is not in the translation",
-    "pieced": "the sentence was translated in pieces, so it may read badly",
-    "fallback": "the phrase-based model stood in, so it may read badly",
-    "unproven": "exact search ran out of budget, so a more probable output may exist",
-}
-
 SHORT_RATIO = 0.6
 # In a source under this size, a much shorter translation is often right.
 _SHORT_MIN_SIZE = 25
@@ -38,7 +23,7 @@ _STUTTER = regex.compile(r"([^\d\s]{1,12}?)\1{5}")
 
 
 def check(source: str, translation: str) -> list[str]:
-    """The names of the faults, from `FLAGS`, that the two texts show."""
+    """The flags of the faults that the two texts show."""
     source_words, target_words = words(source), words(translation)
     if not target_words:
         return ["empty"] if source_words else []

@@ -4,19 +4,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from unabridged.errors import InputError
-from unabridged.quality import checks
 from unabridged.text.words import Span
 
 MAX_CHARACTERS = 50_000
-
-FLAGS = checks.FLAGS | {
-    "omission": "part of the source has no counterpart in the translation",
-    "addition": "part of the translation has no support in the source",
-    "hallucination": "the translation as a whole has come loose from its source",
-    "negation_changed": "a negation was lost or added",
-    "name_changed": "a name became another",
-    "wrong_language": "the translation is in another language than the one asked for",
-}
 
 
 @dataclass(frozen=True)

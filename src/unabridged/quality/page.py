@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from unabridged.quality.estimate import FLAGS, Estimate
+from unabridged.quality.estimate import Estimate
 from unabridged.quality.survey import FLAG_POINTS, Line, Survey
 from unabridged.report.marking import runs
 from unabridged.report.page import write_page
+from unabridged.text.flags import MEANINGS
 
 _QUOTED_CHARACTERS = 40
 _FIGURES = {
@@ -44,7 +45,7 @@ def write_survey(path: Path, survey: Survey, subject: str, signature: str) -> No
         survey=survey,
         subject=subject,
         signature=signature,
-        meanings=FLAGS,
+        meanings=MEANINGS,
         flag_points=FLAG_POINTS,
         cards=[_card(line) for line in survey.riskiest()],
     )

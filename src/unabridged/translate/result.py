@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from unabridged.quality.checks import FLAGS
+from unabridged.text.flags import FLAGS, in_order
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,11 @@ class Translation:
     the translation is the memory's."""
 
     def flagged(self, *flags: str) -> "Translation":
-        found = {*self.flags, *flags}
-        return replace(self, flags=tuple(flag for flag in FLAGS if flag in found))
+        return replace(self, flags=in_order([*self.flags, *flags]))
+
+    @property
+    def harm(self) -> int:
+        return sum(FLAGS[flag].harm for flag in self.flags)
 
     def between(self, before: str, after: str) -> "Translation":
         others = tuple(other.between(before, after) for other in self.alternatives)

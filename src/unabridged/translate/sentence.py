@@ -19,18 +19,6 @@ from unabridged.translate.result import Translation, join
 
 # A second search looks further from the model's first choice, for an output without the fault.
 _SECOND_SEARCH = SearchOptions(beam=4, nbest=4, max_gap=2.5, max_lag=4)
-# How bad each fault is, for choosing between tries. Piecing costs least: nothing is lost by it.
-_HARM = {
-    "empty": 20,
-    "looping": 8,
-    "cut_off": 8,
-    "untranslated": 6,
-    "short": 5,
-    "number_changed": 4,
-    "unknown_token": 2,
-    "fallback": 2,
-    "pieced": 1,
-}
 # Pushed further than this many nats to avoid a small fault, a model writes unflagged nonsense.
 _MOST_GIVEN_UP = 6.0
 _RESCORED = 8
@@ -201,4 +189,4 @@ def _listed(translations: list[Translation]) -> Translation:
 
 
 def harm(translation: Translation) -> int:
-    return sum(_HARM.get(flag, 0) for flag in translation.flags)
+    return translation.harm

@@ -11,9 +11,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from unabridged import formats
 from unabridged.formats import Document, Target, translate_segments
-from unabridged.quality.estimate import FLAGS
 from unabridged.serve.http.downloads import File
 from unabridged.serve.http.errors import Busy, NotFound, Refusal
 from unabridged.serve.http.schemas import Error, Text, Uploaded, documented, parse, read_fields
@@ -22,6 +20,7 @@ from unabridged.serve.review.completion import complete
 from unabridged.serve.review.findings import Status, findings_of_edit
 from unabridged.serve.service import Served, Service
 from unabridged.serve.store.records import Correction, Entry, LanguagePair, Memory, Summary
+from unabridged.text.flags import MEANINGS
 from unabridged.translate.adapt.tmx import write_tmx
 
 _ALTERNATIVES = 5
@@ -103,7 +102,7 @@ def read_document(
         entries=entries,
         notice=notice,
         estimator=estimator.status,
-        flags=FLAGS | formats.FLAGS,
+        flags=MEANINGS,
     )
 
 

@@ -1,0 +1,45 @@
+"""The one table of flags: the faults that a translation can be marked with."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Flag(NamedTuple):
+    meaning: str
+    harm: int = 0
+    """How bad it is, for choosing between two tries. At 0, another try would not help."""
+
+
+FLAGS = {
+    "empty": Flag("the translation has no words", 20),
+    "short": Flag("the translation is much shorter than its source", 5),
+    "cut_off": Flag("the model was stopped at the length limit", 8),
+    "looping": Flag("the translation repeats itself", 8),
+    "untranslated": Flag("the source was copied", 6),
+    "number_changed": Flag("a number was lost, changed or made up", 4),
+    "unknown_token": Flag("the model lacks a character that it wanted to write", 2),
+    "unknown_word": Flag("a word that the phrase-based model never saw was copied"),
+    "term_missing": Flag("a term of the glossary is not in the translation"),
+    "pieced": Flag("the sentence was translated in pieces, so it may read badly", 1),
+    "fallback": Flag("the phrase-based model stood in, so it may read badly", 2),
+    "unproven": Flag("exact search ran out of budget, so a more probable output may exist"),
+    "omission": Flag("part of the source has no counterpart in the translation"),
+    "addition": Flag("part of the translation has no support in the source"),
+    "hallucination": Flag("the translation as a whole has come loose from its source"),
+    "negation_changed": Flag("a negation was lost or added"),
+    "name_changed": Flag("a name became another"),
+    "wrong_language": Flag("the translation is in another language than the one asked for"),
+    "markup_unsure": Flag("inline markup may not be on the right words"),
+    "placeholder_changed": Flag("a placeholder could not be kept, so the source was copied"),
+}
+MEANINGS = {name: flag.meaning for name, flag in FLAGS.items()}
+
+
+def in_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Each flag once, in the table's order. A name that is not in the table is a ValueError."""
+    return tuple(sorted(set(names), key=list(FLAGS).index))
+
+
+def explained(names: Iterable[str]) -> str:
+    """Flags with their meanings. One that a person typed into a catalogue's comment has none."""
+    return "; ".join(f"{name} ({MEANINGS[name]})" if name in FLAGS else name for name in names)
