@@ -5,20 +5,13 @@ from collections import Counter
 import regex
 
 from unabridged.text.numbers import changed_numbers
-from unabridged.text.words import words
+from unabridged.text.words import size, words
 
 SHORT_RATIO = 0.6
 # In a source under this size, a much shorter translation is often right.
 _SHORT_MIN_SIZE = 25
 _COPY_MIN_WORDS = 3
 
-# How many Latin letters one character of a script stands for, roughly.
-_WEIGHTS = (
-    (regex.compile(r"\p{Han}"), 3.2),
-    (regex.compile(r"\p{Hangul}"), 2.3),
-    (regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Ethiopic}]"), 1.5),
-    (regex.compile(r"[\p{Arabic}\p{Hebrew}]"), 1.25),
-)
 _STUTTER = regex.compile(r"([^\d\s]{1,12}?)\1{5}")
 
 
@@ -35,14 +28,6 @@ def check(source: str, translation: str) -> list[str]:
         "number_changed": any(changed_numbers(source, translation)),
     }
     return [name for name, found in faults.items() if found]
-
-
-def size(text: str) -> float:
-    """Length in Latin letters' worth, so that texts in different scripts can be compared."""
-    length = len(" ".join(text.split()))
-    if text.isascii():
-        return length
-    return length + sum((weight - 1) * len(script.findall(text)) for script, weight in _WEIGHTS)
 
 
 def is_copy(source: str, translation: str) -> bool:

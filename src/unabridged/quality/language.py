@@ -4,9 +4,8 @@ from functools import cache, lru_cache
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from unabridged.quality.checks import size
 from unabridged.text.languages import Language
-from unabridged.text.words import words
+from unabridged.text.words import size, words
 
 # In Latin letters' worth. Shorter texts are guessed at.
 _SMALLEST = 25

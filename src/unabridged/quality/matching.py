@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from unabridged.quality.checks import is_copy, size
+from unabridged.quality.checks import is_copy
 from unabridged.quality.encoder import Encoded, Encoder, Floats, Integers
 from unabridged.text.numbers import changed_numbers
-from unabridged.text.words import words
+from unabridged.text.words import size, words
 
 Pair = tuple[str, str]
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from unabridged.quality.checks import size
-from unabridged.text.words import Span
+from unabridged.text.words import Span, size
 
 _CLAUSE_END = regex.compile(r"[,;:.!?](?=\s)|[，、；：。！？]")
 # In Latin letters' worth: about four words.

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 from unabridged.errors import ConfigError
 from unabridged.phrase.rescoring import Rescorer
-from unabridged.quality.checks import check, size
+from unabridged.quality.checks import check
 from unabridged.search.driver import Task
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import NO_CONTEXT, Context
 from unabridged.search.steering import Bonuses
 from unabridged.text.sentences import halve
 from unabridged.text.spans import find_spans
+from unabridged.text.words import size
 from unabridged.translate.backends.base import Backend, Draft, Query
 from unabridged.translate.protection import STYLES, Masked, Placeholders
 from unabridged.translate.result import Translation, join

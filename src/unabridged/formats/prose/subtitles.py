@@ -18,7 +18,7 @@ from unabridged.formats.document import LINE_END, Changes, Document, Lines, Read
 from unabridged.formats.inline import Piece, compose, text_pieces
 from unabridged.formats.markup import Mark
 from unabridged.formats.segment import Segment
-from unabridged.quality.checks import size
+from unabridged.text.words import size
 
 LINE_WIDTH = 42
 MOST_CUES = 6
