@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from unabridged.errors import ConfigError, InputError
 from unabridged.text.lines import MAX_LINE_CHARACTERS, read_lines, read_parallel
-from unabridged.text.output import replacing, write_text
+from unabridged.text.output import write_text
 from unabridged.text.windows import windows, with_pauses
 
 LINE = st.text(st.characters(codec="utf-8", exclude_characters="\n\r\0\ufeff"), min_size=1)
@@ -87,14 +87,6 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(name, tmp_path):
         raise KeyboardInterrupt
     assert list(read_lines(tmp_path / name)) == ["old"]
     assert [path.name for path in tmp_path.iterdir()] == [name]
-
-
-def test_a_folder_is_replaced_whole(tmp_path):
-    for name in ("first", "second"):
-        with replacing(tmp_path / "model") as temporary:
-            temporary.mkdir()
-            (temporary / name).touch()
-    assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "second"]
 
 
 def test_windows_read_no_further_than_they_must():

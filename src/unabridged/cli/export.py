@@ -41,12 +41,12 @@ def export(
         _export_arpa(model, from_, to, output)
         return
 
-    from unabridged.model.export.common import Export, check_destination
+    from unabridged.model.export.common import EXPORT_FOLDER, Export
     from unabridged.model.export.ctranslate2 import export_ctranslate2
     from unabridged.model.export.transformers import export_transformers
     from unabridged.model.folder import load_model
 
-    check_destination(output)
+    EXPORT_FOLDER.check(output, [model])
     loaded = Export.of(load_model(model, from_, to, any_pair=True))
     if format_ == "ctranslate2":
         export_ctranslate2(loaded, output, quantization)

@@ -30,13 +30,13 @@ def repair(
     if model and Path(model).resolve() == output.resolve():
         raise ConfigError("-o would overwrite the --model; choose another folder")
 
-    from unabridged.model.folder import check_replaceable, load_model, save_model
+    from unabridged.model.folder import load_model, save_model
+    from unabridged.model.locate import MODEL_FOLDER
     from unabridged.pipelines import repair as pipeline
 
-    check_replaceable(output)
+    MODEL_FOLDER.check(output, [model, *train_files, *dev_files])
     train, dev = ParallelFiles(*train_files, encoding), ParallelFiles(*dev_files, encoding)
     original = load_model(model, source, target)
-    output.resolve().parent.mkdir(parents=True, exist_ok=True)
     repaired, trial = pipeline.repair(original, train, dev, options, engine, started)
     save_model(repaired, output)
     note(f"wrote {output} with {trial}")

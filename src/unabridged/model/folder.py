@@ -8,6 +8,7 @@ tokenizer/            the tokenizer's files as `transformers` lays them out, and
 import hashlib
 import json
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,15 +19,13 @@ from unabridged.errors import ConfigError, ModelError
 from unabridged.model.config import NetworkConfig, RecurrentConfig, SegmentalConfig
 from unabridged.model.hf.checkpoint import fill, read_checkpoint
 from unabridged.model.hf.tokenizer_files import Pair, first_task, read_vocabulary
-from unabridged.model.locate import MANIFEST, TOKENIZER_FILES, locate, read_json
-from unabridged.model.locate import check_replaceable as check_replaceable
+from unabridged.model.locate import MANIFEST, MODEL_FOLDER, TOKENIZER_FILES, locate, read_json
 from unabridged.model.network import Network
 from unabridged.model.recurrent import RecurrentNetwork
 from unabridged.model.segmental import SegmentalNetwork
 from unabridged.model.stepwise import Stepwise
 from unabridged.model.vocabulary import Vocabulary
 from unabridged.text.languages import Language
-from unabridged.text.output import replacing
 
 FORMAT_VERSION = 1
 
@@ -112,9 +111,8 @@ def load_model(
         raise ModelError(f"model {name}: cannot be read ({reason}); get it again") from error
 
 
-def save_model(model: Model, folder: Path) -> None:
-    """Write the model so that `folder` holds either all of it or what it held before."""
-    check_replaceable(folder)
+def save_model(model: Model, folder: Path, more: Mapping[str, bytes] | None = None) -> None:
+    """Write the model, and `more` files by name, in place of any model in `folder`."""
     manifest = {
         "format_version": FORMAT_VERSION,
         "arch": model.arch,
@@ -124,11 +122,13 @@ def save_model(model: Model, folder: Path) -> None:
         "notes": model.notes,
     }
     weights = {name: w.cpu().contiguous() for name, w in model.network.state_dict().items()}
-    with replacing(folder) as temporary:
-        (temporary / "tokenizer").mkdir(parents=True)
+    with MODEL_FOLDER.replacing(folder) as temporary:
+        (temporary / "tokenizer").mkdir()
         for name in TOKENIZER_FILES:
             if (model.vocabulary.folder / name).exists():
                 shutil.copyfile(model.vocabulary.folder / name, temporary / "tokenizer" / name)
+        for name, content in (more or {}).items():
+            (temporary / name).write_bytes(content)
         save_file(weights, temporary / "weights.safetensors")
         (temporary / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
         # safetensors writes for the owner alone, whatever the umask.

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from unabridged.errors import InputError, ModelError
+from unabridged.errors import ModelError
+from unabridged.text.output_folder import FolderKind
 
 MANIFEST = "unabridged.json"
 ENCODER_TOKENIZER = "encoder.json"
@@ -27,6 +28,16 @@ TOKENIZER_FILES = (
     "target.spm",
     "vocab.json",
     "target_vocab.json",
+)
+CURVE = "learning-curve.png"
+_TABLES = ("sources", "phrases", "targets", "ngrams", "forward", "reverse", "ibm")
+MODEL_FOLDER = FolderKind(
+    "an Unabridged model",
+    MANIFEST,
+    (
+        *("weights.safetensors", CURVE, *(f"tokenizer/{name}" for name in TOKENIZER_FILES)),
+        *("words.json", "source.spm", "target.spm", *(f"tables/{name}.*.npy" for name in _TABLES)),
+    ),
 )
 # In order of preference. Repositories often hold the same weights in several formats.
 WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
@@ -69,12 +80,6 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ModelError(f"its {path.name} does not hold a JSON object; get it again")
     return value
-
-
-def check_replaceable(folder: Path) -> None:
-    """Refuse to write a model over anything but an empty folder or another model of ours."""
-    if folder.is_file() or (any(folder.glob("*")) and not (folder / MANIFEST).exists()):
-        raise InputError(f"{folder} exists and is not an Unabridged model; choose another name")
 
 
 def _cached(name: str) -> Path | None:

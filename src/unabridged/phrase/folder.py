@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from unabridged.errors import ModelError
-from unabridged.model.locate import MANIFEST, check_replaceable, read_json
+from unabridged.model.locate import MANIFEST, MODEL_FOLDER, read_json
 from unabridged.phrase.align.lexicon import Lexicon, WordTable
 from unabridged.phrase.arrays import Array
 from unabridged.phrase.decode import features
@@ -29,7 +29,6 @@ from unabridged.phrase.words.casing import Truecaser
 from unabridged.phrase.words.side import Side
 from unabridged.phrase.words.tokens import Tokeniser
 from unabridged.text.languages import Language
-from unabridged.text.output import replacing
 
 FORMAT_VERSION = 1
 ARCH = "phrase"
@@ -66,8 +65,7 @@ def is_phrase_model(name: str | Path) -> bool:
 
 
 def save_phrase_model(model: PhraseModel, folder: Path) -> None:
-    """Write the model so that `folder` holds either all of it or what it held before."""
-    check_replaceable(folder)
+    """Write the model in place of any model in `folder`."""
     manifest = {
         "format_version": FORMAT_VERSION,
         "arch": ARCH,
@@ -79,8 +77,8 @@ def save_phrase_model(model: PhraseModel, folder: Path) -> None:
         "notes": dict(model.notes),
     }
     words: dict[str, object] = {"language_model": list(model.language_model.words)}
-    with replacing(folder) as temporary:
-        (temporary / "tables").mkdir(parents=True)
+    with MODEL_FOLDER.replacing(folder) as temporary:
+        (temporary / "tables").mkdir()
         for name, array in _named_arrays(model):
             np.save(temporary / "tables" / f"{name}.npy", array, allow_pickle=False)
         for name, side in (("source", model.source), ("target", model.target)):

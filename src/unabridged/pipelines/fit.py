@@ -10,13 +10,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-
 from unabridged.corpus.documents import with_earlier
 from unabridged.corpus.store import Counts
-from unabridged.errors import ConfigError, InputError, RunError
+from unabridged.errors import ConfigError, InputError
 from unabridged.model.config import EndingConfig
-from unabridged.model.folder import Model, check_replaceable, load_model, save_model
+from unabridged.model.folder import Model, load_model, save_model
+from unabridged.model.locate import CURVE, MODEL_FOLDER
 from unabridged.model.network import Network
 from unabridged.model.pretrained import Pretrained
 from unabridged.model.stepwise import Stepwise
@@ -25,7 +24,7 @@ from unabridged.pipelines.job import Job as Job
 from unabridged.pipelines.preparing import Preparation
 from unabridged.pipelines.validation import minimum_risk, validator
 from unabridged.report.learning import learning_curve
-from unabridged.report.plots import save_figure
+from unabridged.report.plots import image_bytes, save_figure
 from unabridged.text.lines import read_parallel
 from unabridged.train.data import Batch, CorpusSource, DocumentSource, Source
 from unabridged.train.dropout import RisingDropout
@@ -44,7 +43,6 @@ from unabridged.train.segmental import segmental_loss
 
 log = logging.getLogger("unabridged")
 
-CURVE = "learning-curve.png"
 # Target subwords in a mean sentence, from which the small presets get a head start.
 _LONG = 25
 
@@ -91,7 +89,9 @@ def fit(
         outcome = trainer.run(time.monotonic() - started, _plotting(workspace, watch))
         if not machine.leads:
             return None
-        _deliver(replace(model, notes=_notes(job, options, outcome, counts)), job.output)
+        notes = _notes(job, options, outcome, counts)
+        curve = image_bytes(learning_curve(notes["history"]), "png")
+        save_model(replace(model, notes=notes), job.output, {CURVE: curve})
         workspace.finished.touch()
         return outcome
 
@@ -99,7 +99,7 @@ def fit(
 def _check(job: Job, asked: TrainOptions) -> None:
     if asked.arch == "phrase":
         raise ConfigError("this trains neural models only; use unabridged train --arch phrase")
-    check_replaceable(job.output)
+    MODEL_FOLDER.check(job.output)
     if bool(job.docids) != bool(asked.context):
         raise ConfigError("--context and --docids go together; give both or neither")
     if (job.also or asked.both_ways) and (asked.context or asked.risk):
@@ -207,7 +207,7 @@ def _plotting(workspace: Workspace, watch: Watcher | None) -> Watcher:
     def watch_and_plot(progress: Progress, share: float) -> None:
         if progress.history and progress.history[-1].step == progress.step:
             curve = learning_curve([asdict(point) for point in progress.history])
-            save_figure(curve, workspace.folder / CURVE)
+            save_figure(curve, workspace.folder / CURVE, backup=False)
         if watch:
             watch(progress, share)
 
@@ -231,13 +231,3 @@ def _notes(
         "dev_bleu": outcome.scores.bleu,
         "history": [asdict(point) for point in outcome.progress.history],
     }
-
-
-def _deliver(model: Model, folder: Path) -> None:
-    try:
-        save_model(model, folder)
-        save_figure(learning_curve(model.notes["history"]), folder / CURVE)
-    except (OSError, SafetensorError) as error:
-        raise RunError(
-            f"cannot write {folder} ({error}); free some space and run the same command again"
-        ) from None

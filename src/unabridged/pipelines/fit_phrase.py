@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from unabridged.errors import ConfigError, InputError, RunError
-from unabridged.model.locate import MANIFEST, check_replaceable
+from unabridged.errors import ConfigError, InputError
+from unabridged.model.locate import MODEL_FOLDER
 from unabridged.phrase.align.pipeline import Advance
 from unabridged.phrase.folder import save_phrase_model
 from unabridged.phrase.learn.training import train
@@ -18,7 +18,6 @@ from unabridged.phrase.model import LONGEST_SOURCE, PhraseModel
 from unabridged.phrase.options import PhraseOptions, usable_threads
 from unabridged.pipelines.job import Job
 from unabridged.text.lines import read_lines
-from unabridged.text.output import check_writable
 from unabridged.train.options import TrainOptions
 
 log = logging.getLogger("unabridged")
@@ -77,10 +76,7 @@ def fit_phrase(
     own = options.model_dump(mode="json", include={*PhraseOptions.model_fields, *SHARED})
     notes = {"options": own, "dev_bleu": max(history, default=None), "history": history}
     model = replace(model, name=str(job.output), notes={**model.notes, **notes})
-    try:
-        save_phrase_model(model, job.output)
-    except OSError as error:
-        raise RunError(f"cannot write {job.output} ({error}); free some space") from None
+    save_phrase_model(model, job.output)
     return model
 
 
@@ -95,13 +91,10 @@ def check_phrase_options(options: TrainOptions, *others: str) -> None:
 
 
 def _check(job: Job, options: TrainOptions) -> None:
-    check_replaceable(job.output)
+    MODEL_FOLDER.check(job.output)
     check_phrase_options(options, *(name for name in ("init", "docids") if getattr(job, name)))
     if any((text.source, text.target) != job.languages() for text in job.also):
         raise ConfigError("--arch phrase learns one language pair; leave out the others' --also")
-    parent = job.output.resolve().parent
-    parent.mkdir(parents=True, exist_ok=True)
-    check_writable(parent / MANIFEST)
 
 
 def _read(job: Job, files: tuple[Path, Path]) -> Sequence[tuple[str, ...]]:

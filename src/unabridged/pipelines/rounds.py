@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from unabridged.model.locate import MODEL_FOLDER
 from unabridged.phrase.folder import is_phrase_model, save_phrase_model
 from unabridged.phrase.learn.induction import induce
 from unabridged.phrase.options import PhraseOptions
@@ -20,7 +21,6 @@ from unabridged.pipelines.job import Bar, Kind, MonoJob, Text
 from unabridged.pipelines.rounds_checks import check
 from unabridged.pipelines.stages import CollapseError, Stages, read_notes
 from unabridged.text.lines import digest_lines, read_lines
-from unabridged.text.output import replacing
 from unabridged.train.options import MachineOptions, TrainOptions
 from unabridged.train.run_folder import FREE, Workspace, delete
 
@@ -56,8 +56,8 @@ def fit_mono(
         workspace.finished.unlink(missing_ok=True)
         workspace.rounds.mkdir(exist_ok=True)
         last = _Rounds(job, options, Stages(workspace.rounds, options, started, bar)).run()
-        with replacing(job.output) as temporary:
-            shutil.copytree(last, temporary)
+        with MODEL_FOLDER.replacing(job.output) as temporary:
+            shutil.copytree(last, temporary, dirs_exist_ok=True)
         workspace.finished.touch()
     return workspace.rounds
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from unabridged.errors import ConfigError
-from unabridged.model.locate import check_replaceable
+from unabridged.model.locate import MODEL_FOLDER
 from unabridged.pipelines.fit_phrase import check_phrase_options
 from unabridged.pipelines.job import MonoJob
 from unabridged.train.options import MonoOptions, TrainOptions
@@ -12,7 +12,7 @@ from unabridged.train.presets import check_arch
 
 
 def check(job: MonoJob, options: TrainOptions) -> None:
-    check_replaceable(job.output)
+    MODEL_FOLDER.check(job.output)
     if fault := next(_faults(job, options), None):
         raise ConfigError(fault)
     given = options.model_dump(exclude_unset=True, exclude={*MonoOptions.model_fields})

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from unabridged.errors import InputError
-from unabridged.text.output import replacing
+from unabridged.text.output import write_binary
 
 COLOURS = ("#1f6fb2", "#d1541f", "#2e8b57", "#8a5fbf", "#b8860b", "#c2417f", "#4aa3a8", "#666666")
 
@@ -27,17 +27,21 @@ def new_figure(
     return figure, axes
 
 
+def image_bytes(figure: Figure, kind: str) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None)
+    return image.getvalue()
+
+
 def data_url(figure: Figure) -> str:
     """The figure as the `src` of an image."""
-    image = io.BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(image_bytes(figure, "svg")).decode()
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: Path, *, backup: bool = True) -> None:
     """Write the figure as PNG, SVG or PDF, by the ending of `path`."""
     kind = path.suffix.lower().removeprefix(".")
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"cannot write a plot to {path}; end the name in .png, .svg or .pdf")
-    with replacing(path) as temporary:
-        figure.savefig(temporary, format=kind, dpi=130)
+    with write_binary(path, backup=backup) as stream:
+        stream.write(image_bytes(figure, kind))

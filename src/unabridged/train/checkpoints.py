@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from unabridged.errors import InputError, RunError
+from unabridged.errors import InputError
 from unabridged.text.output import replacing
 from unabridged.train.schedule import Point, Progress
 
@@ -29,14 +29,8 @@ class Saves:
     def write(self, name: str, tensors: Mapping[str, Tensor], progress: Progress) -> None:
         notes = {"format_version": str(FORMAT_VERSION), "progress": json.dumps(asdict(progress))}
         plain = {key: tensor.detach().cpu().contiguous() for key, tensor in tensors.items()}
-        try:
-            with replacing(self._path(name)) as temporary:
-                save_file(plain, temporary, notes)
-        except (OSError, SafetensorError) as error:
-            raise RunError(
-                f"step {progress.step}: cannot write {self._path(name)} ({error}); "
-                "free some space and run the same command to resume"
-            ) from None
+        with replacing(self._path(name)) as temporary:
+            save_file(plain, temporary, notes)
 
     def progress(self, name: str) -> Progress | None:
         """None where there is no such save."""

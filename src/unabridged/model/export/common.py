@@ -8,15 +8,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from unabridged.errors import InputError, ModelError
+from unabridged.errors import ModelError
 from unabridged.model.folder import Model
-from unabridged.model.locate import read_json
+from unabridged.model.locate import TOKENIZER_FILES, read_json
 from unabridged.model.network import Network
 from unabridged.model.vocabulary import Frame
-from unabridged.text.output import replacing
+from unabridged.text.output_folder import FolderKind
 
 FORMAT_VERSION = 1
 RECORD = "unabridged-export.json"
+EXPORT_FOLDER = FolderKind(
+    "an earlier export",
+    RECORD,
+    (
+        *TOKENIZER_FILES,
+        *("generation_config.json", "model.safetensors", "modeling_unabridged.py", "model.bin"),
+        *(f"{side}_vocabulary.json" for side in ("shared", "source", "target")),
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,6 @@ class Export:
     @contextmanager
     def writing(self, folder: Path, format_name: str, **details: object) -> Iterator[Path]:
         """Give a folder that holds the tokenizer. Once filled, it takes the place of `folder`."""
-        check_destination(folder)
         vocabulary = self.model.vocabulary
         record = {
             "format_version": FORMAT_VERSION,
@@ -85,17 +93,10 @@ class Export:
             "target": str(vocabulary.target),
             "source_prefix": self.prefix,
         }
-        folder.resolve().parent.mkdir(parents=True, exist_ok=True)
-        with replacing(folder) as temporary:
-            temporary.mkdir()
+        with EXPORT_FOLDER.replacing(folder) as temporary:
             self.tokenizer.save_pretrained(temporary)
             write_json(temporary / RECORD, record | details)
             yield temporary
-
-
-def check_destination(folder: Path) -> None:
-    if folder.is_file() or (any(folder.glob("*")) and not (folder / RECORD).exists()):
-        raise InputError(f"{folder} exists and is not an earlier export; choose another name")
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
