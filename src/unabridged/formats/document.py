@@ -19,14 +19,14 @@ BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputFile:
     name: str
     data: bytes
     source: Language
     target: Language
     options: FileOptions = field(default_factory=FileOptions)
     encoding: str = "utf-8"
-    earlier: "Reading | None" = None
+    earlier: "InputFile | None" = None
     """The output of an earlier run, from which catalogues take the translations that they lack."""
     stale: Callable[[Segment], bool] = lambda _: False
     """Whether that output's translation under the segment's key is out of date."""
@@ -105,7 +105,7 @@ class Slot(NamedTuple):
     start: int
     end: int
     segment: Segment
-    spell: Callable[[Segment, str], str]
+    serialise: Callable[[Segment, str], str]
     """From tagged text to the format's own code."""
 
 
@@ -116,7 +116,7 @@ def spliced(
 
     def write(changes: Changes) -> bytes:
         edits = [
-            (slot.start, slot.end, slot.spell(change.segment, change.text))
+            (slot.start, slot.end, slot.serialise(change.segment, change.text))
             for slot, change in zip(slots, changes, strict=True)
             if change and change.text != slot.segment.source
         ]

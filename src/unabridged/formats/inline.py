@@ -25,7 +25,7 @@ class Piece:
     text: str = ""
     """What a reader sees of it."""
     code: str = ""
-    """How the format spells it."""
+    """How the format writes it."""
     name: str = ""
     """A closing piece ends the latest opening one of its name."""
     hint: str = ""
@@ -134,7 +134,7 @@ def _tag(pieces: Sequence[Piece], place: int, pairs: dict[int, int], number: int
 
 
 def _stand_in(text: str, number: int) -> str:
-    """A spelling of code or a picture that the translator will carry over unchanged."""
+    """A placeholder for code or a picture, which the translator will carry over unchanged."""
     if find_spans(text) == [(0, len(text), False)] and not set(text) & set("%{"):
         return text
     quotable = len(text) <= 60 and not set(text) & {*"`%{}$", WORD}

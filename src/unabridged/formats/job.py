@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from unabridged.errors import InputError
 from unabridged.formats import updating
-from unabridged.formats.document import Reading
+from unabridged.formats.document import InputFile
 from unabridged.formats.opening import MAX_FILE_BYTES, Format, format_of, output_name
 from unabridged.formats.options import FileOptions
 from unabridged.formats.segment import Segment, Target
@@ -41,10 +41,10 @@ class Outcome:
 class FileJob:
     """A file that was read and understood. No model is needed before `run`."""
 
-    reading: Reading
+    reading: InputFile
     kind: Format
     output: Path | None
-    earlier: Reading | None
+    earlier: InputFile | None
     update: Update
     settings: str
 
@@ -63,7 +63,7 @@ class FileJob:
         if kind is None:
             raise InputError(f"{path}: its format is not known; name it with --format")
         options = options.replace(format=kind.name)
-        reading = Reading(str(path), _read(path), *languages, options, encoding)
+        reading = InputFile(str(path), _read(path), *languages, options, encoding)
         earlier = record = None
         if output:
             in_place = output.resolve() == path.resolve()

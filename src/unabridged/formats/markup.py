@@ -74,7 +74,7 @@ def reading(mark: Mark, tags: Sequence[Tag]) -> str:
     return tags[mark.number - 1].text if mark.kind == "alone" and mark.number <= len(tags) else ""
 
 
-def spell(text: str, tags: Sequence[Tag], quote: Callable[[str], str] = str) -> str:
+def serialise(text: str, tags: Sequence[Tag], quote: Callable[[str], str] = str) -> str:
     """Tagged text in a format's own code. `quote` makes plain text safe there."""
     return "".join(
         quote(part) if isinstance(part, str) else code_of(part, tags) for part in parts(text)

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from unabridged.errors import ConfigError, InputError, require
-from unabridged.formats.document import Document, Reading
+from unabridged.formats.document import Document, InputFile
 from unabridged.formats.options import FileOptions
 from unabridged.text.languages import Language
 
@@ -18,7 +18,7 @@ _OFFICE = "application/vnd.openxmlformats-officedocument"
 class Format(NamedTuple):
     name: str
     module: str
-    """Its `read` turns a `Reading` into a `Document`."""
+    """Its `read` turns a `InputFile` into a `Document`."""
     media_type: str
     library: str | None = None
     kind: Literal["document", "keyed", "bilingual"] = "document"
@@ -77,16 +77,16 @@ def open_document(
     encoding: str = "utf-8",
 ) -> Document:
     """Read a file's bytes. The same bytes and options always give the same segments."""
-    return read(Reading(name, data, source, target, options or FileOptions(), encoding))
+    return read(InputFile(name, data, source, target, options or FileOptions(), encoding))
 
 
-def read(reading: Reading) -> Document:
-    found = format_of(reading.name, reading.options.format)
+def read(file: InputFile) -> Document:
+    found = format_of(file.name, file.options.format)
     if found is None:
-        raise InputError(f"{reading.name}: this format is not supported; use {', '.join(SUFFIXES)}")
-    if len(reading.data) > MAX_FILE_BYTES:
-        raise InputError(f"{reading.name}: over {MAX_FILE_BYTES // 10**6} MB; split the file")
+        raise InputError(f"{file.name}: this format is not supported; use {', '.join(SUFFIXES)}")
+    if len(file.data) > MAX_FILE_BYTES:
+        raise InputError(f"{file.name}: over {MAX_FILE_BYTES // 10**6} MB; split the file")
     if found.library:
         require(found.library, "files")
-    document: Document = importlib.import_module(f"{__package__}.{found.module}").read(reading)
-    return replace(document, media_type=found.media_type, output_name=output_name(reading.name))
+    document: Document = importlib.import_module(f"{__package__}.{found.module}").read(file)
+    return replace(document, media_type=found.media_type, output_name=output_name(file.name))

@@ -16,7 +16,7 @@ from rapidfuzz import fuzz, process
 
 from unabridged.errors import InputError
 from unabridged.formats import markup
-from unabridged.formats.document import Document, Reading
+from unabridged.formats.document import Document, InputFile
 from unabridged.formats.inline import adopt_tags
 from unabridged.formats.markup import Mark
 from unabridged.formats.opening import Format, read
@@ -63,7 +63,7 @@ def digest(data: bytes | str) -> str:
 
 
 def record_of(
-    reading: Reading, settings: str, output: bytes, written: Sequence[tuple[Segment, Target]]
+    reading: InputFile, settings: str, output: bytes, written: Sequence[tuple[Segment, Target]]
 ) -> Record:
     segments = [
         Written(
@@ -86,7 +86,7 @@ def record_of(
 
 
 def update(
-    reading: Reading, kind: Format, output: Reading | None, record: Record | None, settings: str
+    reading: InputFile, kind: Format, output: InputFile | None, record: Record | None, settings: str
 ) -> Update:
     """Open a file, with what can be kept of its earlier `output`."""
     fresh = Update(read(reading), set())
@@ -118,7 +118,7 @@ def update(
     return Update(replace(document, segments=segments), carried, settled, by_hand)
 
 
-def loses_work(output: Reading, new: bytes) -> bool:
+def loses_work(output: InputFile, new: bytes) -> bool:
     """Whether a catalogue has a reviewed translation that its new version lacks.
 
     When translations are redone, all count, as one may be corrected but still marked.
@@ -138,7 +138,7 @@ def loses_work(output: Reading, new: bytes) -> bool:
 
 
 def _by_key(
-    reading: Reading, output: Reading, written: Sequence[Written]
+    reading: InputFile, output: InputFile, written: Sequence[Written]
 ) -> tuple[Document, list[Segment]]:
     known = {one.key: one for one in written}
 
@@ -224,9 +224,9 @@ def _wording(text: str) -> str:
     return "".join(markup.TAG.sub("", text).split()).replace("’", "'").lstrip("'")
 
 
-def _languages(reading: Reading) -> str:
+def _languages(reading: InputFile) -> str:
     return f"{reading.source} {reading.target}"
 
 
-def _input(reading: Reading) -> str:
+def _input(reading: InputFile) -> str:
     return digest(digest(reading.data) + repr((reading.options.columns, reading.encoding)))

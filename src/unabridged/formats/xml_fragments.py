@@ -16,7 +16,7 @@ _PROLOG = regex.compile(
 
 
 class Fragments:
-    """Spells elements without the namespace declarations that hold in `scope` anyway."""
+    """Serialises elements without the namespace declarations that hold in `scope` anyway."""
 
     def __init__(self, scope: Element) -> None:
         self._namespaces = scope.nsmap

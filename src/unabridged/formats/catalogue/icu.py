@@ -81,7 +81,7 @@ class Message:
         if len(self.variants) >= MAX_VARIANTS or len(path) > MAX_DEPTH:
             raise TooComplex
         if place is None:
-            text = "".join(_spelled(part, number) for part in parts) if path else str(parts[0])
+            text = "".join(_serialised(part, number) for part in parts) if path else str(parts[0])
             self.variants.append(Variant(", ".join(path), text, count))
             yield self.variants[-1]
             return
@@ -100,13 +100,13 @@ class Message:
         if choice.kind == "select" or not self._languages or "other" not in choice.branches:
             return {label: (label, None) for label in choice.branches}
         texts = {
-            label: "".join(_spelled(part, choice.name) for part in parts)
+            label: "".join(_serialised(part, choice.name) for part in parts)
             for label, parts in choice.branches.items()
         }
         return category_sources(texts, *self._languages, choice.kind == "selectordinal")
 
 
-def _spelled(part: str | _Number | _Choice, number: str | None) -> str:
+def _serialised(part: str | _Number | _Choice, number: str | None) -> str:
     if isinstance(part, _Number):
         return "#" if part.name == number else f"{{{part.name}, number}}"
     if isinstance(part, _Choice):

@@ -11,7 +11,7 @@ from unabridged.formats.catalogue import json_tree
 from unabridged.formats.catalogue.json_tree import Node
 from unabridged.formats.catalogue.messages import Message, share_out, string_pieces
 from unabridged.formats.catalogue.plurals import CATEGORIES, category_sources
-from unabridged.formats.document import Changes, Document, Reading
+from unabridged.formats.document import Changes, Document, InputFile
 from unabridged.formats.segment import has_words
 from unabridged.text.lines import is_text
 
@@ -22,40 +22,38 @@ _METADATA_KEY = regex.compile(r"@@.*|[$@](?:schema|id|ref|comment|type|context)"
 _PLURAL_KEY = regex.compile(rf"(?s)(|.*[_.])({'|'.join(CATEGORIES)})")
 
 
-def read(reading: Reading) -> Document:
-    catalogue = _Catalogue(reading)
+def read(file: InputFile) -> Document:
+    catalogue = _Catalogue(file)
     segments = [segment for _, message, _ in catalogue.found for segment in message.segments]
-    return Document(reading.name, segments, catalogue.write)
+    return Document(file.name, segments, catalogue.write)
 
 
 class _Catalogue:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        text = reading.text()
-        value = json_tree.load(reading.name, text)
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        text = file.text()
+        value = json_tree.load(file.name, text)
         if not isinstance(value, dict | list):
-            raise InputError(
-                f"{reading.name}: a catalogue is an object of messages; check the file"
-            )
+            raise InputError(f"{file.name}: a catalogue is an object of messages; check the file")
         self._root = json_tree.parse(text)
         self._ascii = text.isascii() and bool(regex.search(r"\\u(?!00[0-7])", text))
         entries = list(value.values()) if isinstance(value, dict) else value
         self._in_records = all(_is_record(entry) for entry in entries)
         self.found: list[tuple[Node, Message, str | None]] = []
         """Each message with its node, and the translation that an earlier output has."""
-        earlier = reading.earlier
+        earlier = file.earlier
         self._walk(self._root, "", earlier and json_tree.load(earlier.name, earlier.text()))
 
     def write(self, changes: Changes) -> bytes:
         codes = {}
         shares = share_out((message for _, message, _ in self.found), changes)
         for (node, message, earlier), own in zip(self.found, shares, strict=True):
-            if (text := message.spell(own) or earlier) and text != node.string:
+            if (text := message.serialise(own) or earlier) and text != node.string:
                 codes[id(node)] = json.dumps(text, ensure_ascii=self._ascii or not is_text(text))
         for name, node in self._root.members():
             if name == "@@locale" and codes:
-                codes[id(node)] = json.dumps(str(self._reading.target).replace("-", "_"))
-        return json_tree.spell(self._root, codes).encode()
+                codes[id(node)] = json.dumps(str(self._file.target).replace("-", "_"))
+        return json_tree.serialise(self._root, codes).encode()
 
     def _walk(self, parent: Node, path: str, earlier: Any) -> None:
         counts = self._follow_plurals(parent) if parent.code == "{" else {}
@@ -77,17 +75,17 @@ class _Catalogue:
             elif text := node.string:
                 if not is_text(text):
                     raise InputError(
-                        f"{self._reading.name}, {key!r}: it holds NUL or a surrogate; remove it"
+                        f"{self._file.name}, {key!r}: it holds NUL or a surrogate; remove it"
                     )
                 described = parent if in_record else by_name.get(f"@{name}")
                 self._add(node, key, text, old, _note(described), counts.get(name))
 
     def _add(self, node: Node, key: str, text: str, old: Any, note: str, count: int | None) -> None:
-        message = Message(self._reading, key, string_pieces(text), note, count=count)
+        message = Message(self._file, key, string_pieces(text), note, count=count)
         if not any(has_words(one.plain(), one.syntax) for one in message.segments):
             message.segments = []
         usable = isinstance(old, str) and old.strip()
-        if usable and not any(map(self._reading.stale, message.segments)):
+        if usable and not any(map(self._file.stale, message.segments)):
             if message.segments:
                 message.adopt(string_pieces(old), reviewed=old != text)
             self.found.append((node, message, old if message.segments else None))
@@ -113,7 +111,7 @@ class _Catalogue:
                 or (len(texts) == 1 and "{count" not in texts["other"])
             ):
                 continue
-            wanted = category_sources(texts, self._reading.source, self._reading.target)
+            wanted = category_sources(texts, self._file.source, self._file.target)
             counts |= {stem + label: count for label, (_, count) in wanted.items()}
             other = nodes["other"]
             lead = parent.children[-1].lead

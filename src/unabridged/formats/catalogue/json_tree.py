@@ -79,7 +79,7 @@ def _node(token: regex.Match, tokens: Iterator[regex.Match], keyed: bool) -> Nod
     return node
 
 
-def spell(node: Node, codes: dict[int, str]) -> str:
+def serialise(node: Node, codes: dict[int, str]) -> str:
     """The text of a tree. `codes` has new values for some nodes, by their `id`."""
-    inside = ",".join(spell(child, codes) for child in node.children)
+    inside = ",".join(serialise(child, codes) for child in node.children)
     return node.lead + node.key + codes.get(id(node), node.code) + inside + node.tail + node.trail

@@ -9,7 +9,7 @@ import regex
 from unabridged.errors import InputError
 from unabridged.formats import markup, placeholders
 from unabridged.formats.catalogue import icu
-from unabridged.formats.document import Change, Changes, Reading
+from unabridged.formats.document import Change, Changes, InputFile
 from unabridged.formats.inline import Piece, adopt_tags, compose, partners, text_pieces
 from unabridged.formats.segment import Segment
 
@@ -23,7 +23,7 @@ _NOTE = "machine translation"
 class Message:
     def __init__(
         self,
-        reading: Reading,
+        file: InputFile,
         key: str,
         pieces: Sequence[Piece],
         note: str = "",
@@ -32,11 +32,11 @@ class Message:
     ) -> None:
         sentence = compose(pieces) or compose(pieces, trim=False)
         assert sentence is not None
-        self._place = f"{reading.name}, {key}"
+        self._place = f"{file.name}, {key}"
         self._before = "".join(piece.code for piece in pieces[: sentence.first])
         self._after = "".join(piece.code for piece in pieces[sentence.end :])
         self._whole = Segment(key=key, source=sentence.source, tags=sentence.tags, syntax=syntax)
-        self._icu = self._parse(sentence.source, reading)
+        self._icu = self._parse(sentence.source, file)
         self._variants = [one for one in self._icu.variants if one.text.strip()]
         self.segments = [
             Segment(
@@ -64,7 +64,7 @@ class Message:
             for segment, one in zip(self.segments, self._variants, strict=True)
         ]
 
-    def spell(self, changes: Changes, quote: Callable[[str], str] = str) -> str | None:
+    def serialise(self, changes: Changes, quote: Callable[[str], str] = str) -> str | None:
         """The whole translation in the format's code. None if the one that it has will do."""
         texts = [
             change.text if change else segment.translation
@@ -81,11 +81,11 @@ class Message:
             replace(one, count=None) for one in self._icu.variants
         ]:
             whole = self._whole.source
-        return self._before + markup.spell(whole, self.segments[0].tags, quote) + self._after
+        return self._before + markup.serialise(whole, self.segments[0].tags, quote) + self._after
 
-    def _parse(self, text: str, reading: Reading | None = None) -> icu.Message:
+    def _parse(self, text: str, file: InputFile | None = None) -> icu.Message:
         try:
-            return icu.Message(text, (reading.source, reading.target) if reading else None)
+            return icu.Message(text, (file.source, file.target) if file else None)
         except icu.TooComplex:
             raise InputError(
                 f"{self._place}: over {icu.MAX_VARIANTS} cases, or choices nested over "

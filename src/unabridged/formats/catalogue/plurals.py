@@ -61,14 +61,14 @@ def category_sources(
 
     `given` holds the text of each category, with `other`. Its exact cases, such as `=0`, stay.
     """
-    ours, theirs = _categories(source, ordinal), _categories(target, ordinal)
+    in_source, in_target = _categories(source, ordinal), _categories(target, ordinal)
     chosen: dict[str, tuple[str, int | None]] = {
         label: (label, None)
         for label in given
-        if label not in CATEGORIES or (label == "zero" and label not in ours | theirs)
+        if label not in CATEGORIES or (label == "zero" and label not in in_source | in_target)
     }
-    for label, numbers in theirs.items():
-        needless = numbers == ours.get(label) or all(f"={n}" in given for n in numbers)
+    for label, numbers in in_target.items():
+        needless = numbers == in_source.get(label) or all(f"={n}" in given for n in numbers)
         if label not in given and needless:
             continue
         if ordinal:

@@ -18,29 +18,29 @@ from unabridged.formats.catalogue.messages import (
     string_pieces,
 )
 from unabridged.formats.catalogue.po_entries import Entry, kind_of, read_entries, string_lines
-from unabridged.formats.document import Changes, Document, Lines, Reading, splice
+from unabridged.formats.document import Changes, Document, InputFile, Lines, splice
 from unabridged.formats.segment import Segment
 from unabridged.text.languages import Language
 
 _CHARSET = regex.compile(rb"Content-Type:[^\n]{0,40}?charset=([\w-]+)")
-_OURS = f"# {AUTHOR}: "
+_OWN_COMMENT = f"# {AUTHOR}: "
 _UNFILLED = regex.compile(r"|YEAR-MO-DA.*|FULL NAME.*|LANGUAGE <.*|ENCODING")
 
 
-def read(reading: Reading) -> Document:
-    catalogue = _Catalogue(reading)
-    if reading.earlier:
-        catalogue.merge(_Catalogue(reading.earlier))
-    return Document(reading.name, catalogue.segments(), catalogue.write)
+def read(file: InputFile) -> Document:
+    catalogue = _Catalogue(file)
+    if file.earlier:
+        catalogue.merge(_Catalogue(file.earlier))
+    return Document(file.name, catalogue.segments(), catalogue.write)
 
 
 class _Catalogue:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._encoding = _encoding(reading)
-        self._text = reading.text(self._encoding)
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._encoding = _encoding(file)
+        self._text = file.text(self._encoding)
         self._lines = Lines(self._text)
-        self._found = read_entries(reading.name, self._lines)
+        self._found = read_entries(file.name, self._lines)
         self.entries = {entry.identity: entry for entry in self._found if entry.obsolete}
         for entry in (entry for entry in self._found if not entry.obsolete):
             if (
@@ -48,7 +48,7 @@ class _Catalogue:
                 and twin is not entry
             ):
                 raise InputError(
-                    f"{reading.name}, line {entry.first + 1}: the same msgid as on line "
+                    f"{file.name}, line {entry.first + 1}: the same msgid as on line "
                     f"{twin.first + 1}; join them with msguniq"
                 )
             self.entries[entry.identity] = entry
@@ -56,14 +56,14 @@ class _Catalogue:
         self._retired: list[Entry] = []
         self._forms: list[tuple[Entry, list[Message]]] = []
         language = Language.find(self._field("Language").partition("@")[0])
-        self._is_ours = bool(language and language.is_like(reading.target))
-        if language and not self._is_ours and any(any(e.strings) for e in self.entries.values()):
+        self._is_target = bool(language and language.is_like(file.target))
+        if language and not self._is_target and any(any(e.strings) for e in self.entries.values()):
             raise InputError(
-                f"{reading.name} holds {language.name} translations, not {reading.target.name}; "
+                f"{file.name} holds {language.name} translations, not {file.target.name}; "
                 "translate its template, to a file of its own"
             )
         # A template's plural rule is an example, unless the template is for this language.
-        self._has_rule = self._is_ours or any(all(e.strings) for e in self.entries.values())
+        self._has_rule = self._is_target or any(all(e.strings) for e in self.entries.values())
 
     def merge(self, earlier: "_Catalogue") -> None:
         """Take over an earlier output's translations, as `msgmerge` would."""
@@ -83,7 +83,7 @@ class _Catalogue:
             dated = {name: self._field(name) for name in ["POT-Creation-Date"] if self._field(name)}
             self.header = replace(earlier.header, first=self.header.first, end=self.header.end)
             self.header = self._with_fields(dated)
-            self._has_rule = self._is_ours = earlier._has_rule
+            self._has_rule = self._is_target = earlier._has_rule
 
     def segments(self) -> list[Segment]:
         numbers = plurals.gettext_forms(self._rule()) or [[]]
@@ -104,7 +104,7 @@ class _Catalogue:
             if entries[old.identity].lines() != old.lines()
         ]
         if not new and not self._retired:
-            return self._reading.data
+            return self._file.data
         lines, newline = self._lines, self._lines.newline
         header = self._finished_header()
         edits = [
@@ -126,7 +126,7 @@ class _Catalogue:
             flag[:-7] for flag in entry.flags if flag.endswith("-format") and flag[:3] != "no-"
         ]
         syntax = kinds[0] if kinds else ""
-        own = [line for line in entry.comments if line.startswith(_OURS)]
+        own = [line for line in entry.comments if line.startswith(_OWN_COMMENT)]
         notes = [f"Context: {entry.context}"] * bool(entry.context) + entry.marked(".")
         notes += [line for line in entry.marked("") if not line.startswith(AUTHOR)]
         notes += [" ".join(entry.marked(":"))[:200]]
@@ -140,7 +140,7 @@ class _Catalogue:
                     f"Plural form for {', '.join(map(str, taking[:4]))}{', …' * (len(taking) > 4)}"
                 ]
             note = "\n".join(filter(None, [*shown, *notes]))
-            form = Message(self._reading, key, string_pieces(text, syntax), note, syntax, count)
+            form = Message(self._file, key, string_pieces(text, syntax), note, syntax, count)
             if index < len(entry.strings):
                 given = string_pieces(entry.strings[index], syntax)
                 form.adopt(given, "fuzzy" not in entry.flags, flags_in("".join(own)))
@@ -154,10 +154,10 @@ class _Catalogue:
     def _rule(self) -> str:
         given = self._field("Plural-Forms")
         usable = self._has_rule and plurals.gettext_forms(given)
-        return given if usable else plurals.gettext_header(self._reading.target)
+        return given if usable else plurals.gettext_header(self._file.target)
 
     def _finished_header(self) -> Entry:
-        target = self._reading.target
+        target = self._file.target
         usual = {
             "Project-Id-Version": "unknown",
             "PO-Revision-Date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M%z"),
@@ -169,7 +169,7 @@ class _Catalogue:
         fields = {
             name: one for name, one in usual.items() if _UNFILLED.fullmatch(self._field(name))
         }
-        if not self._is_ours:
+        if not self._is_target:
             fields["Language"] = "_".join(filter(None, [target.code, target.region]))
         if "utf-8" not in self._field("Content-Type").lower():
             fields["Content-Type"] = "text/plain; charset=UTF-8"
@@ -191,16 +191,20 @@ class _Catalogue:
 def _changed(entry: Entry, forms: Sequence[Message], changes: Sequence[Changes]) -> Entry:
     every = [change for own in changes for change in own]
     reviewed, comment = state_of([one for form in forms for one in form.segments], every)
-    spelled = [form.spell(own) for form, own in zip(forms, changes, strict=True)]
-    if not any(every) or (not any(spelled) and reviewed == entry.reviewed):
+    serialised = [form.serialise(own) for form, own in zip(forms, changes, strict=True)]
+    if not any(every) or (not any(serialised) and reviewed == entry.reviewed):
         return entry
-    if any(spelled):
+    if any(serialised):
         old = [*entry.strings, *[""] * len(forms)]
-        strings = [new or own for new, own in zip(spelled, old, strict=False)]
+        strings = [new or own for new, own in zip(serialised, old, strict=False)]
         entry = replace(entry, string_lines=string_lines(strings, bool(entry.plural)))
-    kept = [line for line in entry.comments if not line.startswith(_OURS) and kind_of(line) != "|"]
+    kept = [
+        line
+        for line in entry.comments
+        if not line.startswith(_OWN_COMMENT) and kind_of(line) != "|"
+    ]
     if not reviewed:
-        kept.insert(sum(kind_of(line) == "" for line in kept), _OURS + comment)
+        kept.insert(sum(kind_of(line) == "" for line in kept), _OWN_COMMENT + comment)
     return _marked(replace(entry, comments=kept), not reviewed)
 
 
@@ -219,10 +223,10 @@ def _obsolete(entry: Entry) -> list[str]:
     return comments + [f"#~ {line}" for line in (*entry.id_lines, *entry.string_lines)]
 
 
-def _encoding(reading: Reading) -> str:
-    declared = _CHARSET.search(reading.data)
+def _encoding(file: InputFile) -> str:
+    declared = _CHARSET.search(file.data)
     try:
         name = codecs.lookup(declared[1].decode()).name if declared else "ascii"
     except LookupError:  # a template says CHARSET
         name = "ascii"
-    return name if reading.is_utf8 and name != "ascii" else reading.encoding
+    return name if file.is_utf8 and name != "ascii" else file.encoding

@@ -14,7 +14,7 @@ from unabridged.formats.catalogue.messages import (
     string_pieces,
 )
 from unabridged.formats.catalogue.xliff_units import Place, Unit, units_of
-from unabridged.formats.document import Changes, Document, Reading
+from unabridged.formats.document import Changes, Document, InputFile
 from unabridged.formats.inline import WORD, Piece
 from unabridged.formats.xml_fragments import Fragments, quote, serialise, sibling_tag
 from unabridged.text.languages import Language
@@ -28,11 +28,11 @@ _BREAK = regex.compile(r"(?i)(?:xlf:)?lb|LINE_BREAK|<br ?/?>")
 _SPACE = regex.compile(r"\s*\n\s*")
 
 
-def read(reading: Reading) -> Document:
-    messages = [one.message for one in _Xliff(reading).found]
+def read(file: InputFile) -> Document:
+    messages = [one.message for one in _Xliff(file).found]
     segments = [segment for message in messages for segment in message.segments]
     # Each rendering edits a tree of its own.
-    return Document(reading.name, segments, lambda changes: _Xliff(reading).write(changes))
+    return Document(file.name, segments, lambda changes: _Xliff(file).write(changes))
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class _Found:
 
 
 class _Xliff:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._tree = _open(reading)
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._tree = _open(file)
         units = units_of(self._tree.getroot())
-        self._merged = bool(reading.earlier and _merge(units, _open(reading.earlier)))
+        self._merged = bool(file.earlier and _merge(units, _open(file.earlier)))
         self.found = [
             _Found(unit, place, self._message(unit, place))
             for unit in units
@@ -61,16 +61,16 @@ class _Xliff:
             by_unit.setdefault(one.unit, []).append((one, own))
         changed = [_write_unit(unit, own) for unit, own in by_unit.items()]
         if not any(changed) and not self._merged:
-            return self._reading.data
+            return self._file.data
         for holder, _, name in _languages(self._tree):
             given = Language.find(holder.get(name, ""))
-            if not given or not given.is_like(self._reading.target):
-                holder.set(name, str(self._reading.target))
-        return serialise(self._tree, self._reading.data)
+            if not given or not given.is_like(self._file.target):
+                holder.set(name, str(self._file.target))
+        return serialise(self._tree, self._file.data)
 
     def _message(self, unit: Unit, place: Place) -> Message:
         pieces = list(_pieces(place.source, Fragments(unit.element), unit))
-        message = Message(self._reading, place.key, pieces, unit.note())
+        message = Message(self._file, place.key, pieces, unit.note())
         if (target := unit.translation(place)) is not None:
             given = list(_pieces(target, Fragments(unit.element), unit))
             message.adopt(given, unit.is_reviewed(place), flags_in(unit.own_note()))
@@ -84,7 +84,7 @@ def _write_unit(unit: Unit, found: list[tuple[_Found, Changes]]) -> bool:
     )
     changed = False
     for one, own in found:
-        code = one.message.spell(own, quote)
+        code = one.message.serialise(own, quote)
         done = state_of(one.message.segments, own)[0]
         if code is not None:
             content = Fragments(unit.element).parse(code)
@@ -98,18 +98,18 @@ def _write_unit(unit: Unit, found: list[tuple[_Found, Changes]]) -> bool:
     return changed
 
 
-def _open(reading: Reading) -> Tree:
-    tree = parse_xml(reading.data, reading.name)
+def _open(file: InputFile) -> Tree:
+    tree = parse_xml(file.data, file.name)
     root = tree.getroot()
     if local_name(root) != "xliff" or root.get("version", "1.2")[:2] not in ("1.", "2."):
-        raise InputError(f"{reading.name}: this is not XLIFF 1.2 or 2.0; export it as one of them")
+        raise InputError(f"{file.name}: this is not XLIFF 1.2 or 2.0; export it as one of them")
     translated = any(u.translation(p) is not None for u in units_of(root) for p in u.places())
     for holder, source, target in _languages(tree):
-        for name, wanted in [(source, reading.source), (target, reading.target)][: 1 + translated]:
+        for name, wanted in [(source, file.source), (target, file.target)][: 1 + translated]:
             given = Language.find(holder.get(name, ""))
             if given and not given.is_like(wanted):
                 raise InputError(
-                    f"{reading.name}, line {holder.sourceline}: its {name} is {given.name}, not "
+                    f"{file.name}, line {holder.sourceline}: its {name} is {given.name}, not "
                     f"{wanted.name}; correct that or the languages asked for"
                 )
     return tree

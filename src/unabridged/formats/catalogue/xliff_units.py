@@ -87,8 +87,8 @@ class Unit(ABC):
     def _new_notes(self, other: "Unit") -> list[Element]:
         """The other's notes that are a reviewer's or ours, as this unit lacks them."""
         known = {note.text for note in self._notes(own=False)}
-        theirs = [*other._notes(own=False), *other._notes(own=True)]
-        return [copy.deepcopy(note) for note in theirs if note.text not in known]
+        notes = [*other._notes(own=False), *other._notes(own=True)]
+        return [copy.deepcopy(note) for note in notes if note.text not in known]
 
     def _tag(self, name: str) -> str:
         return sibling_tag(self.element, name)
@@ -217,10 +217,10 @@ class _Version2(Unit):
             if other.translation(twin) is not None and not self.is_reviewed(place):
                 _put_after(target := self.make_target(place), copy.deepcopy(other.target(twin)))
                 _remove(target)
-                ours, theirs = (one.source.getparent().attrib for one in (place, twin))
+                new, old = (one.source.getparent().attrib for one in (place, twin))
                 for name in ("state", "subState"):
-                    ours.pop(name, None)
-                    ours.update({name: theirs[name]} if name in theirs else {})
+                    new.pop(name, None)
+                    new.update({name: old[name]} if name in old else {})
         for note in self._new_notes(other):
             self._add_note(note)
 

@@ -9,16 +9,16 @@ import regex
 from docx.opc.pkgreader import PackageReader
 
 from unabridged.formats import markup
-from unabridged.formats.document import Change, Changes, Document, Reading
+from unabridged.formats.document import Change, Changes, Document, InputFile
 from unabridged.formats.inline import WORD, Piece, compose, text_pieces
 from unabridged.formats.office.ooxml import (
     CODE,
     FORMAT_END,
     Archive,
-    Look,
+    Formatting,
     Run,
-    spell_runs,
-    usual_look,
+    base_formatting,
+    serialise_runs,
     with_formatting,
 )
 from unabridged.formats.segment import has_words
@@ -31,16 +31,16 @@ _WRAPPERS = {"hyperlink": "link", "ins": "insertion", "moveTo": "insertion"} | d
 )
 # Word works these out again.
 _DROPPED = {"proofErr", "lastRenderedPageBreak", "softHyphen", "rPr", "pPr"}
-_READINGS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"} | dict.fromkeys(
+_SHOWN_AS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"} | dict.fromkeys(
     ("sym", "oMath", "object", "ruby"), WORD
 )
 _RANGE = regex.compile(r"bookmark|commentRange|perm|fldChar|instrText|move\w+Range")
 
 
-def read(reading: Reading) -> Document:
-    archive = Archive(reading.name, reading.data, "DOCX")
+def read(file: InputFile) -> Document:
+    archive = Archive(file.name, file.data, "DOCX")
     with archive.readable():
-        package = PackageReader.from_file(io.BytesIO(reading.data))  # type: ignore[no-untyped-call]
+        package = PackageReader.from_file(io.BytesIO(file.data))  # type: ignore[no-untyped-call]
         types = {part.membername: kind for part, kind, _, _ in package.iter_sparts()}
         by_story = [
             sorted(p for p, kind in types.items() if kind.endswith(f"ml.{story}+xml"))
@@ -70,7 +70,7 @@ def read(reading: Reading) -> Document:
             _Paragraph(paragraphs[part][number]).write(change)
         return archive.with_parts(trees)
 
-    return Document(reading.name, segments, write)
+    return Document(file.name, segments, write)
 
 
 def _paragraphs(tree: Tree) -> list[Element]:
@@ -90,7 +90,7 @@ class _Paragraph:
         )
         self.style = "".join(_value(style, "val") for style in styles)
         runs = _with_fields(list(self._runs(element)))
-        self._usual = usual_look(runs)
+        self._usual = base_formatting(runs)
         self._pieces = with_formatting(self._with_code(runs), self._usual)
         self.sentence = compose(self._pieces)
 
@@ -115,7 +115,7 @@ class _Paragraph:
             lambda at: f"<{next(numbers)}/>" if int(at[2]) in ranged else at[0], change.text
         )
         before, after = self._pieces[: sentence.first], self._pieces[sentence.end :]
-        code = spell_runs(before, text, [*sentence.tags, *added], after, self._usual, self._run)
+        code = serialise_runs(before, text, [*sentence.tags, *added], after, self._usual, self._run)
         kept = [] if self._properties is None else [self._properties]
         self._element[:] = [*kept, *self._fragments.parse(code)]
 
@@ -141,7 +141,7 @@ class _Paragraph:
                 yield (
                     Piece(
                         "alone",
-                        field or _READINGS.get(name, ""),
+                        field or _SHOWN_AS.get(name, ""),
                         self._fragments.whole(child),
                         name,
                         field or name,
@@ -162,7 +162,7 @@ class _Paragraph:
         yield Piece("close", "", end, name), None
 
     def _content(self, run: Element) -> Iterator[Run]:
-        look = Look.of(run.find(sibling_tag(run, "rPr")), self._fragments)
+        formatting = Formatting.of(run.find(sibling_tag(run, "rPr")), self._fragments)
         w = self._prefix
         for child in run:
             name = local_name(child)
@@ -172,18 +172,18 @@ class _Paragraph:
                         Piece(
                             "text",
                             piece.text.replace("\n", " "),
-                            self._run(look.code, piece.text.replace("\n", " ")),
+                            self._run(formatting.code, piece.text.replace("\n", " ")),
                         ),
-                        look,
+                        formatting,
                     )
             elif name not in _DROPPED:
-                code = f"<{w}r>{look.code}{self._fragments.whole(child)}</{w}r>"
+                code = f"<{w}r>{formatting.code}{self._fragments.whole(child)}</{w}r>"
                 inline = name == "drawing" and any(local_name(one) == "inline" for one in child)
                 hint = {"fldChar": _value(child, "fldCharType"), "instrText": child.text}.get(name)
                 yield (
                     Piece(
                         "alone",
-                        WORD if inline else _READINGS.get(name, ""),
+                        WORD if inline else _SHOWN_AS.get(name, ""),
                         code,
                         name,
                         hint or name,
@@ -196,32 +196,32 @@ class _Paragraph:
         result: list[Run] = []
         for _, group in itertools.groupby(runs, lambda run: run[1] and run[1].features):
             own = list(group)
-            look, text = own[0][1], "".join(piece.text for piece, _ in own)
-            reading = self._reading_of(look, text) if look else None
-            if reading is not None:
+            formatting, text = own[0][1], "".join(piece.text for piece, _ in own)
+            shown = self._shown_as(formatting, text) if formatting else None
+            if shown is not None:
                 words = [n for n, (piece, _) in enumerate(own) if piece.text.strip()]
                 core = slice(words[0], words[-1] + 1) if words else slice(None)
                 code = "".join(piece.code for piece, _ in own[core])
-                own[core] = [(Piece("alone", reading, code, hint=text.strip() or "blank"), None)]
+                own[core] = [(Piece("alone", shown, code, hint=text.strip() or "blank"), None)]
             result += own
         return result
 
-    def _reading_of(self, look: Look, text: str) -> str | None:
-        if look.features == self._usual.features:
+    def _shown_as(self, formatting: Formatting, text: str) -> str | None:
+        if formatting.features == self._usual.features:
             return None
         if text.isspace():
             return " " if len(text) > 2 else None
-        if "vertAlign superscript" in look.features and not has_words(text):
+        if "vertAlign superscript" in formatting.features and not has_words(text):
             return ""
-        return text.strip() if look.is_code and not self._usual.is_code else None
+        return text.strip() if formatting.is_code and not self._usual.is_code else None
 
 
 def _with_fields(runs: Sequence[Run]) -> list[Run]:
     """A field becomes one piece, or a pair if it is a link."""
     result: list[Run] = []
     begun: list[int] = []
-    for piece, look in runs:
-        result.append((piece, look))
+    for piece, formatting in runs:
+        result.append((piece, formatting))
         if piece.name == "fldChar" and piece.hint == "begin":
             begun.append(len(result) - 1)
         elif piece.name == "fldChar" and piece.hint == "end" and begun:

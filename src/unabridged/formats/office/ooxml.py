@@ -110,16 +110,16 @@ class Archive:
 
 
 @dataclass(frozen=True)
-class Look:
+class Formatting:
     """The formatting of a run."""
 
     features: frozenset[str]
     code: str
 
     @staticmethod
-    def of(properties: Element | None, fragments: Fragments) -> "Look":
+    def of(properties: Element | None, fragments: Fragments) -> "Formatting":
         if properties is None:
-            return Look(frozenset(), "")
+            return Formatting(frozenset(), "")
         features = set()
         for child in properties:
             name = local_name(child)
@@ -128,7 +128,7 @@ class Look:
                 shown = dict.fromkeys(v for v in values if v not in ("1", "true"))
                 off = "not " * (values in (["0"], ["false"], ["none"]))
                 features.add(off + " ".join([_NAMES.get(name, name), *([] if off else shown)]))
-        return Look(frozenset(features), fragments.whole(properties))
+        return Formatting(frozenset(features), fragments.whole(properties))
 
     @property
     def is_code(self) -> bool:
@@ -139,30 +139,30 @@ class Look:
         return self.is_code or any(_EMPHASIS.match(feature) for feature in self.features)
 
 
-Run = tuple[Piece, Look | None]
+Run = tuple[Piece, Formatting | None]
 """A piece, with its formatting if it is text."""
 
 
-def usual_look(runs: Sequence[Run]) -> Look:
+def base_formatting(runs: Sequence[Run]) -> Formatting:
     """The formatting that needs no tag: of the unemphatic ones, that of the most text."""
     sizes: Counter[frozenset[str]] = Counter()
-    looks: dict[frozenset[str], Look] = {}
-    for piece, look in runs:
-        if look and piece.text.strip():
-            sizes[look.features] += len(piece.text)
-            looks.setdefault(look.features, look)
-    plain = Look(frozenset(), "")
+    formats: dict[frozenset[str], Formatting] = {}
+    for piece, formatting in runs:
+        if formatting and piece.text.strip():
+            sizes[formatting.features] += len(piece.text)
+            formats.setdefault(formatting.features, formatting)
+    plain = Formatting(frozenset(), "")
     return min(
-        looks.values(), key=lambda one: (one.stands_out, -sizes[one.features]), default=plain
+        formats.values(), key=lambda one: (one.stands_out, -sizes[one.features]), default=plain
     )
 
 
-def with_formatting(runs: Sequence[Run], usual: Look) -> list[Piece]:
+def with_formatting(runs: Sequence[Run], usual: Formatting) -> list[Piece]:
     """The pieces, with a pair around each stretch of words in another formatting."""
     pieces: list[Piece] = []
     current, last_word = usual, 0
-    for piece, look in [*runs, (Piece("close"), None)]:
-        worded = look if piece.text.strip() else None
+    for piece, formatting in [*runs, (Piece("close"), None)]:
+        worded = formatting if piece.text.strip() else None
         ends = piece.kind in ("open", "close") or (worded and worded.features != current.features)
         if ends and current is not usual:
             pieces.insert(last_word, Piece("close", "", FORMAT_END, "format"))
@@ -176,26 +176,26 @@ def with_formatting(runs: Sequence[Run], usual: Look) -> list[Piece]:
     return pieces[:-1]
 
 
-def spell_runs(
+def serialise_runs(
     before: Sequence[Piece],
     text: str,
     tags: Sequence[Tag],
     after: Sequence[Piece],
-    usual: Look,
+    usual: Formatting,
     run: Callable[[str, str], str],
 ) -> str:
-    """Tagged text between its frame. `run` spells text with the code of its properties."""
-    looks = [usual.code]
+    """Tagged text between its frame. `run` serialises text with the code of its properties."""
+    formats = [usual.code]
     for piece in before:
         if piece.name == "format":
-            looks = [*looks, piece.code] if piece.kind == "open" else looks[:-1]
+            formats = [*formats, piece.code] if piece.kind == "open" else formats[:-1]
     codes = []
     for part in markup.parts(text):
         if isinstance(part, str):
-            codes.append(run(looks[-1], part))
+            codes.append(run(formats[-1], part))
         elif (tag := tags[part.number - 1]).closing != FORMAT_END:
             codes.append(markup.code_of(part, tags))
         else:
-            looks = [*looks, tag.opening] if part.kind == "open" else looks[:-1]
+            formats = [*formats, tag.opening] if part.kind == "open" else formats[:-1]
     frames = ["".join(one.code for one in side if one.name != "format") for side in (before, after)]
     return frames[0] + "".join(codes) + frames[1]

@@ -14,14 +14,14 @@ from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS
 
 from unabridged.errors import InputError
-from unabridged.formats.document import Changes, Document, Reading
+from unabridged.formats.document import Changes, Document, InputFile
 from unabridged.formats.inline import Piece, adopt_tags, compose, text_pieces
 from unabridged.formats.office.ooxml import (
     Archive,
-    Look,
+    Formatting,
     Run,
-    spell_runs,
-    usual_look,
+    base_formatting,
+    serialise_runs,
     with_formatting,
 )
 from unabridged.formats.segment import Segment
@@ -32,16 +32,16 @@ from unabridged.text.xml import Element, Tree, local_name
 MAX_CELL_CHARACTERS = 32_767
 
 _NEEDS_ESCAPE = regex.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
-_PLAIN = Look(frozenset(), "")
+_PLAIN = Formatting(frozenset(), "")
 
 
-def read(reading: Reading) -> Document:
-    book = _Book(reading)
-    wanted = reading.options.columns
+def read(file: InputFile) -> Document:
+    book = _Book(file)
+    wanted = file.options.columns
     sheets = [book.sheet(title) for title in book.parts]
-    choices = columns.choose_each(reading.name, {one.title: one.rows for one in sheets}, wanted)
+    choices = columns.choose_each(file.name, {one.title: one.rows for one in sheets}, wanted)
     if not choices or (not wanted and len(choices) < len(sheets)):
-        raise columns.no_columns(reading.name, [sheet.rows for sheet in sheets], wanted)
+        raise columns.no_columns(file.name, [sheet.rows for sheet in sheets], wanted)
     segments, places = [], []
     for sheet in sheets:
         for cell in choices[sheet.title].cells if sheet.title in choices else []:
@@ -57,12 +57,12 @@ def read(reading: Reading) -> Document:
                 continue
             segment = change.segment
             if len(segment.plain(change.text)) > MAX_CELL_CHARACTERS:
-                raise InputError(f"{reading.name}, {segment.key}: too long for a cell; shorten it")
+                raise InputError(f"{file.name}, {segment.key}: too long for a cell; shorten it")
             sheet = fresh[title] = fresh.get(title) or book.sheet(title)
             sheet.put(
                 cell.row,
                 cell.target,
-                sheet.texts[cell.row, cell.source].spell(segment, change.text),
+                sheet.texts[cell.row, cell.source].serialise(segment, change.text),
                 cell.source,
             )
         for title, sheet in fresh.items():
@@ -72,7 +72,7 @@ def read(reading: Reading) -> Document:
             {book.parts[title]: one.tree for title, one in fresh.items()}
         )
 
-    return Document(reading.name, segments, write)
+    return Document(file.name, segments, write)
 
 
 @dataclass(frozen=True)
@@ -87,30 +87,30 @@ class _Text:
             unescape("".join(t.text or "" for t in parts if local_name(t.getparent()) != "rPh"))
         )
 
-    def pieces(self) -> tuple[list[Piece], Look]:
+    def pieces(self) -> tuple[list[Piece], Formatting]:
         runs = list(self._runs())
-        return with_formatting(runs, usual := usual_look(runs)), usual
+        return with_formatting(runs, usual := base_formatting(runs)), usual
 
-    def spell(self, segment: Segment, text: str) -> str:
+    def serialise(self, segment: Segment, text: str) -> str:
         pieces, usual = self.pieces()
         sentence = compose(pieces)
         assert sentence is not None
         before, after = pieces[: sentence.first], pieces[sentence.end :]
-        return spell_runs(before, text, segment.tags, after, usual, _run)
+        return serialise_runs(before, text, segment.tags, after, usual, _run)
 
     def _runs(self) -> Iterator[Run]:
         for child in self.element:
             if local_name(child) in ("t", "r"):
                 properties = child.find(sibling_tag(child, "rPr"))
-                look = (
+                formatting = (
                     _PLAIN
                     if properties is None
-                    else Look.of(properties, Fragments(etree.Element("x")))
+                    else Formatting.of(properties, Fragments(etree.Element("x")))
                 )
                 for piece in text_pieces(
                     unescape("".join(t.text or "" for t in child.iter(sibling_tag(child, "t"))))
                 ):
-                    yield Piece("text", piece.text, _run(look.code, piece.text)), look
+                    yield Piece("text", piece.text, _run(formatting.code, piece.text)), formatting
 
 
 def _run(properties: str, text: str) -> str:
@@ -119,11 +119,11 @@ def _run(properties: str, text: str) -> str:
 
 
 class _Book:
-    def __init__(self, reading: Reading) -> None:
-        self.archive = archive = Archive(reading.name, reading.data, "XLSX")
+    def __init__(self, file: InputFile) -> None:
+        self.archive = archive = Archive(file.name, file.data, "XLSX")
         with archive.readable(), warnings.catch_warnings(action="ignore"):
             self._reader = reader = ExcelReader(
-                io.BytesIO(reading.data), read_only=True, keep_links=False
+                io.BytesIO(file.data), read_only=True, keep_links=False
             )
             reader.read_manifest()
             reader.read_workbook()

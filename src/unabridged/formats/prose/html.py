@@ -12,7 +12,7 @@ import regex
 
 from unabridged.errors import InputError
 from unabridged.formats import markup
-from unabridged.formats.document import Document, Lines, Reading, Slot, spliced
+from unabridged.formats.document import Document, InputFile, Lines, Slot, spliced
 from unabridged.formats.inline import WORD, Piece, compose, fused, partners, text_pieces
 from unabridged.formats.segment import Segment, has_words
 
@@ -43,11 +43,11 @@ class _Event(NamedTuple):
     kept: bool = False
 
 
-def read(reading: Reading) -> Document:
-    encoding = _encoding(reading)
-    text = reading.text(encoding)
-    slots = find_slots(reading.name, text, Lines(text))
-    return spliced(reading.name, text, slots, lambda new: new.encode(encoding, "xmlcharrefreplace"))
+def read(file: InputFile) -> Document:
+    encoding = _encoding(file)
+    text = file.text(encoding)
+    slots = find_slots(file.name, text, Lines(text))
+    return spliced(file.name, text, slots, lambda new: new.encode(encoding, "xmlcharrefreplace"))
 
 
 def find_slots(name: str, text: str, lines: Lines, offset: int = 0) -> list[Slot]:
@@ -61,7 +61,7 @@ def find_slots(name: str, text: str, lines: Lines, offset: int = 0) -> list[Slot
             if inline and (sentence := compose(pieces)):
                 start = edges[sentence.first]
                 segment = sentence.segment(lines.key(start))
-                slots.append(Slot(start, edges[sentence.end], segment, _spell))
+                slots.append(Slot(start, edges[sentence.end], segment, _serialise))
     return slots
 
 
@@ -156,23 +156,23 @@ def _decode(code: str) -> str:
     return str(_SPACE.sub(" ", html.unescape(code)))
 
 
-def _spell(segment: Segment, text: str) -> str:
-    return markup.spell(text, segment.tags, _quote)
+def _serialise(segment: Segment, text: str) -> str:
+    return markup.serialise(text, segment.tags, _quote)
 
 
 def _quote(text: str) -> str:
     return html.escape(_SPACE.sub(" ", text), quote=False).replace("\xa0", "&nbsp;")
 
 
-def _encoding(reading: Reading) -> str:
+def _encoding(file: InputFile) -> str:
     """As in a browser: what the page declares, unless a byte-order mark or the user says more."""
-    declared = _CHARSET.search(reading.data[:2048])
-    if not declared or not reading.is_utf8 or reading.data.startswith(codecs.BOM_UTF8):
-        return reading.encoding
+    declared = _CHARSET.search(file.data[:2048])
+    if not declared or not file.is_utf8 or file.data.startswith(codecs.BOM_UTF8):
+        return file.encoding
     try:
         name = codecs.lookup(declared[1].decode()).name
     except LookupError:
-        return reading.encoding
+        return file.encoding
     return {"iso8859-1": "cp1252", "ascii": "cp1252", "utf-16": "utf-8"}.get(name, name)
 
 

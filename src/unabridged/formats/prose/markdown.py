@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from unabridged.errors import InputError
 from unabridged.formats import markup
-from unabridged.formats.document import Document, Lines, Reading, Slot, spliced
+from unabridged.formats.document import Document, InputFile, Lines, Slot, spliced
 from unabridged.formats.inline import Piece, compose
 from unabridged.formats.markup import Tag
 from unabridged.formats.prose import html
@@ -33,9 +33,9 @@ _MAY_WRAP = "\ud800"
 _NARROWEST = 60
 
 
-def read(reading: Reading) -> Document:
-    text = reading.text()
-    return spliced(reading.name, text, list(_Page(reading.name, text).slots()))
+def read(file: InputFile) -> Document:
+    text = file.text()
+    return spliced(file.name, text, list(_Page(file.name, text).slots()))
 
 
 class _Page:
@@ -94,12 +94,12 @@ class _Page:
                     first, end = min(seen[0], sentence.first), max(seen[-1] + 1, sentence.end)
                     frame = group[first : sentence.first], group[sentence.end : end]
                     start = offset(edges[first])
-                    spell = partial(self._spell, frame, width, newline, block)
+                    serialise = partial(self._serialise, frame, width, newline, block)
                     yield Slot(
                         start,
                         offset(edges[end] - 1) + 1,
                         sentence.segment(self._lines.key(start)),
-                        spell,
+                        serialise,
                     )
 
     def _positions(self, token: Token, cell: bool) -> tuple[Callable[[int], int], str]:
@@ -131,7 +131,7 @@ class _Page:
 
         return offset, indent
 
-    def _spell(
+    def _serialise(
         self,
         frame: tuple[list[Piece], list[Piece]],
         width: int | None,
@@ -140,7 +140,7 @@ class _Page:
         segment: Segment,
         text: str,
     ) -> str:
-        """The plainest spelling that reads back as it was meant."""
+        """The plainest code that reads back as it was meant."""
         text = regex.sub(r"[ \t\r\n]+", " ", text).strip(" ")
         before, after = ("".join(piece.code for piece in side) for side in frame)
         own = [
@@ -152,7 +152,7 @@ class _Page:
             (segment.tags, _escaped),
             (_as_html(segment.tags), _escaped),
         ):
-            code = before + markup.spell(text, tags, partial(_breakable, quote)) + after
+            code = before + markup.serialise(text, tags, partial(_breakable, quote)) + after
             pieces = inline_pieces(self._markdown, code.replace(_MAY_WRAP, " "), self._references)
             if _outline(html.settle(pieces)) == meant:
                 break

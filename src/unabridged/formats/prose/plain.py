@@ -1,11 +1,11 @@
 """Plain text: each line is a segment."""
 
-from unabridged.formats.document import LINE_END, Document, Lines, Reading, Slot, spliced
+from unabridged.formats.document import LINE_END, Document, InputFile, Lines, Slot, spliced
 from unabridged.formats.markup import escape, unescape
 from unabridged.formats.segment import Segment, has_words
 
 
-def read(reading: Reading) -> Document:
+def read(reading: InputFile) -> Document:
     text = reading.text()
     lines = Lines(text)
     slots = []

@@ -14,7 +14,7 @@ from pysubs2.time import make_time
 
 from unabridged.errors import InputError
 from unabridged.formats import markup
-from unabridged.formats.document import LINE_END, Changes, Document, Lines, Reading, splice
+from unabridged.formats.document import LINE_END, Changes, Document, InputFile, Lines, splice
 from unabridged.formats.inline import Piece, compose, text_pieces
 from unabridged.formats.markup import Mark
 from unabridged.formats.segment import Segment
@@ -56,7 +56,7 @@ class _Cue:
         return "".join(piece.text for piece in self.pieces)
 
 
-def read(reading: Reading) -> Document:
+def read(reading: InputFile) -> Document:
     text = reading.text()
     lines = Lines(text)
     web = text.lstrip("\ufeff \r\n").startswith("WEBVTT")
@@ -77,7 +77,7 @@ def read(reading: Reading) -> Document:
     return Document(reading.name, segments, write)
 
 
-def _cues(reading: Reading, text: str, lines: Lines, web: bool) -> Iterator[_Cue]:
+def _cues(reading: InputFile, text: str, lines: Lines, web: bool) -> Iterator[_Cue]:
     name = reading.name
     timed = [
         place for place, line in enumerate(lines.texts) if regex.match(r"\s*[\d:.,]+\s*--?>", line)

@@ -11,7 +11,7 @@ import regex
 from unabridged.errors import InputError
 from unabridged.formats import markup
 from unabridged.formats.catalogue.messages import string_pieces
-from unabridged.formats.document import BOM, Change, Changes, Document, Lines, Reading, splice
+from unabridged.formats.document import BOM, Change, Changes, Document, InputFile, Lines, splice
 from unabridged.formats.inline import Sentence, adopt_tags, compose
 from unabridged.formats.segment import Segment
 from unabridged.formats.table import columns
@@ -23,21 +23,21 @@ _FORMULA_START = tuple("=+-@\t\r")
 Spans = list[tuple[int, int]]
 
 
-def read(reading: Reading) -> Document:
-    text = reading.text()
-    separator = _separator(reading, text)
-    spans = dict(enumerate(_rows(reading.name, text, separator), 1))
+def read(file: InputFile) -> Document:
+    text = file.text()
+    separator = _separator(file, text)
+    spans = dict(enumerate(_rows(file.name, text, separator), 1))
     rows = _texts(text, spans)
-    choice = columns.choose(reading.name, rows, reading.options.columns)
+    choice = columns.choose(file.name, rows, file.options.columns)
     if choice is None:
-        raise columns.no_columns(reading.name, [rows], reading.options.columns)
+        raise columns.no_columns(file.name, [rows], file.options.columns)
     segments = [_segment(cell, rows[cell.row]) for cell in choice.cells]
 
     def write(changes: Changes) -> bytes:
         new = {place: _as_text(title, "") for place, title in choice.new_headings.items()}
         for cell, change in zip(choice.cells, changes, strict=True):
             row = rows[cell.row]
-            if change and (own := _spelled(cell, row, change)) != row.get(cell.target):
+            if change and (own := _serialised(cell, row, change)) != row.get(cell.target):
                 new[cell.row, cell.target] = _as_text(own, row[cell.source])
         # A new column reaches through every row, so that all stay equally long.
         for (first, column), number in itertools.product(choice.new_headings, rows):
@@ -45,9 +45,9 @@ def read(reading: Reading) -> Document:
                 new.setdefault((number, column), "")
         written = splice(text, _edits(text, spans, new, separator))
         # Without the mark, Excel would read the file in the encoding that it had.
-        return (written if reading.is_utf8 else BOM + written.removeprefix(BOM)).encode()
+        return (written if file.is_utf8 else BOM + written.removeprefix(BOM)).encode()
 
-    return Document(reading.name, segments, write)
+    return Document(file.name, segments, write)
 
 
 def _sentence(text: str) -> tuple[str, Sentence, str]:
@@ -69,11 +69,11 @@ def _segment(cell: columns.Cell, row: Mapping[int, str]) -> Segment:
     return segment.model_copy(update={"translation": translation, "tags": tags, "reviewed": True})
 
 
-def _spelled(cell: columns.Cell, row: Mapping[int, str], change: Change) -> str:
+def _serialised(cell: columns.Cell, row: Mapping[int, str], change: Change) -> str:
     if cell.target in row and change.text == _segment(cell, row).translation:
         return row[cell.target]
     before, _, after = _sentence(row[cell.source])
-    return before + markup.spell(change.text, change.segment.tags) + after
+    return before + markup.serialise(change.text, change.segment.tags) + after
 
 
 def _edits(
@@ -107,19 +107,19 @@ def _as_text(text: str, source: str) -> str:
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_START) and not harmless else text
 
 
-def _separator(reading: Reading, text: str) -> str:
+def _separator(file: InputFile, text: str) -> str:
     """The one under which the chosen columns are found, and the most rows are equally long."""
 
     def merit(separator: str) -> tuple[bool, int]:
-        sample = itertools.islice(_rows(reading.name, text, separator, lenient=True), _SAMPLE_ROWS)
+        sample = itertools.islice(_rows(file.name, text, separator, lenient=True), _SAMPLE_ROWS)
         spans = dict(enumerate(sample, 1))
         widths = Counter(len(row) for row in spans.values() if len(row) > 1)
         even = max(widths.values(), default=0)
         filled = sum(row[0][0] < row[-1][1] for row in spans.values())
-        found = columns.choose(reading.name, _texts(text, spans), reading.options.columns)
-        return bool(found and reading.options.columns), even * (2 * even > filled)
+        found = columns.choose(file.name, _texts(text, spans), file.options.columns)
+        return bool(found and file.options.columns), even * (2 * even > filled)
 
-    tabbed = reading.name.lower().endswith(".tsv") or reading.options.format == "tsv"
+    tabbed = file.name.lower().endswith(".tsv") or file.options.format == "tsv"
     return max("\t" * tabbed + _SEPARATORS, key=merit)
 
 

@@ -16,7 +16,7 @@ import regex
 from unabridged.formats import markup
 from unabridged.formats.markup import Mark
 from unabridged.formats.segment import Segment
-from unabridged.formats.tagging.word_links import Pairing, Side
+from unabridged.formats.tagging.word_links import Pairing, Tokenised
 from unabridged.translate.alignment import Aligner
 
 # A target word joins a pair if it owes more than this to the words inside.
@@ -65,9 +65,9 @@ class _Projection:
         cuts = {
             edge for node in [*_below(self._root), *self._lone] for edge in (node.start, node.end)
         }
-        self._source = Side(segment.plain(), fixed, cuts)
+        self._source = Tokenised(segment.plain(), fixed, cuts)
         cuts = self._source.same_cuts(translation)
-        self._target = Side(translation, dict(self._found.values()), cuts)
+        self._target = Tokenised(translation, dict(self._found.values()), cuts)
         same = {
             node.start: self._found[node.number][0] for node in words if node.number in self._found
         }
@@ -154,7 +154,7 @@ class _Projection:
     def _place_lone(self) -> None:
         text, source = self._text, self._source
         breaks = {sign: _places(text, sign) for sign in "\n\t"}
-        ours = {sign: _places(source.text, sign) for sign in "\n\t"}
+        in_source = {sign: _places(source.text, sign) for sign in "\n\t"}
         readings = [self._tags[node.number - 1].text for node in self._lone]
         gaps_left, after = readings.count(" "), 0
         for node, reading in zip(self._lone, readings, strict=True):
@@ -163,8 +163,8 @@ class _Projection:
             if node.number in self._found:
                 start, end = self._found[node.number]
                 order = (3, 0)
-            elif reading in breaks and len(breaks[reading]) == len(ours[reading]):
-                start = breaks[reading][bisect.bisect_left(ours[reading], node.start)]
+            elif reading in breaks and len(breaks[reading]) == len(in_source[reading]):
+                start = breaks[reading][bisect.bisect_left(in_source[reading], node.start)]
                 end, order = start + 1, (3, 0)
             elif reading.isspace():
                 after = self._cut(node, after, gaps_left)

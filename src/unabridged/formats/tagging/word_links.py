@@ -22,7 +22,7 @@ _MOST_WORDS = 150
 _DRIFT = 40
 
 
-class Side:
+class Tokenised:
     """A text's words and signs. `fixed` spans are one word each, and none reaches over a cut."""
 
     def __init__(self, text: str, fixed: Mapping[int, int], cuts: Collection[int]) -> None:
@@ -89,35 +89,39 @@ class Side:
         places = (found.start() for found in _SENTENCE_START.finditer(self.text))
         return sorted({bisect.bisect_left(self.starts, at) for at in places} - {0, len(self)})
 
-    def spelled(self, first: int, end: int, names: dict[str, str]) -> list[str]:
+    def serialised(self, first: int, end: int, names: dict[str, str]) -> list[str]:
         """Words for the aligner, with short names for code and addresses as the model had."""
-        spelled = []
+        serialised = []
         for place in range(first, end):
             word = self.word(place)
             if self.is_hidden[place]:
                 word = names.setdefault(word, f"X{len(names) + 1}")
             start, stop = self.gap(place)
-            spelled.append(" " * (start < stop) + word)
-        return spelled
+            serialised.append(" " * (start < stop) + word)
+        return serialised
 
 
 class Pairing:
     """`same` leads from characters of the source to the target's that are known to match them."""
 
-    def __init__(self, source: Side, target: Side, same: Mapping[int, int], aligner: Aligner):
+    def __init__(
+        self, source: Tokenised, target: Tokenised, same: Mapping[int, int], aligner: Aligner
+    ):
         self._source, self._target, self._aligner = source, target, aligner
         self._same = {source.within(a, a)[0]: target.within(b, b)[0] for a, b in same.items()}
-        self._ours, self._theirs = _stretches(source, target)
+        self._source_cuts, self._target_cuts = _stretches(source, target)
         self._links: dict[int, Links] = {}
 
     def shares(self, first: int, end: int) -> tuple[int, Links]:
         """From some target word on, how much each owes to these source words."""
         stretches = range(self._stretch(first), self._stretch(max(first, end - 1)) + 1)
         each = [
-            self._linked(n)[:, max(0, first - self._ours[n]) : end - self._ours[n]].sum(1)
+            self._linked(n)[
+                :, max(0, first - self._source_cuts[n]) : end - self._source_cuts[n]
+            ].sum(1)
             for n in stretches
         ]
-        return self._theirs[stretches[0]], np.concatenate(each)
+        return self._target_cuts[stretches[0]], np.concatenate(each)
 
     def counterpart(self, word: int, last: bool) -> int | None:
         """The target word that owes most to a source word; of several, the first or last."""
@@ -134,8 +138,8 @@ class Pairing:
         each would cross; and the character that lies in proportion."""
         source, target, number = self._source, self._target, self._stretch(word)
         (first, end), (low, high) = (
-            self._ours[number : number + 2],
-            self._theirs[number : number + 2],
+            self._source_cuts[number : number + 2],
+            self._target_cuts[number : number + 2],
         )
         if low == high or word >= end:
             return low, np.zeros(1), 0.0
@@ -151,22 +155,22 @@ class Pairing:
         )
 
     def _stretch(self, word: int) -> int:
-        return min(bisect.bisect_right(self._ours, word), len(self._ours) - 1) - 1
+        return min(bisect.bisect_right(self._source_cuts, word), len(self._source_cuts) - 1) - 1
 
     def _linked(self, number: int) -> Links:
         if number not in self._links:
             (first, end), (low, high) = (
-                side[number : number + 2] for side in (self._ours, self._theirs)
+                side[number : number + 2] for side in (self._source_cuts, self._target_cuts)
             )
             names: dict[str, str] = {}
-            ours, theirs = (
-                self._source.spelled(first, end, names),
-                self._target.spelled(low, high, names),
+            sources, targets = (
+                self._source.serialised(first, end, names),
+                self._target.serialised(low, high, names),
             )
             links = (
-                self._aligner(ours, theirs)
-                if ours and theirs
-                else np.zeros((len(theirs), len(ours)))
+                self._aligner(sources, targets)
+                if sources and targets
+                else np.zeros((len(targets), len(sources)))
             )
             for word in range(first, end):
                 if low <= (partner := self._same.get(word, -1)) < high:
@@ -176,23 +180,23 @@ class Pairing:
         return self._links[number]
 
 
-def _stretches(source: Side, target: Side) -> tuple[list[int], list[int]]:
+def _stretches(source: Tokenised, target: Tokenised) -> tuple[list[int], list[int]]:
     """The words at which both texts start a sentence, or must be cut for their length."""
-    cuts, theirs = [(0, 0)], target.sentence_starts()
-    places = [target.starts[word] for word in theirs]
-    for word in source.sentence_starts() if theirs else []:
-        ours_done, theirs_done = source.starts[cuts[-1][0]], target.starts[cuts[-1][1]]
-        ratio = (len(target.text) - theirs_done) / (len(source.text) - ours_done)
-        length = source.starts[word] - ours_done
-        expected = theirs_done + length * ratio
+    cuts, starts = [(0, 0)], target.sentence_starts()
+    places = [target.starts[word] for word in starts]
+    for word in source.sentence_starts() if starts else []:
+        source_done, target_done = source.starts[cuts[-1][0]], target.starts[cuts[-1][1]]
+        ratio = (len(target.text) - target_done) / (len(source.text) - source_done)
+        length = source.starts[word] - source_done
+        expected = target_done + length * ratio
         at = bisect.bisect_left(places, expected)
         near = min(
             range(max(0, at - 1), min(at + 1, len(places))), key=lambda n: abs(places[n] - expected)
         )
-        if theirs[near] > cuts[-1][1] and abs(places[near] - expected) < min(
+        if starts[near] > cuts[-1][1] and abs(places[near] - expected) < min(
             _DRIFT, 0.3 * length * ratio
         ):
-            cuts.append((word, theirs[near]))
+            cuts.append((word, starts[near]))
     edges = []
     for (first, low), (end, high) in itertools.pairwise([*cuts, (len(source), len(target))]):
         count = max(end - first, high - low) // _MOST_WORDS + 1
