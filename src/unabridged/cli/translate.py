@@ -121,7 +121,15 @@ def translate(
         chosen = (options.replace(nbest=1), reviewing, hybrid)
         models = (model, via, via_model) if via or via_model else model
         settings = repr((models, [one.model_dump(exclude_defaults=True) for one in chosen], aided))
-        command = FileCommand(load, languages, files, options, encoding, settings, json)
+        command = FileCommand(
+            load,
+            languages,
+            files,
+            options,
+            None if encoding == "utf-8" else encoding,
+            settings,
+            json,
+        )
         command.run(file, output)
         if learning.save_memory or learning.save_adaptation:
             for pair in command.approved:

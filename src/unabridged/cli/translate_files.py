@@ -33,12 +33,8 @@ def is_structured(file: Path | None, options: FileOptions) -> bool:
             raise ConfigError("--format and --columns need a FILE; standard input is plain text")
         return False
     kind = format_of_path(file, options)
-    lines = not kind or kind.name == "text" or (kind.name == "tsv" and not options.columns)
-    if (
-        options.columns
-        and not file.is_dir()
-        and (not kind or kind.module not in ("table.csv", "office.xlsx"))
-    ):
+    lines = not kind or (kind.lines and not options.columns)
+    if options.columns and not file.is_dir() and not (kind and kind.tabular):
         raise ConfigError(
             f"--columns is for tables; leave it out, or read {file} with --format csv"
         )
@@ -52,7 +48,7 @@ class FileCommand:
     languages: tuple[Language, Language]
     files: FileOptions
     search: TranslateOptions
-    encoding: str
+    encoding: str | None
     settings: str
     json: bool
     flagged: int = 0
@@ -91,7 +87,7 @@ class FileCommand:
 
     def _file(self, path: Path, output: Path | None, options: FileOptions) -> None:
         job = FileJob.open(path, output, self.languages, options, self.encoding, self.settings)
-        if output is None and job.kind.name in ("docx", "xlsx") and not self.json:
+        if output is None and job.kind.binary and not self.json:
             raise ConfigError(f"{path} is no text file; name its translation with --output")
         scores: dict[str, dict[str, object]] = {}
         wanted = job.wanted

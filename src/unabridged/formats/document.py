@@ -1,18 +1,17 @@
 """What every format's reader is given, and what it gives back."""
 
 import bisect
-import codecs
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import regex
 
-from unabridged.errors import ConfigError, InputError
+from unabridged.errors import InputError
 from unabridged.formats.options import FileOptions
 from unabridged.formats.segment import Segment, Target
 from unabridged.text.languages import Language
-from unabridged.text.lines import MAX_LINE_CHARACTERS, is_text
+from unabridged.text.lines import MAX_LINE_CHARACTERS, decode
 
 LINE_END = regex.compile(r"\r\n|\r|\n")
 BOM = "\ufeff"
@@ -25,7 +24,8 @@ class InputFile:
     source: Language
     target: Language
     options: FileOptions = field(default_factory=FileOptions)
-    encoding: str = "utf-8"
+    encoding: str | None = None
+    """The user's, which overrules what the file declares."""
     earlier: "InputFile | None" = None
     """The output of an earlier run, from which catalogues take the translations that they lack."""
     stale: Callable[[Segment], bool] = lambda _: False
@@ -33,31 +33,9 @@ class InputFile:
     keys: Sequence[str] = ()
     """When an output is read back: the keys of the segments that it was written from."""
 
-    def text(self, encoding: str | None = None) -> str:
+    def text(self, declared: str | None = None) -> str:
         """The file as text. A byte-order mark stays, so that it is written back."""
-        encoding = encoding or self.encoding
-        try:
-            text = self.data.decode(encoding, "surrogateescape")
-        except LookupError:
-            raise ConfigError(
-                f"{encoding!r} is not a text encoding; try utf-8, utf-16 or cp1252"
-            ) from None
-        except UnicodeError:
-            text = "\0"
-        if not is_text(text):
-            line = next(n for n, one in enumerate(text.split("\n"), 1) if not is_text(one))
-            raise InputError(
-                f"{self.name}, line {line}: this is not {encoding} text; save it as UTF-8, or name "
-                "its encoding with --encoding (such as cp1252 or utf-16)"
-            )
-        return text
-
-    @property
-    def is_utf8(self) -> bool:
-        try:
-            return codecs.lookup(self.encoding).name == "utf-8"
-        except LookupError:  # `text` names the fault
-            return False
+        return decode(self.data, self.name, self.encoding or declared or "utf-8")
 
 
 class Change(NamedTuple):

@@ -55,7 +55,7 @@ class FileJob:
         output: Path | None,
         languages: tuple[Language, Language],
         options: FileOptions,
-        encoding: str = "utf-8",
+        encoding: str | None = None,
         settings: str = "",
     ) -> "FileJob":
         """When `settings` differ from the earlier run's, its unreviewed work is done again."""
@@ -69,14 +69,18 @@ class FileJob:
             in_place = output.resolve() == path.resolve()
             # A catalogue only gains from being translated, so it may be its own output.
             harmless = kind.kind == "bilingual" and options.redo != "all"
-            check_apart(output, [] if harmless and path.suffix.lower() != ".pot" else [path])
+            check_apart(output, [] if harmless and output_name(path.name) == path.name else [path])
             other = format_of_path(output, FileOptions())
-            if other and other.name != "text" and other.name not in (kind.name, _by_suffix(path)):
+            if (
+                other
+                and (other.tabular or not other.lines)
+                and other.name not in (kind.name, _by_suffix(path))
+            ):
                 raise InputError(
                     f"cannot write {output}: formats are not converted; name a {kind.name} file"
                 )
             if not in_place and output.is_file() and output.stat().st_size:
-                written_in = encoding if kind.name == "html" else "utf-8"
+                written_in = encoding if kind.keeps_encoding else None
                 earlier = replace(
                     reading, name=str(output), data=_read(output), encoding=written_in
                 )
@@ -169,7 +173,7 @@ def mirror(folder: Path, output: Path, options: FileOptions) -> list[tuple[Path,
         for path in (here / name for name in sorted(names) if name[0] != "."):
             kind = format_of_path(path, FileOptions())
             chosen = format_of("", options.format) if options.format else kind
-            table = kind and kind.module in ("table.csv", "office.xlsx")
+            table = kind and kind.tabular
             translated = bool(
                 kind and chosen and kind.name == chosen.name and (options.columns or not table)
             )

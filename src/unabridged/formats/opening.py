@@ -16,39 +16,62 @@ _OFFICE = "application/vnd.openxmlformats-officedocument"
 
 
 class Format(NamedTuple):
+    """All that callers may need to know of a format, so that none tests its name."""
+
     name: str
     module: str
-    """Its `read` turns a `InputFile` into a `Document`."""
+    """Its `read` turns an `InputFile` into a `Document`."""
     media_type: str
     library: str | None = None
     kind: Literal["document", "keyed", "bilingual"] = "document"
     """How a translation is found again: by its place, by its key, or beside its source."""
+    binary: bool = False
+    """It has no encoding, and cannot be printed."""
+    tabular: bool = False
+    """Only the chosen columns are translated."""
+    lines: bool = False
+    """With no columns chosen, it can be streamed a line at a time."""
+    keeps_encoding: bool = False
+    """It is written in the encoding in which it was read. Others are written as UTF-8."""
+    output_suffix: str | None = None
+    """That of its translation, if it differs: a template becomes a catalogue."""
 
 
 _PO = Format("po", "catalogue.po", "text/x-gettext-translation", "polib", "bilingual")
-_XLIFF = Format("xliff", "catalogue.xliff", "application/xliff+xml", kind="bilingual")
+_XLIFF = Format(
+    "xliff", "catalogue.xliff", "application/xliff+xml", None, "bilingual", keeps_encoding=True
+)
 _JSON = Format("json", "catalogue.json", "application/json", kind="keyed")
-_HTML = Format("html", "prose.html", "text/html")
+_HTML = Format("html", "prose.html", "text/html", keeps_encoding=True)
 _MARKDOWN = Format("markdown", "prose.markdown", "text/markdown", "markdown_it")
 FORMATS = {
-    ".txt": Format("text", "prose.plain", "text/plain"),
+    ".txt": Format("text", "prose.plain", "text/plain", lines=True),
     ".po": _PO,
-    ".pot": _PO,
+    ".pot": _PO._replace(output_suffix=".po"),
     ".xlf": _XLIFF,
     ".xliff": _XLIFF,
     ".json": _JSON,
     ".arb": _JSON,
-    ".srt": Format("srt", "prose.subtitles", "application/x-subrip", "pysubs2"),
-    ".vtt": Format("vtt", "prose.subtitles", "text/vtt", "pysubs2"),
+    ".srt": Format("srt", "prose.subtitles", "application/x-subrip"),
+    ".vtt": Format("vtt", "prose.subtitles", "text/vtt"),
     ".html": _HTML,
     ".htm": _HTML,
     ".xhtml": _HTML._replace(media_type="application/xhtml+xml"),
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
-    ".docx": Format("docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", "docx"),
-    ".csv": Format("csv", "table.csv", "text/csv"),
-    ".tsv": Format("tsv", "table.csv", "text/tab-separated-values"),
-    ".xlsx": Format("xlsx", "office.xlsx", f"{_OFFICE}.spreadsheetml.sheet", "openpyxl"),
+    ".docx": Format(
+        "docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", "docx", binary=True
+    ),
+    ".csv": Format("csv", "table.csv", "text/csv", tabular=True),
+    ".tsv": Format("tsv", "table.csv", "text/tab-separated-values", tabular=True, lines=True),
+    ".xlsx": Format(
+        "xlsx",
+        "office.xlsx",
+        f"{_OFFICE}.spreadsheetml.sheet",
+        "openpyxl",
+        binary=True,
+        tabular=True,
+    ),
 }
 SUFFIXES = tuple(FORMATS)
 
@@ -64,8 +87,8 @@ def format_of(name: str, wanted: str | None = None) -> Format | None:
 
 
 def output_name(name: str) -> str:
-    """A template's translation is a catalogue."""
-    return name[:-1] if name.lower().endswith(".pot") else name
+    found = format_of(name)
+    return name.rpartition(".")[0] + found.output_suffix if found and found.output_suffix else name
 
 
 def open_document(
@@ -74,7 +97,7 @@ def open_document(
     source: Language,
     target: Language,
     options: FileOptions | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> Document:
     """Read a file's bytes. The same bytes and options always give the same segments."""
     return read(InputFile(name, data, source, target, options or FileOptions(), encoding))

@@ -31,9 +31,7 @@ def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
         codecs.lookup(encoding)
         stream = io.TextIOWrapper(_open(path), encoding, "surrogateescape", newline="\n")
     except LookupError:
-        raise ConfigError(
-            f"{encoding!r} is not a text encoding; try utf-8, utf-16 or cp1252"
-        ) from None
+        raise _unknown(encoding) from None
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}; check the path") from None
     return _lines(stream, name, encoding)
@@ -86,8 +84,32 @@ def read_bytes(path: Path, most: int) -> bytes:
     return data
 
 
+def decode(data: bytes, name: str, encoding: str) -> str:
+    """A whole file's text."""
+    try:
+        text = data.decode(encoding, "surrogateescape")
+    except LookupError:
+        raise _unknown(encoding) from None
+    except UnicodeError:
+        raise _undecodable(name, 1, encoding) from None
+    if bad := _NOT_TEXT.search(text):
+        raise _undecodable(name, text.count("\n", 0, bad.start()) + 1, encoding)
+    return text
+
+
 def is_text(text: str) -> bool:
     return _NOT_TEXT.search(text) is None
+
+
+def _unknown(encoding: str) -> ConfigError:
+    return ConfigError(f"{encoding!r} is not a text encoding; try utf-8, utf-16 or cp1252")
+
+
+def _undecodable(name: str, line: int, encoding: str) -> InputError:
+    return InputError(
+        f"{name}, line {line}: this is not {encoding} text; save it as UTF-8, or name its "
+        "encoding with --encoding (such as cp1252 or utf-16)"
+    )
 
 
 def _open(path: Path | None) -> IO[bytes]:
@@ -104,10 +126,6 @@ def _warn_of_old_line_ends(name: str) -> None:
 
 
 def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
-    wrong_encoding = (
-        f"this is not {encoding} text; save it as UTF-8, or name its encoding with --encoding "
-        "(such as cp1252 or utf-16)"
-    )
     number = 1
     with stream:
         try:
@@ -117,7 +135,7 @@ def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
                 elif number == 1 and "\r" in line.rstrip():
                     _warn_of_old_line_ends(name)
                 if not is_text(line):
-                    raise InputError(f"{name}, line {number}: {wrong_encoding}")
+                    raise _undecodable(name, number, encoding)
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(
                         f"{name}, line {number}: over {MAX_LINE_CHARACTERS:,} characters; "
@@ -126,7 +144,7 @@ def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
                 yield line.removeprefix("\ufeff") if number == 1 else line
                 number += 1
         except UnicodeError:
-            raise InputError(f"{name}, line {number}: {wrong_encoding}") from None
+            raise _undecodable(name, number, encoding) from None
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(
                 f"{name}, line {number}: {error}; check that the file is whole"

@@ -1,6 +1,5 @@
 """gettext catalogues and templates. An entry that needs nothing keeps its lines as they are."""
 
-import codecs
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -22,7 +21,8 @@ from unabridged.formats.document import Changes, Document, InputFile, Lines, spl
 from unabridged.formats.segment import Segment
 from unabridged.text.languages import Language
 
-_CHARSET = regex.compile(rb"Content-Type:[^\n]{0,40}?charset=([\w-]+)")
+# A template says CHARSET, and UTF-8 holds ASCII.
+_CHARSET = regex.compile(rb"(?i)Content-Type:[^\n]{0,40}?charset=(?!CHARSET|(?:us-)?ascii)([\w-]+)")
 _OWN_COMMENT = f"# {AUTHOR}: "
 _UNFILLED = regex.compile(r"|YEAR-MO-DA.*|FULL NAME.*|LANGUAGE <.*|ENCODING")
 
@@ -37,8 +37,8 @@ def read(file: InputFile) -> Document:
 class _Catalogue:
     def __init__(self, file: InputFile) -> None:
         self._file = file
-        self._encoding = _encoding(file)
-        self._text = file.text(self._encoding)
+        declared = _CHARSET.search(file.data)
+        self._text = file.text(declared and declared[1].decode())
         self._lines = Lines(self._text)
         self._found = read_entries(file.name, self._lines)
         self.entries = {entry.identity: entry for entry in self._found if entry.obsolete}
@@ -221,12 +221,3 @@ def _obsolete(entry: Entry) -> list[str]:
         return entry.lines()
     comments = [line for line in entry.comments if kind_of(line) in ("", ",")]
     return comments + [f"#~ {line}" for line in (*entry.id_lines, *entry.string_lines)]
-
-
-def _encoding(file: InputFile) -> str:
-    declared = _CHARSET.search(file.data)
-    try:
-        name = codecs.lookup(declared[1].decode()).name if declared else "ascii"
-    except LookupError:  # a template says CHARSET
-        name = "ascii"
-    return name if file.is_utf8 and name != "ascii" else file.encoding

@@ -30,6 +30,9 @@ _END_OPTIONAL = {"p", "li", "dt", "dd", "tr", "td", "th", "option", "thead", "tb
 _CHARSET = regex.compile(
     rb"""(?i)<(?:meta\b[^>]{0,200}?charset|\?xml[^>]{0,80}?encoding)\s*=\s*["']?([\w.:-]+)"""
 )
+_AS_BROWSERS_READ = {"utf-16": "utf-8", "gb2312": "gbk", "windows-874": "cp874"} | dict.fromkeys(
+    ("iso-8859-1", "latin1", "us-ascii", "ascii"), "cp1252"
+)
 _UNWANTED = regex.compile(r"""(?i)\stranslate=["']?no\b|\bnotranslate\b""")
 _SPACE = regex.compile(r"[ \t\r\n\f]+")
 _GLUED = regex.compile(r"\p{L}[\p{Ll}.!?:]\p{Lu}.")
@@ -44,7 +47,7 @@ class _Event(NamedTuple):
 
 
 def read(file: InputFile) -> Document:
-    encoding = _encoding(file)
+    encoding = file.encoding or _declared(file.data)
     text = file.text(encoding)
     slots = find_slots(file.name, text, Lines(text))
     return spliced(file.name, text, slots, lambda new: new.encode(encoding, "xmlcharrefreplace"))
@@ -164,16 +167,11 @@ def _quote(text: str) -> str:
     return html.escape(_SPACE.sub(" ", text), quote=False).replace("\xa0", "&nbsp;")
 
 
-def _encoding(file: InputFile) -> str:
-    """As in a browser: what the page declares, unless a byte-order mark or the user says more."""
-    declared = _CHARSET.search(file.data[:2048])
-    if not declared or not file.is_utf8 or file.data.startswith(codecs.BOM_UTF8):
-        return file.encoding
-    try:
-        name = codecs.lookup(declared[1].decode()).name
-    except LookupError:
-        return file.encoding
-    return {"iso8859-1": "cp1252", "ascii": "cp1252", "utf-16": "utf-8"}.get(name, name)
+def _declared(data: bytes) -> str:
+    """The page's encoding as a browser reads it: a byte-order mark says more than a tag."""
+    found = not data.startswith(codecs.BOM_UTF8) and _CHARSET.search(data, 0, 2048)
+    label = found[1].decode().lower() if found else "utf-8"
+    return _AS_BROWSERS_READ.get(label, label)
 
 
 class _Scanner(HTMLParser):

@@ -1,6 +1,6 @@
 """SRT and WebVTT. A sentence that runs over several cues is one segment, shared out again after.
 
-Only the cues' text changes. pysubs2 reads the times, but would drop settings, names and notes.
+Only the cues' text changes, so settings, names and notes stay as they are.
 """
 
 import html
@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import regex
-from pysubs2.time import make_time
 
 from unabridged.errors import InputError
 from unabridged.formats import markup
@@ -121,7 +120,7 @@ def _cues(reading: InputFile, text: str, lines: Lines, web: bool) -> Iterator[_C
 
 def _milliseconds(parts: Sequence[str]) -> int:
     hours, minutes, seconds = map(int, parts[:3])
-    return make_time(hours, minutes, seconds, int(parts[3].ljust(3, "0")))
+    return ((hours * 60 + minutes) * 60 + seconds) * 1000 + int(parts[3].ljust(3, "0"))
 
 
 def _pieces(code: str, web: bool) -> Iterator[Piece]:

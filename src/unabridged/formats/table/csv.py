@@ -1,5 +1,6 @@
 """CSV and TSV. Each cell is found where it stands, so the others keep their quoting and spacing."""
 
+import codecs
 import csv
 import io
 import itertools
@@ -45,7 +46,8 @@ def read(file: InputFile) -> Document:
                 new.setdefault((number, column), "")
         written = splice(text, _edits(text, spans, new, separator))
         # Without the mark, Excel would read the file in the encoding that it had.
-        return (written if file.is_utf8 else BOM + written.removeprefix(BOM)).encode()
+        recoded = codecs.lookup(file.encoding or "utf-8").name != "utf-8"
+        return (BOM + written.removeprefix(BOM) if recoded else written).encode()
 
     return Document(file.name, segments, write)
 

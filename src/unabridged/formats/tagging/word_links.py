@@ -89,16 +89,16 @@ class Tokenised:
         places = (found.start() for found in _SENTENCE_START.finditer(self.text))
         return sorted({bisect.bisect_left(self.starts, at) for at in places} - {0, len(self)})
 
-    def serialised(self, first: int, end: int, names: dict[str, str]) -> list[str]:
+    def rendered(self, first: int, end: int, names: dict[str, str]) -> list[str]:
         """Words for the aligner, with short names for code and addresses as the model had."""
-        serialised = []
+        rendered = []
         for place in range(first, end):
             word = self.word(place)
             if self.is_hidden[place]:
                 word = names.setdefault(word, f"X{len(names) + 1}")
             start, stop = self.gap(place)
-            serialised.append(" " * (start < stop) + word)
-        return serialised
+            rendered.append(" " * (start < stop) + word)
+        return rendered
 
 
 class Pairing:
@@ -109,19 +109,17 @@ class Pairing:
     ):
         self._source, self._target, self._aligner = source, target, aligner
         self._same = {source.within(a, a)[0]: target.within(b, b)[0] for a, b in same.items()}
-        self._source_cuts, self._target_cuts = _stretches(source, target)
+        self._sources, self._targets = _stretches(source, target)
         self._links: dict[int, Links] = {}
 
     def shares(self, first: int, end: int) -> tuple[int, Links]:
         """From some target word on, how much each owes to these source words."""
         stretches = range(self._stretch(first), self._stretch(max(first, end - 1)) + 1)
         each = [
-            self._linked(n)[
-                :, max(0, first - self._source_cuts[n]) : end - self._source_cuts[n]
-            ].sum(1)
+            self._linked(n)[:, max(0, first - self._sources[n]) : end - self._sources[n]].sum(1)
             for n in stretches
         ]
-        return self._target_cuts[stretches[0]], np.concatenate(each)
+        return self._targets[stretches[0]], np.concatenate(each)
 
     def counterpart(self, word: int, last: bool) -> int | None:
         """The target word that owes most to a source word; of several, the first or last."""
@@ -138,8 +136,8 @@ class Pairing:
         each would cross; and the character that lies in proportion."""
         source, target, number = self._source, self._target, self._stretch(word)
         (first, end), (low, high) = (
-            self._source_cuts[number : number + 2],
-            self._target_cuts[number : number + 2],
+            self._sources[number : number + 2],
+            self._targets[number : number + 2],
         )
         if low == high or word >= end:
             return low, np.zeros(1), 0.0
@@ -155,17 +153,17 @@ class Pairing:
         )
 
     def _stretch(self, word: int) -> int:
-        return min(bisect.bisect_right(self._source_cuts, word), len(self._source_cuts) - 1) - 1
+        return min(bisect.bisect_right(self._sources, word), len(self._sources) - 1) - 1
 
     def _linked(self, number: int) -> Links:
         if number not in self._links:
             (first, end), (low, high) = (
-                side[number : number + 2] for side in (self._source_cuts, self._target_cuts)
+                side[number : number + 2] for side in (self._sources, self._targets)
             )
             names: dict[str, str] = {}
             sources, targets = (
-                self._source.serialised(first, end, names),
-                self._target.serialised(low, high, names),
+                self._source.rendered(first, end, names),
+                self._target.rendered(low, high, names),
             )
             links = (
                 self._aligner(sources, targets)

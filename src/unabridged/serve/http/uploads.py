@@ -28,7 +28,9 @@ class Upload(NamedTuple):
 
     def open(self) -> Document:
         options = FileOptions(columns=self.settings.get("columns", ()))
-        encoding = self.settings.get("encoding", "utf-8")
+        # UTF-8 is the form's default, and so gives way to what the file declares.
+        given = self.settings.get("encoding")
+        encoding = None if given == "utf-8" else given
         try:
             return open_document(self.name, self.content, *self.pair.languages, options, encoding)
         except InputError as error:
