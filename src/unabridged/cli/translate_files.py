@@ -12,6 +12,7 @@ from unabridged.cli.console import as_json, note, progress
 from unabridged.errors import ConfigError, InputError
 from unabridged.formats import FileOptions, Segment, translate_segments
 from unabridged.formats.job import FileJob, Outcome, copy_if_newer, format_of_path, mirror
+from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.flags import explained
 from unabridged.text.languages import Language
 from unabridged.translate.options import TranslateOptions
@@ -33,6 +34,8 @@ def is_structured(file: Path | None, options: FileOptions) -> bool:
             raise ConfigError("--format and --columns need a FILE; standard input is plain text")
         return False
     kind = format_of_path(file, options)
+    if not kind and not file.is_dir():
+        refuse_if_known(str(file))
     lines = not kind or (kind.lines and not options.columns)
     if options.columns and not file.is_dir() and not (kind and kind.tabular):
         raise ConfigError(

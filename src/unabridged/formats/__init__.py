@@ -1,6 +1,6 @@
 """Files as segments: open one, translate or edit its segments, and render it again."""
 
-from unabridged.formats.document import Document
+from unabridged.formats.document import Document, Passage
 from unabridged.formats.markup import TAG, Tag
 from unabridged.formats.opening import MAX_FILE_BYTES, SUFFIXES, open_document
 from unabridged.formats.options import FileOptions
@@ -13,6 +13,7 @@ __all__ = [
     "TAG",
     "Document",
     "FileOptions",
+    "Passage",
     "Segment",
     "Tag",
     "Target",

@@ -9,12 +9,16 @@ import regex
 
 from unabridged.errors import InputError
 from unabridged.formats.options import FileOptions
-from unabridged.formats.segment import Segment, Target
+from unabridged.formats.segment import Segment, Target, count_words
 from unabridged.text.languages import Language
 from unabridged.text.lines import MAX_LINE_CHARACTERS, decode
 
 LINE_END = regex.compile(r"\r\n|\r|\n")
 BOM = "\ufeff"
+
+
+class UnsupportedFormat(InputError):
+    """The file is sound, but of a kind that is not read. In a folder it is copied."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +53,27 @@ Changes = Sequence[Change | None]
 """One for each segment, with None for those that stay as they are in the file."""
 
 
+class Passage(NamedTuple):
+    """Visible text that is in no segment, and why."""
+
+    key: str
+    text: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class Document:
+    """Each visible word of a file is in one of `segments`, `kept` and `left_out`."""
+
     name: str
     segments: list[Segment]
     write: Callable[[Changes], bytes]
     media_type: str = "text/plain"
     output_name: str = ""
+    kept: Sequence[Passage] = ()
+    """What is not meant to be translated, such as code or text marked `translate="no"`."""
+    left_out: Sequence[Passage] = ()
+    """What a reader of the translation will miss, as it cannot be translated."""
 
     def __post_init__(self) -> None:
         for segment in self.segments:
@@ -64,6 +82,12 @@ class Document:
                     f"{self.name}, {segment.key}: over {MAX_LINE_CHARACTERS:,} characters in one "
                     "piece; break it into paragraphs"
                 )
+
+    @property
+    def kept_words(self) -> int:
+        """How many words are kept on purpose, with those of code inside sentences."""
+        inline = (tag.text for segment in self.segments for tag in segment.tags)
+        return sum(map(count_words, [*inline, *(one.text for one in self.kept)]))
 
     def render(self, targets: Sequence[Target | None]) -> bytes:
         """The file with a target for each segment. None leaves a segment as the file has it."""

@@ -6,8 +6,9 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from unabridged.errors import ConfigError, InputError, require
-from unabridged.formats.document import Document, InputFile
+from unabridged.formats.document import Document, InputFile, UnsupportedFormat
 from unabridged.formats.options import FileOptions
+from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.languages import Language
 
 MAX_FILE_BYTES = 50_000_000
@@ -106,7 +107,10 @@ def open_document(
 def read(file: InputFile) -> Document:
     found = format_of(file.name, file.options.format)
     if found is None:
-        raise InputError(f"{file.name}: this format is not supported; use {', '.join(SUFFIXES)}")
+        refuse_if_known(file.name)
+        raise UnsupportedFormat(
+            f"{file.name}: this format is not supported; use {', '.join(SUFFIXES)}"
+        )
     if len(file.data) > MAX_FILE_BYTES:
         raise InputError(f"{file.name}: over {MAX_FILE_BYTES // 10**6} MB; split the file")
     if found.library:

@@ -12,6 +12,9 @@ from unabridged.formats.placeholders import bare, placeholder_problem
 from unabridged.text.spans import find_spans
 
 _LETTER = regex.compile(r"\p{L}")
+# Where words are not parted by spaces, each letter counts as one.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"(?=\p{{L}})(?:[{_UNSPACED}]|[^\s{_UNSPACED}]++)")
 # XML cannot hold these, and no other format is the better for them.
 _CONTROL = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -88,6 +91,10 @@ class Target(NamedTuple):
     text: str
     reviewed: bool = False
     flags: Sequence[str] = ()
+
+
+def count_words(text: str) -> int:
+    return sum(1 for _ in _WORD.finditer(text))
 
 
 def has_words(text: str, syntax: str | None = None) -> bool:
