@@ -17,7 +17,8 @@ from unabridged import Translator
 from unabridged.evaluation.contrastive import judge, read_contrastive, shuffled
 from unabridged.metrics.bootstrap import interval, resample
 from unabridged.metrics.sacre import bleu_metric
-from unabridged.pipelines.fit import Job, fit
+from unabridged.pipelines.fit import fit
+from unabridged.pipelines.job import TrainingJob
 from unabridged.text.lines import read_lines
 from unabridged.train.options import TrainOptions
 from unabridged.translate.options import ContextOptions
@@ -39,7 +40,7 @@ def train(arguments, method):
         def files(*names, folder=arguments.data / corpus):
             return tuple(folder / f"{name}.gz" for name in names)
 
-        job = Job(
+        job = TrainingJob(
             train=files("train.en", f"train.{target}"),
             dev=files("dev.en", f"dev.{target}"),
             docids=files("train.docid", "dev.docid"),

@@ -21,13 +21,14 @@ from unabridged.model.export.common import Export
 from unabridged.model.export.transformers import export_transformers
 from unabridged.model.folder import load_model
 from unabridged.model.padding import pad
-from unabridged.pipelines.fit import Job, fit
+from unabridged.pipelines.fit import fit
+from unabridged.pipelines.job import TrainingJob
 from unabridged.train.data import CorpusSource
 from unabridged.train.likelihood import Likelihood
-from unabridged.train.loop import Scores, Task, Trainer
+from unabridged.train.loop import DevScores, Task, Trainer
 from unabridged.train.machine import open_machine
 from unabridged.train.options import TrainOptions
-from unabridged.train.run_folder import Workspace
+from unabridged.train.run_folder import RunFolder
 
 WARM_STEPS = 5
 
@@ -35,8 +36,8 @@ WARM_STEPS = 5
 def ours(folder, options, machine):
     """Gives the time and the target tokens so far, after each step."""
     model, marks = load_model(folder), []
-    source = CorpusSource(Workspace(folder).corpus, model.vocabulary.frame, options, options.seed)
-    task = Task(source, Likelihood(options), lambda _: Scores(0, 0), concurrent=True)
+    source = CorpusSource(RunFolder(folder).corpus, model.vocabulary.frame, options, options.seed)
+    task = Task(source, Likelihood(options), lambda _: DevScores(0, 0), concurrent=True)
     with tempfile.TemporaryDirectory() as saves:
         trainer = Trainer(model.network, task, options, Path(saves), machine)
         trainer.run(watch=lambda progress, _: marks.append((time.perf_counter(), progress.count)))
@@ -101,7 +102,7 @@ def main():
     files = arguments.data / "train.de.gz", arguments.data / "train.en.gz"
     with tempfile.TemporaryDirectory() as scratch:
         folder, exported = Path(scratch, "ours"), Path(scratch, "theirs")
-        job = Job(train=files, dev=files, output=folder, source="de", target="en")
+        job = TrainingJob(train=files, dev=files, output=folder, source="de", target="en")
         fit(job, TrainOptions(preset=arguments.preset, max_steps=1, dev_lines=1))
         model = load_model(folder)
         export_transformers(Export.of(model), exported)

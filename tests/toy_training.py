@@ -7,7 +7,7 @@ import torch
 from unabridged.model.config import EndingConfig, NetworkConfig, StackConfig
 from unabridged.model.network import Network
 from unabridged.model.vocabulary import Frame
-from unabridged.pipelines.fit import Job
+from unabridged.pipelines.job import TrainingJob
 from unabridged.train.data import Batch
 from unabridged.train.options import TrainOptions
 
@@ -86,4 +86,4 @@ def make_job(folder, output="model"):
         for path, names in zip(files[split], (_GERMAN, _ENGLISH), strict=True):
             lines = (" ".join(names[number] for number in row) + "\n" for row in rows)
             path.write_text("".join(lines), encoding="utf-8")
-    return Job(**files, output=folder / output, source="de", target="en")
+    return TrainingJob(**files, output=folder / output, source="de", target="en")

@@ -2,7 +2,7 @@ import phrase_toy
 import pytest
 
 from unabridged.pipelines.fit_phrase import fit_phrase
-from unabridged.pipelines.job import Job
+from unabridged.pipelines.job import TrainingJob
 from unabridged.train.options import TrainOptions
 
 
@@ -18,6 +18,6 @@ def corpus(tmp_path_factory):
 def folder(corpus, tmp_path_factory):
     """A phrase-based model, German to English."""
     output = tmp_path_factory.mktemp("phrase") / "model"
-    job = Job(train=corpus[0], dev=corpus[1], output=output, source="de", target="en")
+    job = TrainingJob(train=corpus[0], dev=corpus[1], output=output, source="de", target="en")
     fit_phrase(job, TrainOptions(arch="phrase", threads=1))
     return output

@@ -13,10 +13,11 @@ from toy_training import SMALL, make_job
 
 from unabridged import ConfigError, InputError, Translator
 from unabridged.model.folder import load_model
-from unabridged.pipelines.fit import Job, fit
+from unabridged.pipelines.fit import fit
+from unabridged.pipelines.job import TrainingJob
 from unabridged.recipe.schema import Listed, read_recipe
 from unabridged.train.options import TrainOptions
-from unabridged.train.run_folder import Workspace
+from unabridged.train.run_folder import RunFolder
 
 RUN = SMALL.replace(max_steps=60, validate_every=1000, save_seconds=0)
 TUNING = TrainOptions(max_steps=2, batch_tokens=200, dev_lines=2, precision="float32", threads=1)
@@ -53,7 +54,7 @@ def test_a_model_learns_to_translate(tmp_path, eos):
 
 def test_sigkill_and_a_full_disk_lose_nothing(tmp_path, unbroken):
     job = make_job(tmp_path)
-    latest = Workspace(job.output).saves / "latest.safetensors"
+    latest = RunFolder(job.output).saves / "latest.safetensors"
     with subprocess.Popen(command(job), stderr=subprocess.DEVNULL) as process:
         while not latest.exists() and process.poll() is None:
             time.sleep(0.005)
@@ -105,7 +106,9 @@ def test_two_processes_equal_one(tmp_path, unbroken, monkeypatch):
 def test_every_family_can_be_fine_tuned(tmp_path, checkpoint, family):
     news = EXAMPLES / "news.en", EXAMPLES / "news.de"
     init = str(checkpoint(family))
-    job = Job(train=news, dev=news, output=tmp_path / "m", source="en", target="de", init=init)
+    job = TrainingJob(
+        train=news, dev=news, output=tmp_path / "m", source="en", target="de", init=init
+    )
     options = TUNING.replace(eos="multi", validate_every=1, learning_rate=0.02)
     first, last = fit(job, options).progress.history
     assert last.dev_loss < first.dev_loss
@@ -158,7 +161,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(tmp_path, unbroken):
         fit(job, RUN.replace(eos_types=64))
     assert not list(tmp_path.glob("model*"))
     assert (tmp_path / "taken.training" / "corpus").read_text() == "mine"
-    with Workspace(job.output).claimed(), pytest.raises(InputError, match="another run is using"):
+    with RunFolder(job.output).claimed(), pytest.raises(InputError, match="another run is using"):
         fit(job, RUN)
 
 

@@ -8,7 +8,7 @@ from toy_training import SMALL, flags, make_job, write_numbers
 from unabridged import ConfigError, ModelError, Translator
 from unabridged.model.folder import load_model
 from unabridged.pipelines.fit import fit
-from unabridged.pipelines.job import Job, Text
+from unabridged.pipelines.job import Text, TrainingJob
 from unabridged.serve.pairs import find_pairs
 from unabridged.text.languages import Language
 from unabridged.train.options import TrainOptions
@@ -48,7 +48,7 @@ def test_only_an_untrained_pair_is_held_to_its_targets_subwords(job, tmp_path):
     assert bans(job.output, "de") == [True, False] and bans(job.output, "en") == [False, False]
     files = tuple(write_numbers(tmp_path / f"few.{code}", 20) for code in ("de", "fr"))
     pair = {"source": "de", "target": "fr", "train": files, "dev": files}
-    tuning = Job(**pair, output=tmp_path / "tuned", init=str(job.output))
+    tuning = TrainingJob(**pair, output=tmp_path / "tuned", init=str(job.output))
     fit(tuning, TrainOptions(max_steps=1, batch_tokens=100, threads=1))
     assert bans(tuning.output, "de") == [False, False]
 

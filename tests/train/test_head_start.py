@@ -17,7 +17,7 @@ from unabridged.train.head_start import GUIDED_STEPS, GuidedSource, begin
 from unabridged.train.lexicon import Lexicon
 from unabridged.train.likelihood import Likelihood
 from unabridged.train.options import ObjectiveOptions
-from unabridged.train.run_folder import Workspace
+from unabridged.train.run_folder import RunFolder
 
 RUN = SMALL.replace(max_steps=30, head_start=True)
 
@@ -31,7 +31,7 @@ def started(tmp_path_factory):
 @pytest.fixture(scope="module")
 def aligned(started):
     model = load_model(folder := started[0].output)
-    return model, Lexicon.learn(Workspace(folder).corpus, model.network.config.eos)
+    return model, Lexicon.learn(RunFolder(folder).corpus, model.network.config.eos)
 
 
 def plain_guidance(network, batch):

@@ -13,7 +13,7 @@ from toy_training import make_batch, make_network
 
 from unabridged.errors import InputError, RunError
 from unabridged.train.likelihood import Likelihood
-from unabridged.train.loop import Loss, Scores, Task, Trainer
+from unabridged.train.loop import DevScores, Loss, Task, Trainer
 from unabridged.train.machine import Machine, open_machine
 from unabridged.train.optimisers import Optimiser, orthogonalise
 from unabridged.train.options import LoopOptions, MachineOptions, ObjectiveOptions
@@ -31,7 +31,7 @@ def source(step):
 
 
 def by_loss(network):
-    return Scores(LIKELIHOOD(network, make_batch(0)).total.item(), 0)
+    return DevScores(LIKELIHOOD(network, make_batch(0)).total.item(), 0)
 
 
 def train(folder, watch=None, objective=LIKELIHOOD, validate=by_loss, network=None, **options):
@@ -124,7 +124,7 @@ def test_early_stopping_returns_the_best_checkpoint(tmp_path):
 
     def validate(network):
         seen.append(flat(network))
-        return Scores(1.0, next(bleus))
+        return DevScores(1.0, next(bleus))
 
     weights, outcome = train(tmp_path, validate=validate, patience=2, average=2)
     assert (outcome.progress.step, outcome.scores.bleu) == (16, 9)
@@ -136,7 +136,7 @@ def test_the_mean_of_the_last_checkpoints_wins_if_it_is_better(tmp_path):
 
     def validate(network):
         seen.append(flat(network))
-        return Scores(1.0, len(seen))
+        return DevScores(1.0, len(seen))
 
     weights, _ = train(tmp_path, validate=validate, average=3)
     torch.testing.assert_close(weights, torch.stack(seen[-4:-1]).mean(0))

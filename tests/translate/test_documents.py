@@ -9,7 +9,8 @@ from toy_training import SMALL
 from unabridged import ConfigError, InputError, Translator
 from unabridged.evaluation.contrastive import read_contrastive
 from unabridged.model.folder import load_model
-from unabridged.pipelines.fit import Job, fit
+from unabridged.pipelines.fit import fit
+from unabridged.pipelines.job import TrainingJob
 from unabridged.train.options import TrainOptions
 from unabridged.translate.context import Run, runs
 from unabridged.translate.options import TranslateOptions
@@ -56,7 +57,9 @@ def made(tmp_path_factory):
     two = zip(rows[::2], rows[1::2], strict=True)
     joined = [tuple(map(" ".join, zip(*pair, strict=True))) for pair in two]
     mixed, dev = write(folder, "mixed", rows + joined), write(folder, "dev", rows[:40])
-    job = Job(train=mixed[:2], dev=dev[:2], output=folder / "base", source="en", target="de")
+    job = TrainingJob(
+        train=mixed[:2], dev=dev[:2], output=folder / "base", source="en", target="de"
+    )
     fit(job, SMALL.replace(max_steps=250, dropout=0, decoder_layers=2))
     return folder, write(folder, "train", rows), dev
 
@@ -72,7 +75,7 @@ def test_a_forced_prefix_solves_the_made_task_untrained(made):
 @pytest.mark.parametrize("method", ["encoder", "cache", "memory"])
 def test_each_trained_method_solves_the_made_task(made, method):
     folder, train, dev = made
-    job = Job(
+    job = TrainingJob(
         train=train[:2],
         dev=dev[:2],
         docids=(train[2], dev[2]),

@@ -20,7 +20,7 @@ from unabridged.model.network import Network
 from unabridged.model.pretrained import Pretrained
 from unabridged.model.stepwise import Stepwise
 from unabridged.phrase.options import PhraseOptions
-from unabridged.pipelines.job import Job as Job
+from unabridged.pipelines.job import TrainingJob
 from unabridged.pipelines.preparing import Preparation
 from unabridged.pipelines.validation import minimum_risk, validator
 from unabridged.report.learning import learning_curve
@@ -37,7 +37,7 @@ from unabridged.train.mixture import MixedSource, Stream
 from unabridged.train.networks import ending_config
 from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, apply_preset, check_arch
-from unabridged.train.run_folder import Workspace
+from unabridged.train.run_folder import RunFolder
 from unabridged.train.schedule import Progress
 from unabridged.train.segmental import segmental_loss
 
@@ -48,14 +48,17 @@ _LONG = 25
 
 
 def fit(
-    job: Job, asked: TrainOptions, watch: Watcher | None = None, started: float | None = None
+    job: TrainingJob,
+    asked: TrainOptions,
+    watch: Watcher | None = None,
+    started: float | None = None,
 ) -> Outcome | None:
     """Train, or resume, and write the model. Under `torchrun`, one process has the outcome.
 
     `started` is the `time.monotonic()` from which `max_minutes` counts.
     """
     started = time.monotonic() if started is None else started
-    workspace = Workspace(job.output)
+    run_folder = RunFolder(job.output)
     _check(job, asked)
     base = load_model(job.init, job.source, job.target) if job.init else None
     _check_network(asked, base)
@@ -65,11 +68,13 @@ def fit(
         means = Means(pairs, machine.flops, machine.processes, bool(base and not job.continues))
         options, settled = apply_preset(asked, means), {}
         if machine.leads:
-            claim.enter_context(workspace.claimed())
+            claim.enter_context(run_folder.claimed())
             settled = prepared.settle(options, means).given()
         options = TrainOptions(**machine.agree(settled))
-        if not workspace.corpus.exists():
-            raise InputError(f"this machine cannot see {workspace.folder}; put -o on a shared disk")
+        if not run_folder.corpus.exists():
+            raise InputError(
+                f"this machine cannot see {run_folder.folder}; put -o on a shared disk"
+            )
         model, counts = prepared.starting_model(options), prepared.counts
         _ready_encoder(model, options)
         streams, every = prepared.streams(model, options), -(-dev_pairs // options.dev_lines)
@@ -83,20 +88,20 @@ def fit(
             None if means.fine_tuning else _rising_dropout(model, options, counts),
             concurrent=not options.risk,
         )
-        trainer = Trainer(model.network, task, options, workspace.saves, machine)
+        trainer = Trainer(model.network, task, options, run_folder.saves, machine)
         if machine.leads:
             _introduce(model, options, counts, machine)
-        outcome = trainer.run(time.monotonic() - started, _plotting(workspace, watch))
+        outcome = trainer.run(time.monotonic() - started, _plotting(run_folder, watch))
         if not machine.leads:
             return None
         notes = _notes(job, options, outcome, counts)
         curve = image_bytes(learning_curve(notes["history"]), "png")
         save_model(replace(model, notes=notes), job.output, {CURVE: curve})
-        workspace.finished.touch()
+        run_folder.finished.touch()
         return outcome
 
 
-def _check(job: Job, asked: TrainOptions) -> None:
+def _check(job: TrainingJob, asked: TrainOptions) -> None:
     if asked.arch == "phrase":
         raise ConfigError("this trains neural models only; use unabridged train --arch phrase")
     MODEL_FOLDER.check(job.output)
@@ -126,7 +131,7 @@ def _ready_encoder(model: Model, options: TrainOptions) -> None:
         raise ConfigError("--encoder-rate needs a pretrained --encoder; name one")
 
 
-def _source(job: Job, model: Model, streams: list[Stream], options: TrainOptions) -> Source:
+def _source(job: TrainingJob, model: Model, streams: list[Stream], options: TrainOptions) -> Source:
     if len(streams) > 1 or streams[0].change:
         return MixedSource(streams, options, options.seed)
     reading = streams[0].folder, streams[0].frame, options, options.seed
@@ -166,7 +171,7 @@ def _objective(
     return minimum_risk(model, options, machine) if options.risk else Likelihood(options)
 
 
-def _before(job: Job, options: TrainOptions) -> Iterator[list[tuple[str, ...]]]:
+def _before(job: TrainingJob, options: TrainOptions) -> Iterator[list[tuple[str, ...]]]:
     """For each dev pair, those that precede it in its document. Nothing without documents."""
     if job.docids:
         lines = read_parallel([job.docids[1], *job.dev], job.encoding)
@@ -201,13 +206,13 @@ def _introduce(model: Model, options: TrainOptions, counts: list[Counts], machin
     )
 
 
-def _plotting(workspace: Workspace, watch: Watcher | None) -> Watcher:
-    """Also keep the learning curve so far in the workspace."""
+def _plotting(run_folder: RunFolder, watch: Watcher | None) -> Watcher:
+    """Also keep the learning curve so far in the run folder."""
 
     def watch_and_plot(progress: Progress, share: float) -> None:
         if progress.history and progress.history[-1].step == progress.step:
             curve = learning_curve([asdict(point) for point in progress.history])
-            save_figure(curve, workspace.folder / CURVE, backup=False)
+            save_figure(curve, run_folder.folder / CURVE, backup=False)
         if watch:
             watch(progress, share)
 
@@ -215,7 +220,7 @@ def _plotting(workspace: Workspace, watch: Watcher | None) -> Watcher:
 
 
 def _notes(
-    job: Job, options: TrainOptions, outcome: Outcome, counts: list[Counts]
+    job: TrainingJob, options: TrainOptions, outcome: Outcome, counts: list[Counts]
 ) -> dict[str, Any]:
     chosen = (
         options.given() if job.init else options.model_dump(exclude=set(PhraseOptions.model_fields))

@@ -16,7 +16,7 @@ from unabridged.phrase.learn.tuning import tune
 from unabridged.phrase.lm.arpa import read_arpa
 from unabridged.phrase.model import LONGEST_SOURCE, PhraseModel
 from unabridged.phrase.options import PhraseOptions, usable_threads
-from unabridged.pipelines.job import Job
+from unabridged.pipelines.job import TrainingJob
 from unabridged.text.lines import read_lines
 from unabridged.train.options import TrainOptions
 
@@ -31,7 +31,10 @@ _ALIGNING = 0.3
 
 
 def fit_phrase(
-    job: Job, options: TrainOptions, advance: Advance = lambda _: None, started: float | None = None
+    job: TrainingJob,
+    options: TrainOptions,
+    advance: Advance = lambda _: None,
+    started: float | None = None,
 ) -> PhraseModel:
     """`started` is the `time.monotonic()` from which `max_minutes` counts."""
     started = time.monotonic() if started is None else started
@@ -90,14 +93,14 @@ def check_phrase_options(options: TrainOptions, *others: str) -> None:
         raise ConfigError("--arpa is a finished language model; leave out --lm-text and --lm-order")
 
 
-def _check(job: Job, options: TrainOptions) -> None:
+def _check(job: TrainingJob, options: TrainOptions) -> None:
     MODEL_FOLDER.check(job.output)
     check_phrase_options(options, *(name for name in ("init", "docids") if getattr(job, name)))
     if any((text.source, text.target) != job.languages() for text in job.also):
         raise ConfigError("--arch phrase learns one language pair; leave out the others' --also")
 
 
-def _read(job: Job, files: tuple[Path, Path]) -> Sequence[tuple[str, ...]]:
+def _read(job: TrainingJob, files: tuple[Path, Path]) -> Sequence[tuple[str, ...]]:
     pairs = list(job.read(files))
     if not any(source.strip() and target.strip() for source, target in pairs):
         raise InputError(f"{files[0]} and {files[1]} have no line with text on both sides")

@@ -39,7 +39,7 @@ class Text:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class TrainingJob:
     train: tuple[Path, Path]
     dev: tuple[Path, Path]
     output: Path
@@ -83,12 +83,12 @@ class MonoJob:
 
 def make_job(
     source: str | None, target: str | None, mono: tuple[Path, Path] | None, **common: Any
-) -> Job | MonoJob:
+) -> TrainingJob | MonoJob:
     """`common` holds what the two have in common. A first `mono` file named `-` is none."""
     if mono is None:
-        return Job(source=source, target=target, **common)
+        return TrainingJob(source=source, target=target, **common)
     if common.pop("docids", None):
         raise ConfigError("--docids is a stage of its own; train with --mono first")
-    ours, theirs = named_pair(source, target)
+    pair = named_pair(source, target)
     sides = None if mono[0].name == "-" else mono[0], mono[1]
-    return MonoJob(source=ours, target=theirs, mono=sides, **common)
+    return MonoJob(source=pair[0], target=pair[1], mono=sides, **common)

@@ -19,7 +19,7 @@ from unabridged.model.locate import ZERO_SHOT
 from unabridged.model.subwords import WORD_START
 from unabridged.model.vocabulary import MASK_PIECE, SYNTHETIC_PIECE, Vocabulary
 from unabridged.model.zero_shot import note_training
-from unabridged.pipelines.job import Job, Text
+from unabridged.pipelines.job import Text, TrainingJob
 from unabridged.pipelines.shares import (
     Survey,
     against_off_target,
@@ -33,7 +33,7 @@ from unabridged.train.mixture import Stream
 from unabridged.train.networks import adapt, fresh_network
 from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, fit_to_corpus
-from unabridged.train.run_folder import FREE, Workspace
+from unabridged.train.run_folder import FREE, RunFolder
 
 log = logging.getLogger("unabridged")
 
@@ -42,13 +42,13 @@ _SAMPLED_TARGETS = 200_000
 
 @dataclass(frozen=True)
 class Preparation:
-    job: Job
+    job: TrainingJob
     asked: TrainOptions
     base: Model | None
 
     @property
-    def workspace(self) -> Workspace:
-        return Workspace(self.job.output)
+    def run_folder(self) -> RunFolder:
+        return RunFolder(self.job.output)
 
     @cached_property
     def texts(self) -> list[Text]:
@@ -76,7 +76,7 @@ class Preparation:
 
     def settle(self, options: TrainOptions, means: Means) -> TrainOptions:
         """Settle the options, learn subwords and encode the text, unless this run already has."""
-        workspace, given = self.workspace, self.asked.given()
+        run_folder, given = self.run_folder, self.asked.given()
         identity = {key: value for key, value in given.items() if key not in FREE} | {
             "training text": self.surveys[0].digest,
             "dev text": self.dev.digest,
@@ -88,25 +88,25 @@ class Preparation:
                 f"{text.kind} {text.source} {text.target} {found.digest}"
                 for text, found in zip(self.texts, self.surveys, strict=True)
             ]
-        if earlier := workspace.recall(identity):
+        if earlier := run_folder.recall(identity):
             kept = {key: value for key, value in earlier.given().items() if key not in FREE}
             options = TrainOptions(**given | kept)
         else:
-            log.info("preparing %s pairs in %s", f"{means.pairs:,}", workspace.folder)
+            log.info("preparing %s pairs in %s", f"{means.pairs:,}", run_folder.folder)
             self._write_tokenizer(options)
             model = self.starting_model(options)
             for number in range(len(self.texts)):
                 self._encode(number, model, options.max_length)
-            if has_zero_shot(self.texts) or (workspace.tokenizer / ZERO_SHOT).exists():
+            if has_zero_shot(self.texts) or (run_folder.tokenizer / ZERO_SHOT).exists():
                 self._note_subwords(model)
         options = fit_to_corpus(options, means, sum(one.target_tokens for one in self.counts))
-        workspace.record(identity, options)
-        workspace.finished.unlink(missing_ok=True)
+        run_folder.record(identity, options)
+        run_folder.finished.unlink(missing_ok=True)
         return options
 
     def starting_model(self, options: TrainOptions) -> Model:
         torch.manual_seed(options.seed)
-        name, folder, base = str(self.job.output), self.workspace.tokenizer, self.base
+        name, folder, base = str(self.job.output), self.run_folder.tokenizer, self.base
         if base and not folder.exists():
             return Model(name, adapt(base.network, options), base.vocabulary)
         network = adapt(base.network, options) if base else fresh_network(options, folder)
@@ -129,7 +129,7 @@ class Preparation:
         return streams
 
     def _store(self, number: int) -> Path:
-        return self.workspace.corpus / str(number) if number else self.workspace.corpus
+        return self.run_folder.corpus / str(number) if number else self.run_folder.corpus
 
     def _vocabulary(self, model: Model, text: Text) -> Vocabulary:
         own, pair = model.vocabulary, (text.source, text.target)
@@ -142,7 +142,7 @@ class Preparation:
             raise ModelError(f"model {self.job.init}: {reason}") from None
 
     def _write_tokenizer(self, options: TrainOptions) -> None:
-        folder, texts = self.workspace.tokenizer, self.texts
+        folder, texts = self.run_folder.tokenizer, self.texts
         sources = list(dict.fromkeys(str(text.source) for text in texts))
         targets = list(dict.fromkeys(str(text.target) for text in texts))
         if self.base is None:
@@ -165,7 +165,7 @@ class Preparation:
 
     def _note_subwords(self, model: Model) -> None:
         """Single characters are never foreign, so that any name can be spelled."""
-        if not self.workspace.tokenizer.exists():
+        if not self.run_folder.tokenizer.exists():
             return
         subwords = model.vocabulary.target_subwords
         longer = {
@@ -177,7 +177,7 @@ class Preparation:
         for number, text in enumerate(self.texts):
             foreign[text.target] -= Store(self._store(number)).target_types(_SAMPLED_TARGETS)
         pairs = [(text.source, text.target) for text in self.texts]
-        note_training(self.workspace.tokenizer, pairs, foreign)
+        note_training(self.run_folder.tokenizer, pairs, foreign)
 
     def _subword_text(self, options: TrainOptions) -> tuple[Iterable[str], int]:
         """Small corpora are repeated, so that their languages get a fair share of the subwords."""
@@ -204,8 +204,8 @@ class Preparation:
             (vocabulary.encode_source(source), vocabulary.encode_target(target))
             for source, target in text.read()
         )
-        room = model.max_source_length - (text.kind == "synthetic")
-        longest = min(max_length, room), min(max_length, model.max_target_length)
+        max_source_tokens = model.max_source_length - (text.kind == "synthetic")
+        longest = min(max_length, max_source_tokens), min(max_length, model.max_target_length)
         docids = read_lines(job.docids[0], job.encoding) if job.docids else None
         if job.docids and model.transformer.config.context_kind == "memory":
             # It shares the decoder's places with the sentence.

@@ -25,10 +25,10 @@ from unabridged.errors import InputError, ModelError
 from unabridged.metrics.corpus import bleu
 from unabridged.model.folder import Model
 from unabridged.model.network import Network
-from unabridged.pipelines.repair_trials import Pair, Trial, judge, search
+from unabridged.pipelines.repair_trials import EncodedPair, Trial, measure_trial, search
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import Hypothesis
-from unabridged.train.loop import Scores, Task, Trainer
+from unabridged.train.loop import DevScores, Task, Trainer
 from unabridged.train.machine import Machine
 from unabridged.train.options import LoopOptions
 from unabridged.train.repair import Contests, contest_loss, gate_of, sharpened, with_gate
@@ -52,7 +52,7 @@ _FITTING = LoopOptions(max_steps=400, learning_rate=0.05, warmup=5, validate_eve
 
 @dataclass(frozen=True)
 class _Contest:
-    pair: Pair
+    pair: EncodedPair
     outputs: list[Hypothesis]
     """The whole translation, then the short ones, with their scores before any gate."""
 
@@ -90,12 +90,12 @@ def repair(
     return replace(model, network=network, notes=model.notes | {"repair": notes}), chosen
 
 
-def _sample(model: Model, files: ParallelFiles, count: int, seed: int) -> list[Pair]:
+def _sample(model: Model, files: ParallelFiles, count: int, seed: int) -> list[EncodedPair]:
     """Usable pairs from all over the files, in random order."""
     draw, vocabulary = random.Random(seed), model.vocabulary
     filled = (pair for pair in files if all(side.strip() for side in pair))
     pairs = [
-        Pair(
+        EncodedPair(
             source, reference, vocabulary.encode_source(source), vocabulary.encode_target(reference)
         )
         for source, reference in heapq.nsmallest(2 * count, filled, key=lambda _: draw.random())
@@ -104,7 +104,8 @@ def _sample(model: Model, files: ParallelFiles, count: int, seed: int) -> list[P
     usable = [
         pair
         for pair in pairs
-        if 0 < len(pair.tokens) <= longest and 0 < len(pair.wanted) <= model.max_target_length
+        if 0 < len(pair.source_tokens) <= longest
+        and 0 < len(pair.reference_tokens) <= model.max_target_length
     ]
     if not usable:
         raise InputError(
@@ -114,16 +115,20 @@ def _sample(model: Model, files: ParallelFiles, count: int, seed: int) -> list[P
     return usable[:count]
 
 
-def _learn_gate(model: Model, pairs: list[Pair], options: EngineOptions, end: float) -> Network:
+def _learn_gate(
+    model: Model, pairs: list[EncodedPair], options: EngineOptions, end: float
+) -> Network:
     """Each round searches with the gate so far, so it meets subtler short outputs than the last."""
-    ratio = sum(len(pair.wanted) for pair in pairs) / sum(len(pair.tokens) for pair in pairs)
+    ratio = sum(len(pair.reference_tokens) for pair in pairs) / sum(
+        len(pair.source_tokens) for pair in pairs
+    )
     network = with_gate(model.transformer, ratio)
     original = Engine(model, options)
     contests: list[_Contest] = []
     for number in range(min(_ROUNDS, len(pairs))):
         gated = Engine(replace(model, network=network), options)
 
-        def gather(some: Sequence[Pair], gated: Engine = gated) -> Iterable[_Contest]:
+        def gather(some: Sequence[EncodedPair], gated: Engine = gated) -> Iterable[_Contest]:
             wholes = search(original, some, SearchOptions())
             return map(
                 _contest, itertools.repeat(network), some, wholes, search(gated, some, _RIVALS)
@@ -138,11 +143,11 @@ def _learn_gate(model: Model, pairs: list[Pair], options: EngineOptions, end: fl
 
 @torch.no_grad()
 def _contest(
-    network: Network, pair: Pair, wholes: list[Hypothesis], found: list[Hypothesis]
+    network: Network, pair: EncodedPair, wholes: list[Hypothesis], found: list[Hypothesis]
 ) -> _Contest:
     short = [each for each in found if len(each.tokens) < _WHOLE_ENOUGH * len(wholes[0].tokens)]
     lengths = torch.tensor([len(each.tokens) for each in short])
-    paid = gate_of(network).log_open(lengths, torch.tensor(len(pair.tokens))).tolist()
+    paid = gate_of(network).log_open(lengths, torch.tensor(len(pair.source_tokens))).tolist()
     ungated = [replace(h, log_prob=h.log_prob - p) for h, p in zip(short, paid, strict=True)]
     return _Contest(pair, [wholes[0], *ungated])
 
@@ -152,12 +157,12 @@ def _fit_gate(model: Model, found: list[_Contest]) -> None:
     vocabulary, held = model.vocabulary, found[::_HELD_OUT]
     learned = _tensors([each for n, each in enumerate(found) if n % _HELD_OUT] or found)
 
-    def validate(network: Network) -> Scores:
+    def validate(network: Network) -> DevScores:
         winners = _tensors(held).scores(gate_of(network)).argmax(1).tolist()
         texts = [vocabulary.decode(c.outputs[w].tokens) for c, w in zip(held, winners, strict=True)]
         references = [each.pair.reference for each in held]
         loss = contest_loss(network, _tensors(held))
-        return Scores(float(loss.total) / loss.count, bleu(texts, references, vocabulary.target))
+        return DevScores(float(loss.total) / loss.count, bleu(texts, references, vocabulary.target))
 
     task = Task(lambda _: itertools.repeat([learned]), contest_loss, validate)
     machine = Machine(torch.device("cpu"), torch.float32)
@@ -167,8 +172,8 @@ def _fit_gate(model: Model, found: list[_Contest]) -> None:
 
 def _tensors(found: list[_Contest]) -> Contests:
     return Contests.of(
-        [len(each.pair.tokens) for each in found],
-        [len(each.pair.wanted) for each in found],
+        [len(each.pair.source_tokens) for each in found],
+        [len(each.pair.reference_tokens) for each in found],
         [[(len(output.tokens), output.log_prob) for output in each.outputs] for each in found],
     )
 
@@ -176,7 +181,7 @@ def _tensors(found: list[_Contest]) -> Contests:
 def _try_temperatures(
     model: Model,
     network: Network,
-    pairs: list[Pair],
+    pairs: list[EncodedPair],
     options: RepairOptions,
     settings: EngineOptions,
     end: float,
@@ -190,8 +195,8 @@ def _try_temperatures(
         engine = Engine(replace(model, network=sharpened(network, left[middle])), settings)
 
         def both(
-            some: Sequence[Pair], engine: Engine = engine
-        ) -> Iterable[tuple[Pair, list[Hypothesis], list[Hypothesis]]]:
+            some: Sequence[EncodedPair], engine: Engine = engine
+        ) -> Iterable[tuple[EncodedPair, list[Hypothesis], list[Hypothesis]]]:
             return zip(
                 some,
                 search(original, some, SearchOptions()),
@@ -200,7 +205,7 @@ def _try_temperatures(
             )
 
         found = list(_until(_share(end, len(left).bit_length()), pairs, both))
-        trials.append(judge(model, left[middle], [(p, a[0], b[0]) for p, a, b in found]))
+        trials.append(measure_trial(model, left[middle], [(p, a[0], b[0]) for p, a, b in found]))
         log.info("%s", trials[-1])
         left = left[middle + 1 :] if trials[-1].faults else left[:middle]
     return trials
@@ -212,7 +217,9 @@ def _share(end: float, stages: int) -> float:
 
 
 def _until(
-    end: float, pairs: Sequence[Pair], work: Callable[[Sequence[Pair]], Iterable[Found]]
+    end: float,
+    pairs: Sequence[EncodedPair],
+    work: Callable[[Sequence[EncodedPair]], Iterable[Found]],
 ) -> Iterator[Found]:
     """Work through as many pairs as fit before `end`, and a few in any case."""
     start, done, size = time.monotonic(), 0, 4

@@ -17,11 +17,11 @@ _MOST_BLEU_LOST = 1.0
 
 
 @dataclass(frozen=True)
-class Pair:
+class EncodedPair:
     source: str
     reference: str
-    tokens: Tokens
-    wanted: Tokens
+    source_tokens: Tokens
+    reference_tokens: Tokens
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,14 @@ class Trial:
         )
 
 
-def search(engine: Engine, pairs: Sequence[Pair], options: SearchOptions) -> list[list[Hypothesis]]:
-    return engine.run([engine.planner.job(pair.tokens, options) for pair in pairs])
+def search(
+    engine: Engine, pairs: Sequence[EncodedPair], options: SearchOptions
+) -> list[list[Hypothesis]]:
+    return engine.run([engine.planner.job(pair.source_tokens, options) for pair in pairs])
 
 
-def judge(
-    model: Model, temperature: float, found: Sequence[tuple[Pair, Hypothesis, Hypothesis]]
+def measure_trial(
+    model: Model, temperature: float, found: Sequence[tuple[EncodedPair, Hypothesis, Hypothesis]]
 ) -> Trial:
     """`found` holds each pair with the original's output and the repaired model's."""
     vocabulary = model.vocabulary

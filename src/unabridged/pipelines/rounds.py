@@ -22,7 +22,7 @@ from unabridged.pipelines.rounds_checks import check
 from unabridged.pipelines.stages import CollapseError, Stages, read_notes
 from unabridged.text.lines import digest_lines, read_lines
 from unabridged.train.options import MachineOptions, TrainOptions
-from unabridged.train.run_folder import FREE, Workspace, delete
+from unabridged.train.run_folder import FREE, RunFolder, delete
 
 log = logging.getLogger("unabridged")
 
@@ -48,18 +48,18 @@ def fit_mono(
     """Write the model, doing only what no earlier run has. Gives the folder of the rounds."""
     started = time.monotonic() if started is None else started
     check(job, options)
-    workspace, identity = Workspace(job.output), _identity(job, options)
-    with workspace.claimed():
-        if earlier := workspace.recall(identity):
-            _drop_outdated(workspace, earlier, options)
-        workspace.record(identity, options)
-        workspace.finished.unlink(missing_ok=True)
-        workspace.rounds.mkdir(exist_ok=True)
-        last = _Rounds(job, options, Stages(workspace.rounds, options, started, bar)).run()
+    run_folder, identity = RunFolder(job.output), _identity(job, options)
+    with run_folder.claimed():
+        if earlier := run_folder.recall(identity):
+            _drop_outdated(run_folder, earlier, options)
+        run_folder.record(identity, options)
+        run_folder.finished.unlink(missing_ok=True)
+        run_folder.rounds.mkdir(exist_ok=True)
+        last = _Rounds(job, options, Stages(run_folder.rounds, options, started, bar)).run()
         with MODEL_FOLDER.replacing(job.output) as temporary:
             shutil.copytree(last, temporary, dirs_exist_ok=True)
-        workspace.finished.touch()
-    return workspace.rounds
+        run_folder.finished.touch()
+    return run_folder.rounds
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ class _Rounds:
 
     def run(self) -> Path:
         job = self.job
-        judged = {line.strip() for path in self.dev or () for line in read_lines(path)}
+        dev_lines = {line.strip() for path in self.dev or () for line in read_lines(path)}
         holds = bool(self.options.pretrain or not job.dev)
         for path, language in zip(job.mono, (job.source, job.target), strict=True):
             if path:
-                self.stages.keep(path, language, job.encoding, judged, holds)
+                self.stages.keep(path, language, job.encoding, dev_lines, holds)
         usual = 1 if job.train else _UNSUPERVISED_ROUNDS
         rounds = usual if self.options.rounds is None else self.options.rounds
         if self.options.arch == "phrase":
@@ -123,8 +123,8 @@ class _Rounds:
         folder, pair = self.stages.folder / "phrase-0", (self.job.source, self.job.target)
         if not is_phrase_model(folder):
             log.info("matching the words of the two languages")
-            ours, theirs = (list(read_lines(self.stages.text(language))) for language in pair)
-            save_phrase_model(induce((ours, theirs), pair, self.options), folder)
+            sources, targets = (list(read_lines(self.stages.text(language))) for language in pair)
+            save_phrase_model(induce((sources, targets), pair, self.options), folder)
         return folder
 
     def _phrases(self, name: str, back: bool, teacher: Path | None, number: int) -> Path:
@@ -157,7 +157,7 @@ class _Rounds:
         teachers = [self._teachers(rounds) if rounds else (None, None)]
         model = self._pretrain(rounds) if self.options.pretrain else None
         for number in range(min(1, rounds), rounds + 1):
-            texts, dev = self._lessons(teachers, number, both=number < rounds)
+            texts, dev = self._training_texts(teachers, number, both=number < rounds)
             stage = stages.job(f"round-{number}", [*texts, *job.also], dev)
             init = str(model) if model else job.init
             stage = replace(stage, init=init, continues=bool(model and not job.init))
@@ -173,7 +173,7 @@ class _Rounds:
                 )
         return model
 
-    def _lessons(
+    def _training_texts(
         self, teachers: list[Teachers], number: int, both: bool
     ) -> tuple[list[Text], tuple[Path, Path]]:
         """From the last of the teachers. One that has collapsed is taken off the list."""
@@ -188,7 +188,7 @@ class _Rounds:
             log.warning(
                 "warning: %s copies or garbles, so its own teacher goes on", teachers.pop()[0]
             )
-            return self._lessons(teachers, number, both)
+            return self._training_texts(teachers, number, both)
         denoises = both and self.options.denoising and not self.real
         return [*texts, *(self._alone("denoising") if denoises else ())], dev
 
@@ -247,22 +247,22 @@ def _version(model: str | None) -> str | None:
     return model
 
 
-def _drop_outdated(workspace: Workspace, earlier: TrainOptions, options: TrainOptions) -> None:
+def _drop_outdated(run_folder: RunFolder, earlier: TrainOptions, options: TrainOptions) -> None:
     """Networks that were trained under other options go, with all that they translated."""
     old, new = earlier.given(), options.given()
     changed = {key for key in old | new if old.get(key) != new.get(key)}
-    finished = workspace.finished.exists()
+    finished = run_folder.finished.exists()
     if not (changed := changed - (set(MachineOptions.model_fields) if finished else FREE)):
         return
-    names = {path.name.partition(".")[0] for path in workspace.rounds.glob("*")}
+    names = {path.name.partition(".")[0] for path in run_folder.rounds.glob("*")}
     networks = [
         name
         for name in names
         if name.startswith(("mass", "round-", "teacher"))
-        and not is_phrase_model(workspace.rounds / name)
+        and not is_phrase_model(run_folder.rounds / name)
     ]
-    if not finished and any((workspace.rounds / name).exists() for name in networks):
-        raise workspace.unfinished(sorted(changed))
-    for path in [*workspace.rounds.glob("*")]:
+    if not finished and any((run_folder.rounds / name).exists() for name in networks):
+        raise run_folder.unfinished(sorted(changed))
+    for path in [*run_folder.rounds.glob("*")]:
         if path.name.partition(".")[0] in networks:
             delete(path)

@@ -1,6 +1,6 @@
 """The steps that training with one-language text is made of. Each is done once, and kept.
 
-In the workspace's `rounds/`:
+In the run folder's `rounds/`:
 LANGUAGE.txt, LANGUAGE.held     the text, and the lines held out of it to validate on
 NAME/                           a model
 NAME.LANGUAGE.N.source, .target what that model back-translated for round N
@@ -21,12 +21,12 @@ from unabridged.model.locate import MANIFEST, read_json
 from unabridged.phrase.options import PhraseOptions
 from unabridged.pipelines.back_translation import back_translate, describe
 from unabridged.pipelines.fit_phrase import SHARED, fit_phrase
-from unabridged.pipelines.job import Bar, Job, Text
+from unabridged.pipelines.job import Bar, Text, TrainingJob
 from unabridged.text.languages import Language
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import write_text
 from unabridged.train.options import MonoOptions, TrainOptions
-from unabridged.train.run_folder import Workspace
+from unabridged.train.run_folder import RunFolder
 from unabridged.train.schedule import watcher
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.translator import Translator
@@ -96,10 +96,10 @@ class Stages:
             self._back_translate(teacher, Text(source, target, files), text)
         return Text(source, target, files, "synthetic")
 
-    def job(self, name: str, texts: Sequence[Text], dev: tuple[Path, Path]) -> Job:
+    def job(self, name: str, texts: Sequence[Text], dev: tuple[Path, Path]) -> TrainingJob:
         """`dev` is like the first of the texts."""
         first = texts[0]
-        return Job(
+        return TrainingJob(
             train=first.files,
             dev=dev,
             output=self.folder / name,
@@ -109,7 +109,7 @@ class Stages:
             also=tuple(texts[1:]),
         )
 
-    def phrases(self, job: Job, **usual: object) -> Path:
+    def phrases(self, job: TrainingJob, **usual: object) -> Path:
         """Train a phrase-based model. The user's options override the `usual` ones."""
         if not (job.output / MANIFEST).exists():
             given = self.options.given()
@@ -120,7 +120,7 @@ class Stages:
                 fit_phrase(job, TrainOptions(**own), advance)
         return job.output
 
-    def network(self, job: Job, share: float, only: Collection[str] = ()) -> Path:
+    def network(self, job: TrainingJob, share: float, only: Collection[str] = ()) -> Path:
         """Train a network, in this share of the time that is left. `only` limits its options."""
         if (job.output / MANIFEST).exists():
             return job.output
@@ -136,7 +136,7 @@ class Stages:
         log.info("training %s", job.output.name)
         with self.bar(job.output.name) as advance:
             fit(job, TrainOptions(**own), watcher(advance))
-        shutil.rmtree(Workspace(job.output).folder)
+        shutil.rmtree(RunFolder(job.output).folder)
         return job.output
 
     def _portion(self, language: Language, number: int) -> Path:

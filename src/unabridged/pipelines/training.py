@@ -1,14 +1,14 @@
 """The one way in to training: it picks the pipeline that suits the text and the kind of model."""
 
 from unabridged.errors import ConfigError
-from unabridged.pipelines.job import Bar, Job, MonoJob
+from unabridged.pipelines.job import Bar, MonoJob, TrainingJob
 from unabridged.train.options import MonoOptions, TrainOptions
-from unabridged.train.run_folder import Workspace
+from unabridged.train.run_folder import RunFolder
 from unabridged.train.schedule import watcher
 
 
 def train(
-    job: Job | MonoJob, options: TrainOptions, bar: Bar, started: float | None = None
+    job: TrainingJob | MonoJob, options: TrainOptions, bar: Bar, started: float | None = None
 ) -> str | None:
     """Write the model, and say what was written. Under `torchrun`, only one process does."""
     _check(job, options)
@@ -34,12 +34,12 @@ def train(
     )
 
 
-def _check(job: Job | MonoJob, options: TrainOptions) -> None:
+def _check(job: TrainingJob | MonoJob, options: TrainOptions) -> None:
     mono = job.mono if isinstance(job, MonoJob) else ()
     others = (path for text in job.also for path in text.files)
     files = [*(job.train or ()), *(job.dev or ()), *mono, *others]
     teacher = None if options.teacher in ("phrase", "transformer") else options.teacher
-    Workspace(job.output).check_apart([*files, job.init, teacher, options.encoder])
+    RunFolder(job.output).check_apart([*files, job.init, teacher, options.encoder])
     synthetic = mono or any(text.kind == "synthetic" for text in job.also)
     needs = {
         "--mono": (MonoOptions.model_fields.keys(), mono),

@@ -20,7 +20,7 @@ from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import Context
 from unabridged.train.data import Batch
 from unabridged.train.likelihood import sentence_log_probs
-from unabridged.train.loop import Scores
+from unabridged.train.loop import DevScores
 from unabridged.train.machine import Machine
 from unabridged.train.mixture import Change
 from unabridged.train.options import ObjectiveOptions
@@ -36,8 +36,8 @@ def validator(
     machine: Machine,
     before: Sequence[Sequence[tuple[str, ...]]] | None = None,
     change: Change | None = None,
-) -> Callable[[AnyNetwork], Scores]:
-    """Judges a network by its unsmoothed loss on these pairs, and by BLEU under greedy search.
+) -> Callable[[AnyNetwork], DevScores]:
+    """Validates a network by its unsmoothed loss on these pairs, and by BLEU under greedy search.
 
     `before` gives the pairs that precede each in its document. A `change` is made once.
     """
@@ -67,14 +67,14 @@ def validator(
     batches = whole.split(_BATCH_TOKENS)
     tokens = sum(len(target) + 1 for target in targets)
 
-    def validate(network: AnyNetwork) -> Scores:
+    def validate(network: AnyNetwork) -> DevScores:
         with machine.autocast():
             loss = sum(_loss(network, batch) for batch in batches)
         if not math.isfinite(loss):
-            return Scores(loss, 0.0)
+            return DevScores(loss, 0.0)
         found = _search(replace(model, network=network), whole, SearchOptions(beam=1), machine)
         outputs = [vocabulary.decode(best) for best, *_ in found]
-        return Scores(loss / tokens, bleu(outputs, references, vocabulary.target))
+        return DevScores(loss / tokens, bleu(outputs, references, vocabulary.target))
 
     return validate
 

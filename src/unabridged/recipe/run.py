@@ -30,7 +30,7 @@ from unabridged.report.plots import save_figure
 from unabridged.text.languages import Language
 from unabridged.text.lines import digest_lines
 from unabridged.text.output import write_text
-from unabridged.train.run_folder import Workspace
+from unabridged.train.run_folder import RunFolder
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.translator import Translator
 
@@ -98,7 +98,7 @@ class _Run:
             return
         init = str(self._model(own.init)) if own.init else recipe.init
         # A resumed run's earlier time is unknown.
-        afresh, started = not Workspace(folder).folder.exists(), time.process_time()
+        afresh, started = not RunFolder(folder).folder.exists(), time.process_time()
         if own.repair and train_files and dev:
             corpora = ParallelFiles(*train_files), ParallelFiles(*dev)
             engine = EngineOptions(threads=options.threads)
@@ -171,7 +171,7 @@ class _Run:
         if listed.model == INIT and self.recipe.init:
             return self.recipe.init
         whole = self.output / listed.model
-        folder = Workspace(whole).rounds / listed.stage if listed.stage else whole
+        folder = RunFolder(whole).rounds / listed.stage if listed.stage else whole
         if not (folder / MANIFEST).exists():
             raise ConfigError(f"the recipe names {name}, but {folder} is no model; train it first")
         return folder

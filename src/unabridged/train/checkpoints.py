@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 LATEST, HELD = "latest", "held"
 
 
-class Saves:
+class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 

@@ -55,8 +55,10 @@ class Lexicon:
         wanted = pair_keys(np.array(target)[:, None], np.array([-1, *source]) + 1)
         places = self.keys.searchsorted(wanted).clip(max=len(self.keys) - 1)
         odds = np.where(self.keys[places] == wanted, self.probabilities[places], 0)
-        ours, theirs = ((np.arange(len(side)) + 0.5) / len(side) for side in (target, source))
-        pull = np.exp(-_GUIDE_TENSION * np.abs(ours[:, None] - theirs))
+        target_places, source_places = (
+            (np.arange(len(side)) + 0.5) / len(side) for side in (target, source)
+        )
+        pull = np.exp(-_GUIDE_TENSION * np.abs(target_places[:, None] - source_places))
         linked = odds[:, 1:] * pull / pull.sum(1, keepdims=True)
         total = linked.sum(1, keepdims=True) + ibm.NULL_SHARE * odds[:, :1] + ibm.FLOOR
         return np.asarray(linked / total, np.float32)

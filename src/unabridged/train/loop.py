@@ -1,4 +1,4 @@
-"""The one training loop. What to learn from, what to minimise and how to judge are passed in.
+"""The one training loop. What to learn from, what to minimise and how to validate are passed in.
 
 To train part of a network, turn `requires_grad` off for the rest.
 
@@ -21,7 +21,7 @@ import torch
 
 from unabridged.errors import RunError
 from unabridged.train import schedule
-from unabridged.train.checkpoints import HELD, LATEST, Saves, checkpoint_name
+from unabridged.train.checkpoints import HELD, LATEST, Checkpoints, checkpoint_name
 from unabridged.train.machine import Machine
 from unabridged.train.microbatches import Loss as Loss
 from unabridged.train.microbatches import Runner, Work, in_turn, side_by_side
@@ -35,7 +35,7 @@ Net = TypeVar("Net", bound=torch.nn.Module)
 Part = TypeVar("Part")
 
 
-class Scores(NamedTuple):
+class DevScores(NamedTuple):
     loss: float
     bleu: float
     """Or any measure of quality on that scale. It chooses the final weights."""
@@ -46,7 +46,7 @@ class Task(Generic[Net, Part]):
     source: Callable[[int], Iterator[Sequence[Part]]]
     """Given the steps already taken, yields the parts of each further step."""
     objective: Callable[[Net, Part], Loss]
-    validate: Callable[[Net], Scores]
+    validate: Callable[[Net], DevScores]
     before_step: Callable[[Net, int], None] | None = None
     """Changes settings that follow the steps already taken."""
     concurrent: bool = False
@@ -58,7 +58,7 @@ class Outcome:
     progress: Progress
     chosen: str
     """Which weights the network was left with, in words."""
-    scores: Scores
+    scores: DevScores
 
 
 Watcher = Callable[[Progress, float], None]
@@ -81,7 +81,7 @@ class Trainer(Generic[Net, Part]):
         machine.follow(network.parameters())
         self.task, self.options, self.machine = task, options, machine
         self.optimiser = Optimiser(network, options, machine.dtype)
-        self.saves = Saves(folder)
+        self.saves = Checkpoints(folder)
         self.progress = Progress()
         self._next_save = time.monotonic() + options.save_seconds
 
@@ -123,8 +123,8 @@ class Trainer(Generic[Net, Part]):
         if self.task.before_step:
             self.task.before_step(self.network, progress.step)
         sums = torch.zeros(2, device=machine.device)
-        ours = range(machine.rank, len(parts), machine.processes)
-        for loss in runner([self._work(parts[number], number) for number in ours]):
+        own_parts = range(machine.rank, len(parts), machine.processes)
+        for loss in runner([self._work(parts[number], number) for number in own_parts]):
             sums[0] += loss.total.detach()
             sums[1] += loss.count
         machine.add_up(gradient)
@@ -218,7 +218,7 @@ class Trainer(Generic[Net, Part]):
         """Choose among the last weights, the best checkpoint, and the mean of the last few."""
         progress, weights = self.progress, self.optimiser.weights
         if not self.machine.leads:
-            return Outcome(progress, "the last weights", Scores(math.nan, math.nan))
+            return Outcome(progress, "the last weights", DevScores(math.nan, math.nan))
         if schedule.has_stalled(progress.history, self.options.patience):
             log.info("stopping early: no gain in %d validations", self.options.patience)
         self._save()
@@ -239,7 +239,7 @@ class Trainer(Generic[Net, Part]):
         else:
             copy_into(weights, self.saves.tensors(checkpoint_name(best)))
         self.network.eval()
-        scores = Scores(best.dev_loss, best.dev_bleu)
+        scores = DevScores(best.dev_loss, best.dev_bleu)
         return Outcome(replace(progress, history=history), chosen, scores)
 
 

@@ -1,4 +1,4 @@
-"""Computing the parts of a step, in turn or two at a time.
+"""Computing the micro-batches of a step, in turn or two at a time.
 
 A small network's operations are too short to share between cores, so on a CPU it is faster to give
 each part its own. Seeds and the order of sums are the same either way, and so are the gradients.
@@ -15,7 +15,7 @@ from torch import Tensor
 
 from unabridged.model.layers import dropout_seed
 
-_LANES = 2
+_CONCURRENT = 2
 
 
 @dataclass(frozen=True)
@@ -44,25 +44,25 @@ def in_turn(works: Sequence[Work]) -> Iterator[Loss]:
 def side_by_side(weights: Sequence[Tensor]) -> Iterator[Runner]:
     """A runner for losses that change no shared state, and draw nothing but dropout masks."""
     threads = torch.get_num_threads()
-    if threads % _LANES or not weights[0].is_cpu:
+    if threads % _CONCURRENT or not weights[0].is_cpu:
         yield in_turn
         return
 
     def differentiate(work: Work) -> tuple[Loss, Sequence[Tensor | None]]:
         seed, compute = work
-        if torch.get_num_threads() != threads // _LANES:
-            torch.set_num_threads(threads // _LANES)
+        if torch.get_num_threads() != threads // _CONCURRENT:
+            torch.set_num_threads(threads // _CONCURRENT)
         with dropout_seed(seed):
             loss = compute()
         return loss, torch.autograd.grad(loss.total, weights, allow_unused=True)
 
     def run(pool: ThreadPoolExecutor, works: Sequence[Work]) -> Iterator[Loss]:
-        if len(works) < _LANES:
+        if len(works) < _CONCURRENT:
             yield from in_turn(works)
             return
-        for start in range(0, len(works), _LANES):
-            done = list(pool.map(differentiate, works[start : start + _LANES]))
-            # A lane's setting is also the default of threads that start later.
+        for start in range(0, len(works), _CONCURRENT):
+            done = list(pool.map(differentiate, works[start : start + _CONCURRENT]))
+            # A micro-batch's setting is also the default of threads that start later.
             torch.set_num_threads(threads)
             for loss, gradients in done:
                 for weight, gradient in zip(weights, gradients, strict=True):
@@ -70,5 +70,5 @@ def side_by_side(weights: Sequence[Tensor]) -> Iterator[Runner]:
                         weight.grad += gradient
                 yield loss
 
-    with ThreadPoolExecutor(_LANES) as pool:
+    with ThreadPoolExecutor(_CONCURRENT) as pool:
         yield partial(run, pool)

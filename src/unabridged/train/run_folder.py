@@ -21,7 +21,7 @@ FREE = {"max_steps", "max_minutes", "patience", "save_seconds", *MachineOptions.
 _OURS = "unabridged-training"
 
 
-class Workspace:
+class RunFolder:
     """For the model `runs/a`, the folder `runs/a.training`."""
 
     def __init__(self, model: Path) -> None:
