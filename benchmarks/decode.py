@@ -20,7 +20,7 @@ import torch
 from decode_setup import T5, opus_shaped, pairs, run, t5
 
 from unabridged import Translator
-from unabridged.engine.buffers import Workspace
+from unabridged.engine.buffers import Buffers
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.packing import pack_matrix
 from unabridged.metrics.corpus import bleu
@@ -103,7 +103,7 @@ def product_seconds(lines, beam):
     """The job's multiplications, at the speed of our product on operands that stay in cache."""
     operations = []
 
-    class Counting(Workspace):
+    class Counting(Buffers):
         def linear(self, inputs, count, matrix, *rest):
             operations.append(count * len(matrix.balance) * matrix.outputs)
             return super().linear(inputs, count, matrix, *rest)
@@ -113,9 +113,9 @@ def product_seconds(lines, beam):
             super().add_linear(inputs, count, matrix, out)
 
     translator = Translator.load(T5, "en", "de")
-    for scorer in translator.engine._crew._scorers:
+    for scorer in translator.engine._scheduler._scorers:
         assert isinstance(scorer, FastScorer)
-        scorer._work = Counting()
+        scorer._buffers = Counting()
     translator.translate(lines, beam=beam)
     matrix, rows, calls = (
         pack_matrix(torch.randn(512, 1024), None, translator.engine.precision),
@@ -124,7 +124,7 @@ def product_seconds(lines, beam):
     )
 
     def multiply(_core):
-        work = Workspace()
+        work = Buffers()
         inputs = work.buffer("inputs", rows, 1024)
         inputs[:] = torch.randn(inputs.shape).numpy()
         for _ in range(calls):

@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 
-from unabridged.engine.scheduler import run_tasks
+from unabridged.engine.scheduler import Scheduler
 from unabridged.search.driver import Job
 from unabridged.search.scorer import ROOT
 from unabridged.search.selection import reply_from
@@ -81,7 +81,7 @@ def outputs(max_length=4, min_length=0):
 
 
 def run_all(scorer, jobs, rows=64):
-    return run_tasks([scorer], [job.alone() for job in jobs], rows, lambda _: None)
+    return Scheduler(lambda: scorer, 1, rows).run([job.alone() for job in jobs], lambda _: None)
 
 
 def run(scorer, search, source=SOURCE):

@@ -139,12 +139,12 @@ def test_searches_agree_with_the_plain_scorer_and_with_forced_scores(
         run_all(SCORERS[name](model), jobs_for(model, sources, options, **settings), rows=200)
         for name in (kind, "plain")
     )
-    for source, ours, theirs in zip(sources, found, wanted, strict=True):
-        assert [each.tokens for each in ours] == [each.tokens for each in theirs]
-        assert [each.score for each in ours] == pytest.approx([t.score for t in theirs], abs=1e-3)
-        assert not {*model.vocabulary.frame.banned, *settings.get("avoid", [])} & {*ours[0].tokens}
-        rescored = full_pass(model, [source], [ours[0].tokens]).sum()
-        assert ours[0].log_prob == pytest.approx(rescored, abs=1e-3)
+    for source, own, plain in zip(sources, found, wanted, strict=True):
+        assert [each.tokens for each in own] == [each.tokens for each in plain]
+        assert [each.score for each in own] == pytest.approx([t.score for t in plain], abs=1e-3)
+        assert not {*model.vocabulary.frame.banned, *settings.get("avoid", [])} & {*own[0].tokens}
+        rescored = full_pass(model, [source], [own[0].tokens]).sum()
+        assert own[0].log_prob == pytest.approx(rescored, abs=1e-3)
 
 
 @needs_kernels
@@ -191,5 +191,5 @@ def test_cuda_graphs_equal_a_full_pass(precision, error, checkpoint):
     sources, targets = encoded(model)
     engine = Engine(model, EngineOptions(device="cuda", precision=precision))
     found = engine.run([Job(s, force(t)) for s, t in zip(sources, targets, strict=True)])
-    ours = np.concatenate([scores.token_log_probs for scores in found])
-    assert np.abs(ours - full_pass(model, sources, targets)).mean() < error
+    own = np.concatenate([scores.token_log_probs for scores in found])
+    assert np.abs(own - full_pass(model, sources, targets)).mean() < error

@@ -10,7 +10,7 @@ from toy_training import RECURRENT, make_job
 from unabridged import Translator
 from unabridged.audit.lstm_probe import find_counters
 from unabridged.engine.recurrent import RecurrentScorer
-from unabridged.engine.scheduler import run_tasks
+from unabridged.engine.scheduler import Scheduler
 from unabridged.model.config import EndingConfig, RecurrentConfig
 from unabridged.model.recurrent import RecurrentNetwork
 from unabridged.model.vocabulary import Frame
@@ -42,7 +42,7 @@ def test_search_finds_what_enumeration_does(attention, ending):
         for source in sources
         for search in (beam, exact)
     ]
-    found = run_tasks([RecurrentScorer(network, FRAME)], tasks, 10_000, lambda _: None)
+    found = Scheduler(lambda: RecurrentScorer(network, FRAME), 1, 10_000).run(tasks, lambda _: None)
     for number, (hypothesis,) in enumerate(found):
         batch = Batch(FRAME, [sources[number // 2]] * len(outputs), outputs)
         scores = sentence_log_probs(network, batch)

@@ -7,7 +7,7 @@ import torch
 from toy_training import RECURRENT, flags, make_job
 
 from unabridged import ConfigError, ModelError, Translator
-from unabridged.engine.scheduler import run_tasks
+from unabridged.engine.scheduler import Scheduler
 from unabridged.engine.segmental import SegmentalScorer
 from unabridged.model import segmental
 from unabridged.model.config import SegmentalConfig
@@ -90,7 +90,9 @@ def test_search_finds_the_likeliest_string(seed):
     space, best = Space(max_length=4, min_length=2), 3 + int(scores[3:].argmax())
     searches = [beam(space, Ranking("none", 4), 100), exact(space, Ranking("none", 4), 10_000)]
     tasks = [Job(source, search).alone() for search in (*searches, force(outputs[-1]))]
-    *found, forced = run_tasks([SegmentalScorer(network, FRAME)], tasks, 64, lambda _: None)
+    *found, forced = Scheduler(lambda: SegmentalScorer(network, FRAME), 1, 64).run(
+        tasks, lambda _: None
+    )
     for (hypothesis,) in found:
         assert hypothesis.tokens == outputs[best]
         assert hypothesis.log_prob == pytest.approx(float(scores[best]), abs=1e-4)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from toy import EOS, TableScorer, run_all
 
-from unabridged.engine.scheduler import Crew
+from unabridged.engine.scheduler import Scheduler
 from unabridged.search.options import SearchOptions
 from unabridged.search.plan import Planner
 
@@ -18,8 +18,8 @@ def job(word, length=1):
     return PLANNER.job((word,), SearchOptions(beam=1, min_ratio=length, max_ratio=length))
 
 
-def run(crew, *jobs):
-    return crew.run([one.alone() for one in jobs], lambda _: None)
+def run(scheduler, *jobs):
+    return scheduler.run([one.alone() for one in jobs], lambda _: None)
 
 
 class Held(TableScorer):
@@ -35,7 +35,7 @@ class Held(TableScorer):
         return super().step(sentences, requests)
 
 
-def started(crew, pool, one):
+def started(scheduler, pool, one):
     """A call, once it has prepared its job."""
     begun = threading.Event()
 
@@ -43,7 +43,7 @@ def started(crew, pool, one):
         begun.set()
         return (yield one)
 
-    future = pool.submit(crew.run, [task()], lambda _: None)
+    future = pool.submit(scheduler.run, [task()], lambda _: None)
     begun.wait()
     threading.Event().wait(0.05)
     return future
@@ -52,18 +52,18 @@ def started(crew, pool, one):
 @pytest.mark.parametrize("workers", [1, 3])
 def test_results_are_those_of_calls_made_alone(workers):
     calls = [[(call * 10 + n, 1 + n) for n in range(call % 7)] for call in range(60)]
-    crew = Crew(lambda: TableScorer.random(0), workers, rows=32)
+    scheduler = Scheduler(lambda: TableScorer.random(0), workers, rows=32)
     with ThreadPoolExecutor(12) as pool:
-        found = list(pool.map(lambda call: run(crew, *(job(*one) for one in call)), calls))
+        found = list(pool.map(lambda call: run(scheduler, *(job(*one) for one in call)), calls))
     assert found == [run_all(TableScorer.random(0), [job(*one) for one in call]) for call in calls]
 
 
 def test_a_short_call_joins_a_long_one_and_ends_first():
     scorer, order = Held(), []
-    crew = Crew(lambda: scorer, 1, rows=64)
+    scheduler = Scheduler(lambda: scorer, 1, rows=64)
     with ThreadPoolExecutor() as pool:
-        long = started(crew, pool, job(5, length=300))
-        short = started(crew, pool, job(6))
+        long = started(scheduler, pool, job(5, length=300))
+        short = started(scheduler, pool, job(6))
         for name, future in (("long", long), ("short", short)):
             future.add_done_callback(lambda _, name=name: order.append(name))
         scorer.go.set()
@@ -76,10 +76,10 @@ def test_a_failing_call_spares_its_neighbour():
         raise ZeroDivisionError
 
     scorer = Held()
-    crew = Crew(lambda: scorer, 1, rows=64)
+    scheduler = Scheduler(lambda: scorer, 1, rows=64)
     with ThreadPoolExecutor() as pool:
-        sound = started(crew, pool, job(5, length=50))
-        failed = pool.submit(crew.run, [failing()], lambda _: None)
+        sound = started(scheduler, pool, job(5, length=50))
+        failed = pool.submit(scheduler.run, [failing()], lambda _: None)
         scorer.go.set()
     assert isinstance(failed.exception(), ZeroDivisionError)
     assert sound.result() == run_all(TableScorer.random(0), [job(5, length=50)])
@@ -87,12 +87,12 @@ def test_a_failing_call_spares_its_neighbour():
 
 def test_a_pause_waits_for_running_jobs_and_holds_back_the_rest():
     scorer = Held()
-    crew = Crew(lambda: scorer, 1, rows=4)
+    scheduler = Scheduler(lambda: scorer, 1, rows=4)
     with ThreadPoolExecutor() as pool:
-        call = pool.submit(run, crew, *(job(word, length=20) for word in range(4)))
+        call = pool.submit(run, scheduler, *(job(word, length=20) for word in range(4)))
         scorer.entered.wait()
         threading.Timer(0.1, scorer.go.set).start()
-        with crew.paused():
+        with scheduler.paused():
             rows = scorer.rows
             threading.Event().wait(0.05)
             assert 20 <= rows == scorer.rows

@@ -12,18 +12,18 @@ from unabridged.engine.packing import Matrix, PackedNorm
 _CACHE_LINE_FLOATS = 16
 
 
-class Workspace:
+class Buffers:
     """Buffers are allocated once and grow when they must. Each has rows to spare for a last tile,
     so kernels are told how many rows count."""
 
     def __init__(self) -> None:
-        self._buffers: dict[tuple[str, int], Array] = {}
+        self._arrays: dict[tuple[str, int], Array] = {}
         self._packed = _aligned(1, matmul.BLOCK_WORDS)[0].view(np.int32)
 
     def buffer(self, name: str, count: int, width: int) -> Array:
-        buffer = self._buffers.get((name, width))
+        buffer = self._arrays.get((name, width))
         if buffer is None or len(buffer) < count + ROWS:
-            buffer = self._buffers[name, width] = _aligned(count * 5 // 4 + ROWS, width)
+            buffer = self._arrays[name, width] = _aligned(count * 5 // 4 + ROWS, width)
         return buffer
 
     def linear(

@@ -15,7 +15,7 @@ from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import PackedNetwork
 from unabridged.engine.plain import PlainScorer
 from unabridged.engine.recurrent import RecurrentScorer
-from unabridged.engine.scheduler import Crew, Done
+from unabridged.engine.scheduler import Done, Scheduler
 from unabridged.engine.segmental import SegmentalScorer
 from unabridged.errors import ConfigError
 from unabridged.model.folder import AnyNetwork, Model
@@ -63,7 +63,7 @@ class Engine:
             make = partial(PlainScorer, network, frame, self.device.type == "cuda")
         workers, each = (threads, 1) if kernels else (1, threads)
         rows = _GPU_ROWS if self.device.type == "cuda" else _CPU_ROWS
-        self._crew = Crew(make, workers, rows, partial(_working, self.device, each))
+        self._scheduler = Scheduler(make, workers, rows, partial(_working, self.device, each))
 
     def run(self, jobs: Sequence[Job[Result]], on_done: Done = lambda _: None) -> list[Result]:
         """Run jobs side by side, and give their results in order. Any thread may call this."""
@@ -71,7 +71,7 @@ class Engine:
 
     def replace_weights(self, weights: Mapping[str, Tensor]) -> None:
         """Run on other matrices, by their layers' names. The model is not changed."""
-        with self._crew.paused(), torch.no_grad():
+        with self._scheduler.paused(), torch.no_grad():
             for name, weight in weights.items():
                 if isinstance(self._runs, PackedNetwork):
                     self._runs.replace_weight(name, weight)
@@ -84,7 +84,7 @@ class Engine:
 
     def run_tasks(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
         """Calls from several threads share the running batches."""
-        return self._crew.run(tasks, on_done)
+        return self._scheduler.run(tasks, on_done)
 
 
 def _device(name: str) -> torch.device:

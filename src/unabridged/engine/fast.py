@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from unabridged.engine.buffers import Workspace
+from unabridged.engine.buffers import Buffers
 from unabridged.engine.cached import CachedScorer, Decoded, Step, slot_table
 from unabridged.engine.kernels import pointwise
 from unabridged.engine.kernels.attention import Cache, attend, remember
@@ -38,7 +38,7 @@ class FastScorer(CachedScorer[Array]):
         super().__init__(frame, network.config, network.context)
         self._network = network
         self._config = network.config
-        self._work = Workspace()
+        self._buffers = Buffers()
         # The kernels leave the EoS out of the continuations by banning it.
         self._banned = np.array(sorted({*frame.banned, network.config.eos}))
         decoder = network.decoder
@@ -113,7 +113,9 @@ class FastScorer(CachedScorer[Array]):
         """Write the keys and values that each layer's attention makes of these states."""
         for part, cache in zip(parts, caches, strict=True):
             assert part and part.side
-            remember(self._work.linear(states, len(slots), part.side, "projected"), 0, slots, cache)
+            remember(
+                self._buffers.linear(states, len(slots), part.side, "projected"), 0, slots, cache
+            )
 
     def _decode(self, step: Step, attention: bool) -> Decoded[Array]:
         self._grow()
@@ -136,8 +138,8 @@ class FastScorer(CachedScorer[Array]):
         states = self._run(stack, stack.table[step.tokens], step.places, look, look_across, aside)
         crossed = None
         if self._config.context_kind == "cache" and (last := stack.layers[-1][1]):
-            mixed = self._work.buffer("mixed", count, stack.inner)
-            crossed = self._work.linear(mixed, count, last.out, "crossed")
+            mixed = self._buffers.buffer("mixed", count, stack.inner)
+            crossed = self._buffers.linear(mixed, count, last.out, "crossed")
         return Decoded(states, shares if attention else None, crossed)
 
     def _answer(
@@ -148,7 +150,7 @@ class FastScorer(CachedScorer[Array]):
         nodes: Ints,
         requests: Sequence[Request],
     ) -> list[Reply]:
-        answers = Answers(self._network, self._work, self._banned, requests)
+        answers = Answers(self._network, self._buffers, self._banned, requests)
         return answers.replies(states, lengths, source_lengths, nodes)
 
     def _run(
@@ -160,57 +162,57 @@ class FastScorer(CachedScorer[Array]):
         look_across: _Look,
         aside: _Aside | None,
     ) -> Array:
-        work, count, width = self._work, len(words), self._config.width
-        states = work.buffer("states", count, padded(width))
+        buffers, count, width = self._buffers, len(words), self._config.width
+        states = buffers.buffer("states", count, padded(width))
         np.multiply(words, self._config.embedding_scale, out=states[:count, :width])
         if stack.positions is not None:
             states[:count, :width] += stack.positions[places]
         if stack.first_norm:
-            work.norm(states, count, stack.first_norm, states)
-        mixed = work.buffer("mixed", count, stack.inner)
+            buffers.norm(states, count, stack.first_norm, states)
+        mixed = buffers.buffer("mixed", count, stack.inner)
         for layer, (attention, cross, feed_forward) in enumerate(stack.layers):
             for part, reader in ((attention, look), (cross, look_across)):
                 if part:
                     inputs = self._enter(states, count, part)
-                    reader(work.linear(inputs, count, part.into, "projected"), layer, mixed)
+                    reader(buffers.linear(inputs, count, part.into, "projected"), layer, mixed)
                     self._leave(mixed, count, part, states)
                 if aside and part is attention:
                     self._add_context(stack, layer, aside, states)
             hidden = self._hidden(self._enter(states, count, feed_forward), count, feed_forward)
             self._leave(hidden, count, feed_forward, states)
-        return work.norm(states, count, stack.last_norm, states) if stack.last_norm else states
+        return buffers.norm(states, count, stack.last_norm, states) if stack.last_norm else states
 
     def _add_context(self, stack: PackedStack, layer: int, aside: _Aside, states: Array) -> None:
         """As `GatedAttention`."""
-        work, gate, count = self._work, stack.gates[layer], len(aside.owners)
+        buffers, gate, count = self._buffers, stack.gates[layer], len(aside.owners)
         sizes = aside.sizes[aside.owners]
         rows = np.stack([aside.owners, sizes.clip(min=1), 0 * sizes])
-        normed = work.norm(states, count, gate.attention.norm)
-        queries = work.linear(normed, count, gate.attention.into, "projected")
-        mixed, no_bias = work.buffer("mixed", count, stack.inner), np.zeros_like(stack.bias)
+        normed = buffers.norm(states, count, gate.attention.norm)
+        queries = buffers.linear(normed, count, gate.attention.into, "projected")
+        mixed, no_bias = buffers.buffer("mixed", count, stack.inner), np.zeros_like(stack.bias)
         cache = aside.caches[layer]
         attend(queries, cache, aside.slots, rows, no_bias, stack.head_width, mixed, _NO_SHARES)
         mixed[:count][sizes == 0] = 0  # these read a slot that nothing wrote
-        read = work.linear(mixed, count, gate.attention.out, "read")
-        logits = work.linear(normed, count, gate.own, "opened")
-        work.add_linear(read, count, gate.read, logits)
+        read = buffers.linear(mixed, count, gate.attention.out, "read")
+        logits = buffers.linear(normed, count, gate.own, "opened")
+        buffers.add_linear(read, count, gate.read, logits)
         own = states[:count]
         size = np.sqrt(np.einsum("ij,ij->i", own, own) / self._config.width) * (sizes > 0)
         own += (np.tanh(logits[:count] / 2) + 1) * read[:count] * (size / 2)[:, None]
 
     def _enter(self, states: Array, count: int, part: Part) -> Array:
-        return self._work.norm(states, count, part.norm) if self._config.pre_norm else states
+        return self._buffers.norm(states, count, part.norm) if self._config.pre_norm else states
 
     def _leave(self, inputs: Array, count: int, part: Part, states: Array) -> None:
-        self._work.add_linear(inputs, count, part.out, states)
+        self._buffers.add_linear(inputs, count, part.out, states)
         if not self._config.pre_norm:
-            self._work.norm(states, count, part.norm, states)
+            self._buffers.norm(states, count, part.norm, states)
 
     def _hidden(self, inputs: Array, count: int, part: Part) -> Array:
         relu = self._config.activation == "relu"
-        hidden = self._work.linear(inputs, count, part.into, "hidden", 0.0 if relu else -np.inf)
+        hidden = self._buffers.linear(inputs, count, part.into, "hidden", 0.0 if relu else -np.inf)
         if part.side or not relu:
-            gates = self._work.linear(inputs, count, part.side, "gates") if part.side else hidden
+            gates = self._buffers.linear(inputs, count, part.side, "gates") if part.side else hidden
             kind = _ACTIVATIONS.get(self._config.activation, pointwise.UNCHANGED)
             pointwise.activate(hidden, count, kind, gates, part.side is not None)
         return hidden

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from unabridged.engine.buffers import Workspace
+from unabridged.engine.buffers import Buffers
 from unabridged.engine.cached import check_finite
 from unabridged.engine.kernels import vocabulary
 from unabridged.engine.kernels.matmul import Array
@@ -23,9 +23,14 @@ class Answers:
     """The replies to one step's requests, built up a chunk of rows at a time."""
 
     def __init__(
-        self, network: PackedNetwork, work: Workspace, banned: Ints, requests: Sequence[Request]
+        self, network: PackedNetwork, buffers: Buffers, banned: Ints, requests: Sequence[Request]
     ) -> None:
-        self._network, self._work, self._banned, self._requests = network, work, banned, requests
+        self._network, self._buffers, self._banned, self._requests = (
+            network,
+            buffers,
+            banned,
+            requests,
+        )
         counts = np.array([len(request.parents) for request in requests])
         self._bounds: list[int] = [0, *counts.cumsum().tolist()]
         self._owners = np.repeat(np.arange(len(requests)), counts)
@@ -85,11 +90,11 @@ class Answers:
 
     def _add(self, states: Array, chunk: slice, lengths: Ints, source_lengths: Ints) -> None:
         count, eos = len(states), self._network.config.eos
-        logits = self._work.linear(states, count, self._network.output, "logits")[:count]
+        logits = self._buffers.linear(states, count, self._network.output, "logits")[:count]
         stop, withheld = self._stop(states, logits[:, eos], lengths, source_lengths)
         logits[:, eos] = stop
         asked = logits[np.arange(count), self._asked[chunk]]
-        peaks = self._work.buffer("peaks", count, logits.shape[1] // vocabulary.BLOCK)[:count]
+        peaks = self._buffers.buffer("peaks", count, logits.shape[1] // vocabulary.BLOCK)[:count]
         divisors = self._rows[0, chunk]
         vocabulary.summarise(logits, self._banned, peaks, divisors)
         if withheld is not None:

@@ -1,4 +1,4 @@
-"""Sharing jobs among workers, each with its own scorer and its own batch."""
+"""The scheduler: continuous batching over workers, each with its own scorer and batch."""
 
 import sys
 import threading
@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from itertools import cycle
 from typing import Any, Generic
 
 from unabridged.search.driver import Job, Task, drive
@@ -16,37 +15,37 @@ from unabridged.search.scorer import Result, Scorer
 _LEAST_ROOM = 0.1
 # A full batch is of sentences up to this many source tokens. Longer ones take more of it.
 _USUAL_LENGTH = 48
-_TURN_SECONDS = 5e-5
+_SWITCH_SECONDS = 5e-5
 
 Done = Callable[[int], None]
 """Told the number of each job or task as it ends, on a worker's thread."""
 
 
 class Queue:
-    """Jobs, longest first, dealt out like cards. A worker that runs out takes from the others."""
+    """A work-stealing queue: each worker has its own jobs, longest first."""
 
     def __init__(self, jobs: Sequence[Job[Any]], workers: int, rows: int) -> None:
         ordered = sorted(jobs, key=lambda job: -len(job.source))
-        self._hands = [deque(ordered[worker::workers]) for worker in range(workers)]
+        self._waiting = [deque(ordered[worker::workers]) for worker in range(workers)]
         self._rows = rows
 
     def __bool__(self) -> bool:
-        return any(self._hands)
+        return any(self._waiting)
 
     def push(self, worker: int, job: Job[Any]) -> None:
-        self._hands[worker].appendleft(job)
+        self._waiting[worker].appendleft(job)
 
     def take(self, worker: int, room: float) -> list[Job[Any]]:
         if room < _LEAST_ROOM:
             return []
         idle, taken = room == 1, list[Job[Any]]()
-        hand = self._hands[worker]
-        if not hand:
-            fullest = max(self._hands, key=len)
-            hand.extendleft([fullest.pop() for _ in range((len(fullest) + 1) // 2)])
-        while hand and (_share(self._rows, hand[0]) <= room or (idle and not taken)):
-            room -= _share(self._rows, hand[0])
-            taken.append(hand.popleft())
+        own = self._waiting[worker]
+        if not own:
+            fullest = max(self._waiting, key=len)
+            own.extendleft([fullest.pop() for _ in range((len(fullest) + 1) // 2)])
+        while own and (_share(self._rows, own[0]) <= room or (idle and not taken)):
+            room -= _share(self._rows, own[0])
+            taken.append(own.popleft())
         return taken
 
 
@@ -84,11 +83,11 @@ class _Call(Generic[Result]):
         return job
 
 
-class Crew:
+class Scheduler:
     """Workers that all callers share: a call made while others run joins their batches.
 
-    Each worker keeps about `rows` rows in its batch. Their threads exist only during a shift, which
-    lasts while any call does, and runs within `setting()`.
+    Each worker keeps about `rows` rows in its batch. Their threads exist only while a call runs,
+    and work within `setting()`.
     """
 
     def __init__(
@@ -107,8 +106,8 @@ class Crew:
         self._calls: list[_Call[Any]] = []
         self._running: list[dict[Job[Any], _Call[Any]]] = [{} for _ in range(workers)]
         self._rooms = [1.0] * workers
-        self._on_shift = False
-        self._leaving = False
+        self._started = False
+        self._stopping = False
         self._pauses = 0
 
     def run(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
@@ -121,7 +120,7 @@ class Crew:
             finally:
                 self._end(call)  # an interrupted caller takes its jobs away
                 with self._changed:
-                    self._changed.wait_for(lambda: self._calls or not self._on_shift)
+                    self._changed.wait_for(lambda: self._calls or not self._started)
         if call.error:
             raise call.error
         return [call.results[number] for number in range(len(tasks))]
@@ -142,9 +141,9 @@ class Crew:
         with self._changed:
             self._calls.append(call)
             self._changed.notify_all()
-            if not self._on_shift:
-                threading.Thread(target=self._shift, name="unabridged-worker").start()
-                self._on_shift = True
+            if not self._started:
+                threading.Thread(target=self._run_workers, name="unabridged-worker").start()
+                self._started = True
 
     def _end(self, call: _Call[Any], error: BaseException | None = None) -> None:
         with self._changed:
@@ -154,11 +153,11 @@ class Crew:
                 call.ended.set()
                 self._changed.notify_all()
 
-    def _shift(self) -> None:
+    def _run_workers(self) -> None:
         others = range(1, len(self._scorers))
         while True:
             try:
-                with self._setting(), _quick_turns() if others else nullcontext():
+                with self._setting(), _fast_thread_switching() if others else nullcontext():
                     threads = [threading.Thread(target=self._work, args=(n,)) for n in others]
                     for thread in threads:
                         thread.start()
@@ -169,9 +168,9 @@ class Crew:
                 for call in self._calls.copy():
                     self._end(call, error)
             with self._changed:
-                self._leaving = False
+                self._stopping = False
                 if not self._calls:
-                    self._on_shift = False
+                    self._started = False
                     self._changed.notify_all()
                     return
 
@@ -196,13 +195,13 @@ class Crew:
                 self._changed.notify_all()
 
     def _await_jobs(self) -> bool:
-        """False when the shift is over."""
+        """False when the workers should stop."""
         with self._changed:
-            while self._calls and not self._leaving:
+            while self._calls and not self._stopping:
                 if not self._pauses and any(call.queue for call in self._calls):
                     return True
                 self._changed.wait()
-            self._leaving = True
+            self._stopping = True
             return False
 
     def _take(self, worker: int, room: float) -> list[Job[Any]]:
@@ -210,7 +209,7 @@ class Crew:
         taken: list[Job[Any]] = []
         with self._changed:
             self._rooms[worker] = room
-            if self._pauses or self._leaving:
+            if self._pauses or self._stopping:
                 return []
             for call in [call for call in self._calls if call.queue]:
                 # Batches of equal size do the most work, so a lone job goes to the emptiest.
@@ -243,13 +242,6 @@ class Crew:
             self._end(call)
 
 
-def run_tasks(
-    scorers: Sequence[Scorer], tasks: Sequence[Task[Result]], rows: int, on_done: Done
-) -> list[Result]:
-    """One call, on scorers that are not used again if it fails."""
-    return Crew(partial(next, cycle(scorers)), len(scorers), rows).run(tasks, on_done)
-
-
 def _share(rows: int, job: Job[Any]) -> float:
     """Memory goes by tokens times rows, and a source's keys weigh as three more rows."""
     length = len(job.source) + job.context.size
@@ -257,12 +249,12 @@ def _share(rows: int, job: Job[Any]) -> float:
 
 
 @contextmanager
-def _quick_turns() -> Iterator[None]:
+def _fast_thread_switching() -> Iterator[None]:
     """Between two kernels a worker needs the interpreter briefly, and should not wait 5 ms."""
     before = sys.getswitchinterval()
-    sys.setswitchinterval(_TURN_SECONDS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         yield
     finally:
-        if before > 2 * _TURN_SECONDS:  # otherwise another run set it, and will put it back
+        if before > 2 * _SWITCH_SECONDS:  # otherwise another run set it, and will put it back
             sys.setswitchinterval(before)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from unabridged.engine.buffers import Workspace
+from unabridged.engine.buffers import Buffers
 from unabridged.engine.kernels import pointwise
 from unabridged.engine.packing import Matrix, PackedNorm, pack_matrix
 from unabridged.model.padding import pad
@@ -80,7 +80,7 @@ class PackedBert:
         done = [own for group in self.map(self._run, groups.values()) for own in group]
         return [done[place] for place in np.argsort(order)]
 
-    def map(self, work: Callable[[Workspace, Item], Done], items: Iterable[Item]) -> list[Done]:
+    def map(self, work: Callable[[Buffers, Item], Done], items: Iterable[Item]) -> list[Done]:
         """Share the items among the workers, each of which has its own buffers and one core."""
         before = torch.get_num_threads()
         torch.set_num_threads(1)
@@ -90,10 +90,10 @@ class PackedBert:
             torch.set_num_threads(before)
 
     def _start_worker(self) -> None:
-        self._worker.space = Workspace()
+        self._worker.space = Buffers()
 
     @torch.inference_mode()
-    def _run(self, space: Workspace, pieces: Pieces) -> Sequence[Tensor]:
+    def _run(self, space: Buffers, pieces: Pieces) -> Sequence[Tensor]:
         lengths = [len(piece) for piece in pieces]
         ids = torch.tensor([[one for piece in pieces for one in piece]])
         places = torch.cat([torch.arange(length) for length in lengths])[None] + self._first_place

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from unabridged.engine.buffers import Workspace
+from unabridged.engine.buffers import Buffers
 from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import pack_matrix
 from unabridged.errors import ModelError
@@ -157,7 +157,7 @@ class _PackedRoberta:
         blocks = zip(rows.split(_PACKED_ROWS), _answers(readings).split(_PACKED_ROWS), strict=True)
         return torch.cat(self._bert.map(self._predict, blocks)).tolist()
 
-    def _predict(self, space: Workspace, block: tuple[Tensor, Tensor]) -> Tensor:
+    def _predict(self, space: Buffers, block: tuple[Tensor, Tensor]) -> Tensor:
         rows, answers = block
         logits = space.linear(rows.numpy(), len(rows), self._output, "logits")
         return _of_answers(torch.from_numpy(logits)[: len(rows), : self._words], answers)
