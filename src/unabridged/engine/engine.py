@@ -9,6 +9,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from unabridged.engine.device import choose_device, has_bfloat16
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
@@ -34,7 +35,7 @@ class Engine:
 
     def __init__(self, model: Model, options: EngineOptions | None = None) -> None:
         options = options or EngineOptions()
-        self.device = _device(options.device)
+        self.device = choose_device(options.device)
         kernels = self.device.type == "cpu" and cpu.USABLE
         self.precision = _precision(options.precision, self.device, kernels)
         if not isinstance(model.network, Network):
@@ -87,23 +88,12 @@ class Engine:
         return self._scheduler.run(tasks, on_done)
 
 
-def _device(name: str) -> torch.device:
-    gpus = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
-    if name == "cpu" or (name == "auto" and not gpus):
-        return torch.device("cpu")
-    # Under torchrun, each process takes its own GPU.
-    index = int(name.partition(":")[2] or int(os.environ.get("LOCAL_RANK", 0)) % max(gpus, 1))
-    if index >= gpus:
-        raise ConfigError(f"device is {name!r}, but PyTorch sees {gpus} GPUs; use --device cpu")
-    return torch.device("cuda", index)
-
-
 def _precision(wanted: str, device: torch.device, kernels: bool) -> str:
     if wanted == "int8" and not kernels:
         raise ConfigError("int8 needs an x86-64 processor with AVX2; use --precision auto")
     if wanted != "auto":
         return wanted
-    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+    if device.type == "cuda" and has_bfloat16(device):
         return "bfloat16"
     return "int8" if kernels else "float32"
 

@@ -8,10 +8,11 @@ import torch
 import transformers
 from tokenizers import Regex, Tokenizer, models, normalizers
 
+from unabridged.engine.device import choose_device, has_bfloat16
 from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import padded
-from unabridged.errors import ConfigError, ModelError
+from unabridged.errors import ModelError
 from unabridged.model.locate import explained, locate, read_json
 
 
@@ -100,14 +101,7 @@ def _load(name: str, family: Any, dtype: torch.dtype) -> Pretrained:
 
 def _place(engine: EngineOptions) -> tuple[torch.device, torch.dtype]:
     """Where `transformers` runs a model. It has no int8, so that counts as `auto`."""
-    gpus = torch.cuda.device_count()
-    device = torch.device(engine.device.replace("auto", "cuda" if gpus else "cpu"))
-    if device.type == "cuda" and (device.index or 0) >= gpus:
-        raise ConfigError(f"device is {device}, but PyTorch sees {gpus} GPUs; use --device cpu")
+    device = choose_device(engine.device)
     if engine.precision in ("float32", "bfloat16"):
         return device, getattr(torch, engine.precision)
-    if device.type == "cuda":
-        fast = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        fast = torch.cpu._is_avx512_bf16_supported()
-    return device, torch.bfloat16 if fast else torch.float32
+    return device, torch.bfloat16 if has_bfloat16(device) else torch.float32

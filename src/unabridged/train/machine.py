@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed
 
-from unabridged.errors import ConfigError, RunError
+from unabridged.engine.device import choose_device, has_bfloat16
+from unabridged.errors import RunError
 from unabridged.train.options import MachineOptions
 
 Plain = TypeVar("Plain")
@@ -73,8 +74,8 @@ class Machine:
 @contextmanager
 def open_machine(options: MachineOptions) -> Iterator[Machine]:
     """Choose the device and precision, and join the other processes if `torchrun` made any."""
-    device = _device(options.device)
-    mixed = _has_bfloat16(device) if options.precision == "auto" else options.precision != "float32"
+    device = choose_device(options.device)
+    mixed = has_bfloat16(device) if options.precision == "auto" else options.precision != "float32"
     processes = int(os.environ.get("WORLD_SIZE", 1))
     threads = torch.get_num_threads()
     torch.set_num_threads(options.threads or threads)
@@ -109,25 +110,3 @@ def _keep_freed_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
         ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
-
-
-def _device(name: str) -> torch.device:
-    name = name.lower()
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
-    if name in ("auto", "cuda"):
-        name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
-    present = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    if name not in present:
-        raise ConfigError(f"there is no device {name} here; use {' or '.join(['cpu', *present])}")
-    return torch.device(name)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Whether it is native. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    # Without AMX, Intel's bfloat16 products are no faster, and converting to them takes time.
-    features = torch.cpu.get_capabilities()
-    intel = "intel" in str(features.get("cpu_name")).lower()
-    return bool(features.get("amx_bf16" if intel else "avx512_bf16"))
