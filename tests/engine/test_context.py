@@ -8,8 +8,11 @@ import torch
 from checkpoints import ENGLISH, GERMAN
 from toy import run_all
 
+from unabridged.engine.context import ContextScorer
+from unabridged.engine.engine import Engine
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.kernels import cpu
+from unabridged.engine.options import EngineOptions
 from unabridged.engine.packing import PackedNetwork
 from unabridged.engine.plain import PlainScorer
 from unabridged.model import forced
@@ -22,13 +25,16 @@ from unabridged.search.plan import Planner
 from unabridged.search.scorer import Context
 from unabridged.train.networks import add_context
 
-SCORERS = {
-    "plain": PlainScorer,
-    "static": lambda network, frame: PlainScorer(network, frame, static=True),
-    "fast": lambda network, frame: FastScorer(PackedNetwork(network, "float32"), frame),
-}
 KINDS = ["plain", "static", *(["fast"] if cpu.USABLE else [])]
-METHODS = ["encoder", "cache", "memory"]
+CASES = [(method, kind) for method in ("encoder", "cache") for kind in KINDS[:2]]
+CASES += [("memory", kind) for kind in KINDS]
+
+
+def scorer_for(model, kind):
+    network, frame = model.network, model.vocabulary.frame
+    if kind == "fast":
+        return FastScorer(PackedNetwork(network, "float32"), frame)
+    return (ContextScorer if network.context else PlainScorer)(network, frame, kind == "static")
 
 
 def with_part(folder, method, trained=True):
@@ -60,13 +66,12 @@ def full_pass(model, sources, targets, pasts=None):
 
 
 def stepwise(model, kind, sources, targets, contexts):
-    scorer = SCORERS[kind](model.network, model.vocabulary.frame)
+    scorer = scorer_for(model, kind)
     jobs = [Job(s, force(t), context=c) for s, t, c in zip(sources, targets, contexts, strict=True)]
     return np.concatenate([scores.token_log_probs for scores in run_all(scorer, jobs, rows=13)])
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("method", "kind"), CASES)
 @pytest.mark.parametrize("family", ["t5", "opus-mt", "m2m-100"])
 def test_steps_equal_the_full_pass(checkpoint, family, method, kind):
     model = with_part(checkpoint(family), method)
@@ -90,8 +95,7 @@ def test_joined_context_scores_the_end_of_the_joined_pair(checkpoint, family, ki
     assert found == pytest.approx(expected, abs=2e-3)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("method", "kind"), CASES)
 def test_search_scores_in_context_equal_forced_scores(checkpoint, method, kind):
     model = with_part(checkpoint("opus-mt"), method)
     sources, _, pasts = document(model)
@@ -100,10 +104,23 @@ def test_search_scores_in_context_equal_forced_scores(checkpoint, method, kind):
     jobs = [
         planner.job(s, options, context=Context(p)) for s, p in zip(sources, pasts, strict=True)
     ]
-    found = run_all(SCORERS[kind](model.network, model.vocabulary.frame), jobs, rows=20)
+    found = run_all(scorer_for(model, kind), jobs, rows=20)
     for source, past, (best,) in zip(sources, pasts, found, strict=True):
         expected = full_pass(model, [source], [best.tokens], [past]).sum()
         assert best.log_prob == pytest.approx(expected, abs=5e-3)
+
+
+@pytest.mark.parametrize("method", ["encoder", "cache"])
+def test_an_engine_leaves_the_kernels_for_a_context_part(checkpoint, method):
+    model = with_part(checkpoint("t5"), method)
+    sources, targets, pasts = document(model)
+    jobs = [
+        Job(s, force(t), context=Context(p))
+        for s, t, p in zip(sources, targets, pasts, strict=True)
+    ]
+    scores = Engine(model, EngineOptions(device="cpu")).run(jobs)
+    found = np.concatenate([each.token_log_probs for each in scores])
+    assert found == pytest.approx(full_pass(model, sources, targets, pasts), abs=2e-3)
 
 
 @pytest.mark.parametrize("method", ["encoder", "cache"])

@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from unabridged.engine.admission import Admission, lay_out
+from unabridged.engine.admission import Admission, Segment, lay_out
 from unabridged.engine.tree import NOWHERE, Tree
 from unabridged.errors import ModelError
 from unabridged.model.config import NetworkConfig
-from unabridged.model.context import Cache
 from unabridged.model.vocabulary import Frame
 from unabridged.search.scorer import ROOT, Context, Ints, Reply, Request, Tokens
 
@@ -42,8 +40,7 @@ class Step:
     sources: Ints
     """[sentences, longest]: the slots of each framed source."""
     source_sizes: Ints
-    asides: tuple[Ints, Ints] | None
-    """The same two for what the context encoder read, if it read for any of the sentences."""
+    sentences: list["Sentence"]
 
 
 @dataclass(frozen=True)
@@ -51,14 +48,15 @@ class Decoded(Generic[States]):
     states: States
     shares: Shares | None
     """The last layer's attention to the source, if it was asked for."""
-    crossed: States | None
-    """What that attention read, if the network has a cache."""
+    crossed: States | None = None
+    """What that attention read. Only the plain scorer gives it."""
 
 
 @dataclass(slots=True)
-class _Sentence:
+class Sentence:
     slots: Ints
     aside: Ints
+    """The slots of what the context encoder read."""
     base: int = NOWHERE
     """The node of the decoder's known input, all but its last token."""
     first: int = 0
@@ -73,20 +71,15 @@ class _Sentence:
 class CachedScorer(ABC, Generic[States]):
     """A source token and a target prefix each own one slot, with keys and values for each layer."""
 
-    def __init__(self, frame: Frame, config: NetworkConfig, part: object) -> None:
-        """`part` is the network's context part."""
-        self._frame = frame
-        self._context_kind, self._width = config.context_kind, config.width
-        self._cache_part = part if isinstance(part, Cache) else None
+    def __init__(self, frame: Frame, config: NetworkConfig) -> None:
+        self._frame, self._context_kind = frame, config.context_kind
         self._tree = Tree(self._in_use)
-        self._sentences: dict[int, _Sentence] = {}
+        self._sentences: dict[int, Sentence] = {}
         self._handles = itertools.count()
 
     @abstractmethod
-    def _encode(
-        self, sources: list[list[int]], slots: Ints, asides: list[list[int]], aside_slots: Ints
-    ) -> None:
-        """Fill the slots with what the decoder reads of each source and each context token."""
+    def _encode(self, sources: list[list[int]], slots: Ints) -> None:
+        """Fill the slots with what the decoder reads of each source token."""
 
     @abstractmethod
     def _decode(self, step: Step, attention: bool) -> Decoded[States]:
@@ -113,9 +106,9 @@ class CachedScorer(ABC, Generic[States]):
         sizes = np.array([len(tokens) for tokens in (*framed, *asides)])
         slots = np.split(self._tree.add(np.full(sizes.sum(), NOWHERE)), sizes.cumsum()[:-1])
         own, aside = slots[: len(segments)], slots[len(segments) :]
-        entered = {next(self._handles): _Sentence(*both) for both in zip(own, aside, strict=True)}
+        entered = {next(self._handles): Sentence(*both) for both in zip(own, aside, strict=True)}
         self._sentences |= entered
-        self._encode(framed, np.concatenate(own), asides, np.concatenate(aside))
+        self._read_sources(segments, np.concatenate(own), np.concatenate(aside))
 
         numbers = iter(entered)
         groups = [list(itertools.islice(numbers, len(plan.earlier) + 1)) for plan in plans]
@@ -139,8 +132,6 @@ class CachedScorer(ABC, Generic[States]):
 
         step = self._step(active, owners, self._tree.add(parents), tokens)
         decoded = self._decode(step, any(request.attention for request in requests))
-        if any(sentence.cache is not None for sentence in active):
-            self._consult_caches(active, owners, decoded)
         lengths = step.places - (len(self._frame.start) - 1)
         source_lengths = step.source_sizes - len(self._frame.around([]))
         replies = self._answer(
@@ -159,7 +150,10 @@ class CachedScorer(ABC, Generic[States]):
     def release(self, sentence: int) -> None:
         del self._sentences[sentence]
 
-    def _read_known(self, plans: list[Admission], groups: list[list[_Sentence]]) -> None:
+    def _read_sources(self, segments: list[Segment], slots: Ints, aside_slots: Ints) -> None:
+        self._encode([segment.source for segment in segments], slots)
+
+    def _read_known(self, plans: list[Admission], groups: list[list[Sentence]]) -> None:
         """Run the decoder over the input that is known. A row may attend to others of its step."""
         segments = [segment for plan in plans for segment in (*plan.earlier, plan.own)]
         sentences = [sentence for group in groups for sentence in group]
@@ -178,62 +172,18 @@ class CachedScorer(ABC, Generic[States]):
 
         owners = np.repeat(np.arange(len(sizes)), sizes)
         tokens = np.array([token for segment in segments for token in segment.known])
-        kept = []
         for first in range(0, len(nodes), _KNOWN_AT_ONCE):
             rows = slice(first, first + _KNOWN_AT_ONCE)
             present, compact = np.unique(owners[rows], return_inverse=True)
             step = self._step([sentences[n] for n in present], compact, nodes[rows], tokens[rows])
-            decoded = self._decode(step, attention=False)
-            if self._cache_part is not None:
-                kept.append(torch.stack(self._for_cache(decoded, len(compact))))
-        if kept:
-            self._fill_caches(plans, groups, torch.cat(kept, dim=1).split(sizes.tolist(), dim=1))
+            self._decode(step, attention=False)
 
-    @torch.no_grad()
-    def _fill_caches(
-        self, plans: list[Admission], groups: list[list[_Sentence]], rows: Sequence[Tensor]
-    ) -> None:
-        """`rows` holds each segment's keys and states, [2, known tokens, width]."""
-        assert self._cache_part is not None
-        each, start = iter(rows), len(self._frame.start)
-        for plan, group in zip(plans, groups, strict=True):
-            *earlier, _ = itertools.islice(each, len(group))
-            if words := [word for segment in plan.earlier for word in segment.known[start:]]:
-                keys, states = torch.cat([own[:, start - 1 : -1] for own in earlier], dim=1)
-                group[-1].cache = self._cache_part.write(words, keys, states)
-
-    @torch.no_grad()
-    def _consult_caches(
-        self, active: list[_Sentence], owners: Ints, decoded: Decoded[States]
-    ) -> None:
-        """Change the final states in place."""
-        assert self._cache_part is not None
-        crossed, states = self._for_cache(decoded, len(owners))
-        empty = states.new_zeros(self._cache_part.slots, 2, states.shape[1])
-        caches = torch.stack([empty if one.cache is None else one.cache for one in active])
-        seats = np.arange(len(owners)) - np.searchsorted(owners, owners)
-        seated = states.new_zeros(2, len(active), seats.max() + 1, states.shape[1])
-        seated[:, owners, seats] = torch.stack([states, crossed])
-        states.copy_(self._cache_part(*seated, caches)[owners, seats])
-
-    def _for_cache(self, decoded: Decoded[States], count: int) -> list[Tensor]:
-        both = decoded.crossed, decoded.states
-        return [torch.as_tensor(rows)[:count, : self._width] for rows in both]
-
-    def _step(self, active: list[_Sentence], owners: Ints, nodes: Ints, tokens: Ints) -> Step:
+    def _step(self, active: list[Sentence], owners: Ints, nodes: Ints, tokens: Ints) -> Step:
         depths, paths = self._tree.paths(nodes)
         remembered = np.array([sentence.remembered for sentence in active])
         sources = slot_table([sentence.slots for sentence in active])
-        asides = [sentence.aside for sentence in active]
         return Step(
-            tokens,
-            nodes,
-            depths - remembered[owners],
-            depths,
-            paths,
-            owners,
-            *sources,
-            slot_table(asides) if any(map(len, asides)) else None,
+            tokens, nodes, depths - remembered[owners], depths, paths, owners, *sources, active
         )
 
     def _in_use(self) -> Ints:

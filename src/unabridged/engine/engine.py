@@ -9,6 +9,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from unabridged.engine.context import ContextScorer
 from unabridged.engine.device import choose_device, has_bfloat16
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.kernels import cpu
@@ -42,6 +43,8 @@ class Engine:
             if options.precision not in ("auto", "float32"):
                 raise ConfigError(f"model {model.name} runs in float32 only; leave out --precision")
             kernels, self.precision = False, "float32"
+        elif kernels and model.network.context is not None:
+            kernels, self.precision = False, self.precision.replace("int8", "float32")
         self.planner = Planner(
             eos=model.network.config.eos,
             max_length=model.max_target_length,
@@ -61,7 +64,8 @@ class Engine:
         else:
             kind = getattr(torch, self.precision)
             network = self._runs = copy.deepcopy(model.network).to(self.device, kind).eval()
-            make = partial(PlainScorer, network, frame, self.device.type == "cuda")
+            scorer = PlainScorer if network.context is None else ContextScorer
+            make = partial(scorer, network, frame, self.device.type == "cuda")
         workers, each = (threads, 1) if kernels else (1, threads)
         rows = _GPU_ROWS if self.device.type == "cuda" else _CPU_ROWS
         self._scheduler = Scheduler(make, workers, rows, partial(_working, self.device, each))

@@ -1,13 +1,12 @@
 """The fast scorer: the network's layers as kernel calls over packed weights."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from unabridged.engine.buffers import Buffers
-from unabridged.engine.cached import CachedScorer, Decoded, Step, slot_table
+from unabridged.engine.cached import CachedScorer, Decoded, Step
 from unabridged.engine.kernels import pointwise
 from unabridged.engine.kernels.attention import Cache, attend, remember
 from unabridged.engine.kernels.matmul import Array
@@ -24,18 +23,9 @@ _Look = Callable[[Array, int, Array], None]
 """Given projected rows and a layer's number, writes what they attend to."""
 
 
-class _Aside(NamedTuple):
-    """What the context encoder read: each layer's keys and values, and whose they are."""
-
-    caches: list[Cache]
-    slots: Ints
-    sizes: Ints
-    owners: Ints
-
-
 class FastScorer(CachedScorer[Array]):
     def __init__(self, network: PackedNetwork, frame: Frame) -> None:
-        super().__init__(frame, network.config, network.context)
+        super().__init__(frame, network.config)
         self._network = network
         self._config = network.config
         self._buffers = Buffers()
@@ -49,45 +39,16 @@ class FastScorer(CachedScorer[Array]):
         self._filled = 0
         self._no_bias = np.zeros_like(decoder.bias)
 
-    def _encode(
-        self, sources: list[list[int]], slots: Ints, asides: list[list[int]], aside_slots: Ints
-    ) -> None:
+    def _encode(self, sources: list[list[int]], slots: Ints) -> None:
         self._grow()
-        ends, aside_ends = (np.cumsum([0, *map(len, side)]) for side in (sources, asides))
-        first = 0
+        ends, first = np.cumsum([0, *map(len, sources)]), 0
         for end in range(1, len(ends)):
             if ends[end] - ends[first] >= _ENCODED_AT_ONCE or end == len(sources):
-                own = aside_slots[aside_ends[first] : aside_ends[end]]
-                aside = self._encode_asides(sources[first:end], asides[first:end], own)
-                states = self._read(self._network.encoder, sources[first:end], aside)
-                crosses = [cross for _, cross, _ in self._network.decoder.layers]
-                self._project(states, crosses, slots[ends[first] : ends[end]], self._caches)
+                self._project(self._read(sources[first:end]), slots[ends[first] : ends[end]])
                 first = end
 
-    def _encode_asides(
-        self, sources: list[list[int]], asides: list[list[int]], slots: Ints
-    ) -> _Aside | None:
-        """Run the context encoder. Fill the decoder's slots, and give the encoder its own."""
-        network = self._network
-        if not len(slots) or network.context_encoder is None:
-            return None
-        states = self._read(network.context_encoder, [tokens for tokens in asides if tokens])
-        caches = [
-            np.empty((len(slots), 2 * network.encoder.inner), self._kind)
-            for _ in network.encoder.gates
-        ]
-        own = np.arange(len(slots))
-        self._project(
-            states, [gate.attention for gate in network.decoder.gates], slots, self._caches
-        )
-        self._project(states, [gate.attention for gate in network.encoder.gates], own, caches)
-        table = slot_table(np.split(own, np.cumsum([len(tokens) for tokens in asides])[:-1]))
-        owners = np.repeat(np.arange(len(sources)), [len(source) for source in sources])
-        return _Aside(caches, *table, owners)
-
-    def _read(
-        self, stack: PackedStack, sources: list[list[int]], aside: _Aside | None = None
-    ) -> Array:
+    def _read(self, sources: list[list[int]]) -> Array:
+        stack = self._network.encoder
         sizes = np.array([len(source) for source in sources])
         starts, owners = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
         own = np.arange(len(owners))
@@ -105,13 +66,11 @@ class FastScorer(CachedScorer[Array]):
         else:
             with torch.no_grad():
                 words = self._network.source_vectors(sources).numpy()
-        return self._run(stack, words, places, look, look, aside)
+        return self._run(stack, words, places, look, look)
 
-    def _project(
-        self, states: Array, parts: Sequence[Part | None], slots: Ints, caches: list[Cache]
-    ) -> None:
-        """Write the keys and values that each layer's attention makes of these states."""
-        for part, cache in zip(parts, caches, strict=True):
+    def _project(self, states: Array, slots: Ints) -> None:
+        """Write the keys and values that each cross-attention makes of these states."""
+        for (_, part, _), cache in zip(self._network.decoder.layers, self._caches, strict=True):
             assert part and part.side
             remember(
                 self._buffers.linear(states, len(slots), part.side, "projected"), 0, slots, cache
@@ -134,13 +93,8 @@ class FastScorer(CachedScorer[Array]):
             wanted = shares if layer == len(stack.layers) - 1 else _NO_SHARES
             attend(queries, caches[layer], step.sources, across, self._no_bias, width, out, wanted)
 
-        aside = _Aside(caches, *step.asides, step.owners) if step.asides else None
-        states = self._run(stack, stack.table[step.tokens], step.places, look, look_across, aside)
-        crossed = None
-        if self._config.context_kind == "cache" and (last := stack.layers[-1][1]):
-            mixed = self._buffers.buffer("mixed", count, stack.inner)
-            crossed = self._buffers.linear(mixed, count, last.out, "crossed")
-        return Decoded(states, shares if attention else None, crossed)
+        states = self._run(stack, stack.table[step.tokens], step.places, look, look_across)
+        return Decoded(states, shares if attention else None)
 
     def _answer(
         self,
@@ -154,13 +108,7 @@ class FastScorer(CachedScorer[Array]):
         return answers.replies(states, lengths, source_lengths, nodes)
 
     def _run(
-        self,
-        stack: PackedStack,
-        words: Array,
-        places: Ints,
-        look: _Look,
-        look_across: _Look,
-        aside: _Aside | None,
+        self, stack: PackedStack, words: Array, places: Ints, look: _Look, look_across: _Look
     ) -> Array:
         buffers, count, width = self._buffers, len(words), self._config.width
         states = buffers.buffer("states", count, padded(width))
@@ -176,29 +124,9 @@ class FastScorer(CachedScorer[Array]):
                     inputs = self._enter(states, count, part)
                     reader(buffers.linear(inputs, count, part.into, "projected"), layer, mixed)
                     self._leave(mixed, count, part, states)
-                if aside and part is attention:
-                    self._add_context(stack, layer, aside, states)
             hidden = self._hidden(self._enter(states, count, feed_forward), count, feed_forward)
             self._leave(hidden, count, feed_forward, states)
         return buffers.norm(states, count, stack.last_norm, states) if stack.last_norm else states
-
-    def _add_context(self, stack: PackedStack, layer: int, aside: _Aside, states: Array) -> None:
-        """As `GatedAttention`."""
-        buffers, gate, count = self._buffers, stack.gates[layer], len(aside.owners)
-        sizes = aside.sizes[aside.owners]
-        rows = np.stack([aside.owners, sizes.clip(min=1), 0 * sizes])
-        normed = buffers.norm(states, count, gate.attention.norm)
-        queries = buffers.linear(normed, count, gate.attention.into, "projected")
-        mixed, no_bias = buffers.buffer("mixed", count, stack.inner), np.zeros_like(stack.bias)
-        cache = aside.caches[layer]
-        attend(queries, cache, aside.slots, rows, no_bias, stack.head_width, mixed, _NO_SHARES)
-        mixed[:count][sizes == 0] = 0  # these read a slot that nothing wrote
-        read = buffers.linear(mixed, count, gate.attention.out, "read")
-        logits = buffers.linear(normed, count, gate.own, "opened")
-        buffers.add_linear(read, count, gate.read, logits)
-        own = states[:count]
-        size = np.sqrt(np.einsum("ij,ij->i", own, own) / self._config.width) * (sizes > 0)
-        own += (np.tanh(logits[:count] / 2) + 1) * read[:count] * (size / 2)[:, None]
 
     def _enter(self, states: Array, count: int, part: Part) -> Array:
         return self._buffers.norm(states, count, part.norm) if self._config.pre_norm else states

@@ -11,7 +11,6 @@ from torch.nn import functional
 from unabridged.engine.kernels.matmul import Array, Words
 from unabridged.engine.kernels.simd import LANES
 from unabridged.engine.kernels.tile import PANEL
-from unabridged.model.context import ContextEncoder, GatedAttention
 from unabridged.model.layers import Attention, FeedForward, Linear, Norm
 from unabridged.model.network import Network
 from unabridged.model.stack import Stack
@@ -61,15 +60,6 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Gate:
-    """A `GatedAttention`."""
-
-    attention: Part
-    own: Matrix
-    read: Matrix
-
-
-@dataclass(frozen=True, slots=True)
 class PackedStack:
     table: Array
     positions: Array | None
@@ -80,28 +70,22 @@ class PackedStack:
     """[heads, offsets]: self-attention bias by key minus query place, from 1 - max_positions."""
     head_width: int
     inner: int
-    gates: list[Gate]
-    """With a context encoder, one for each layer."""
 
 
 class PackedNetwork:
-    """Shared by every worker, and changed only between runs."""
+    """Shared by every worker, and changed only between runs. It has no context part."""
 
     @torch.no_grad()
     def __init__(self, network: Network, precision: str) -> None:
         self.config = network.config
         self.ending = network.ending
         self.precision = precision
-        self.context = network.context
         self.source_vectors = network.source_vectors if network.front else None
         self._network = network
         self._packed: dict[Linear, tuple[Matrix, Callable[[], Matrix]]] = {}
         self._replaced: dict[Linear, Tensor] = {}
-        part = network.context if isinstance(network.context, ContextEncoder) else None
-        gates = [part.gates(causal) if part else [] for causal in (False, True)]
-        self.encoder = self._stack(network.encoder, network.source_table, gates[0])
-        self.decoder = self._stack(network.decoder, network.embedding, gates[1])
-        self.context_encoder = self._stack(part.stack, network.source_table, []) if part else None
+        self.encoder = self._stack(network.encoder, network.source_table)
+        self.decoder = self._stack(network.decoder, network.embedding)
         table = network.output_table
         # What all words share cancels in the softmax, and would waste int8's few levels.
         mean = table.mean(0)
@@ -120,7 +104,7 @@ class PackedNetwork:
         new = pack()
         old.weights[:], old.columns[:], old.balance[:] = new.weights, new.columns, new.balance
 
-    def _stack(self, stack: Stack, table: Tensor, gates: list[GatedAttention]) -> PackedStack:
+    def _stack(self, stack: Stack, table: Tensor) -> PackedStack:
         size = self.config.decoder if stack.causal else self.config.encoder
         reach = self.config.max_positions
         offsets = torch.arange(1 - reach, reach, device=table.device)
@@ -142,14 +126,6 @@ class PackedNetwork:
             bias=_array(functional.pad(bias, (0, LANES))),
             head_width=head_width,
             inner=padded(size.heads * head_width),
-            gates=[
-                Gate(
-                    self._attention(gate.attention, crossed=True),
-                    self._linear(gate.own),
-                    self._linear(gate.read),
-                )
-                for gate in gates
-            ],
         )
 
     def _attention(self, attention: Attention, crossed: bool) -> Part:

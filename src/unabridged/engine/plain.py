@@ -12,11 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from unabridged.engine.cached import CachedScorer, Decoded, Step, check_finite
+from unabridged.engine.cached import CachedScorer, Decoded, Step, check_finite, slot_table
 from unabridged.engine.graphs import Graphs, rounded_up
 from unabridged.engine.tree import NOWHERE
 from unabridged.model.context import ContextEncoder
-from unabridged.model.in_context import gated, read_earlier
 from unabridged.model.layers import Attention
 from unabridged.model.network import Network
 from unabridged.model.padding import pad
@@ -33,7 +32,7 @@ _LOGITS_AT_ONCE = 1 << 24
 class PlainScorer(CachedScorer[Tensor]):
     def __init__(self, network: Network, frame: Frame, static: bool = False) -> None:
         """With `static`, shapes are rounded up to a few sizes, and on CUDA replayed as graphs."""
-        super().__init__(frame, network.config, network.context)
+        super().__init__(frame, network.config)
         self._network = network
         self._layers = network.decoder.each_layer()
         self._device = network.embedding.device
@@ -45,26 +44,13 @@ class PlainScorer(CachedScorer[Tensor]):
         self._cache = network.embedding.new_zeros(size.layers, 2, 0, inner)
 
     @torch.no_grad()
-    def _encode(
-        self, sources: list[list[int]], slots: Ints, asides: list[list[int]], aside_slots: Ints
-    ) -> None:
+    def _encode(self, sources: list[list[int]], slots: Ints, aside: Aside | None = None) -> None:
         self._grow()
         tokens, present = pad(sources, self._device)
-        aside = self._encode_asides(asides, aside_slots) if len(aside_slots) else None
         states = self._network.encode(tokens, present, aside)[present]
         for number, layer in enumerate(self._layers):
             assert layer.cross is not None
             self._remember(number, layer.cross, states, self._tensor(slots))
-
-    def _encode_asides(self, asides: list[list[int]], slots: Ints) -> Aside:
-        part = self._network.context
-        assert isinstance(part, ContextEncoder)
-        read, present = read_earlier(self._network, [tokens or [0] for tokens in asides])
-        used = self._tensor(np.array([bool(tokens) for tokens in asides]))
-        states = read[present & used[:, None]]
-        for number, gate in enumerate(part.gates(causal=True)):
-            self._remember(number, gate.attention, states, self._tensor(slots))
-        return gated(part, False, read, present, used)
 
     @torch.no_grad()
     def _decode(self, step: Step, attention: bool) -> Decoded[Tensor]:
@@ -85,7 +71,8 @@ class PlainScorer(CachedScorer[Tensor]):
             seated(rows, seats, total * block)
             for rows in (step.tokens, step.nodes, step.places, step.depths, step.paths)
         ]
-        for table in (step.sources, *(step.asides or ())[:1]):
+        asides = [sentence.aside for sentence in step.sentences]
+        for table in (step.sources, *(slot_table(asides)[:1] if any(map(len, asides)) else ())):
             given.append(seated(np.repeat(table, blocks, axis=0), np.arange(blocks.sum()), total))
         run = partial(self._forward, attention)
         results = self._graphs.run(run, attention, given) if self._graphs else run(*given)
