@@ -38,7 +38,7 @@ class Format(NamedTuple):
     """That of its translation, if it differs: a template becomes a catalogue."""
 
 
-_PO = Format("po", "catalogue.po", "text/x-gettext-translation", "polib", "bilingual")
+_PO = Format("po", "catalogue.po", "text/x-gettext-translation", kind="bilingual")
 _XLIFF = Format(
     "xliff", "catalogue.xliff", "application/xliff+xml", None, "bilingual", keeps_encoding=True
 )

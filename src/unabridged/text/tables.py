@@ -1,17 +1,20 @@
 """CSV and TSV files as spreadsheets save them, read by the names in their header."""
 
 import csv
+import io
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice
 from pathlib import Path
 
 from unabridged.errors import InputError
 from unabridged.text.lines import read_lines
 
-_SEPARATORS = "\t,;|"
+_SEPARATORS = "\t;,|"
+_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 100_000
 _HEADER_WITHIN = 30
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
@@ -38,6 +41,25 @@ class Row:
         return value
 
 
+def find_separator(
+    text: str, has_header: Callable[[list[list[str]]], bool] = lambda _: False, usual: str = ""
+) -> str:
+    """The separator under which the first rows have the wanted header, and most are equally long.
+
+    A table that may have one column has its `usual` one, unless most rows agree on another.
+    """
+
+    def merit(separator: str) -> tuple[bool, int]:
+        stream = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
+        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, quoting=quoting)
+        rows = list(islice(reader, _SAMPLE_ROWS))
+        even = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        return has_header(rows), even if not usual or 2 * even > sum(map(bool, rows)) else 0
+
+    return max(usual + _SEPARATORS, key=merit)
+
+
 def read_table(
     path: Path, required: Columns, optional: Columns | None = None, encoding: str = "utf-8"
 ) -> list[Row]:
@@ -45,8 +67,21 @@ def read_table(
 
     That line also settles the separator. Titles above it, empty rows and repeats of it are skipped.
     """
-    lines = list(read_lines(path, encoding))
-    start, separator, header = _find_header(path, lines, required)
+    lines = _lines(path, encoding)
+    separator = find_separator(
+        "\n".join(lines[:_SAMPLE_ROWS]), lambda rows: bool(_find_header(rows, required))
+    )
+    titles = (
+        next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+        for line in lines
+    )
+    if not (found := _find_header(titles, required)):
+        wanted_names = " and ".join(f"{names[0]!r}" for names in required.values())
+        raise InputError(
+            f"{path}: no header row was found; add one that names the columns {wanted_names}, "
+            "separated by tabs, commas or semicolons"
+        )
+    start, header = found
     places = _locate({**required, **(optional or {})}, header)
     for place in places.values():
         if header.count(header[place]) > 1:
@@ -68,13 +103,10 @@ def read_table(
 def read_rows(path: Path, encoding: str = "utf-8") -> list[tuple[int, list[str]]]:
     """Each row that is not empty, after its line's number, for a table that may have no header.
 
-    The separator is the one that the most lines have. Empty cells at a row's end are left out.
+    Empty cells at a row's end are left out.
     """
-    lines = list(read_lines(path, encoding))
-    if any("\r" in line for line in lines[:_HEADER_WITHIN]):
-        raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF ends")
-    bare = [_QUOTED.sub("", line[:10_000]) for line in lines[:1000]]
-    separator = max("\t;,|", key=lambda sign: sum(sign in line for line in bare))
+    lines = _lines(path, encoding)
+    separator = find_separator("\n".join(lines[:_SAMPLE_ROWS]))
     rows = []
     for number, cells in _split(path, lines, 0, separator, 2):
         cells = [cell.strip() for cell in cells]
@@ -91,22 +123,18 @@ def text_cell(text: str) -> str:
     return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
 
 
-def _find_header(path: Path, lines: list[str], required: Columns) -> tuple[int, str, list[str]]:
-    for (index, line), separator in product(enumerate(lines[:_HEADER_WITHIN]), _SEPARATORS):
-        if "\r" in line:
-            raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF ends")
-        header = [heading(cell) for cell in re.split(_outside_quotes(separator), line[:10_000])]
-        if len(_locate(required, header)) == len(required):
-            return index, separator, header
-    wanted = " and ".join(f"{names[0]!r}" for names in required.values())
-    raise InputError(
-        f"{path}: no header row was found; add one that names the columns {wanted}, "
-        "separated by tabs, commas or semicolons"
-    )
+def _lines(path: Path, encoding: str) -> list[str]:
+    lines = list(read_lines(path, encoding))
+    if any("\r" in line for line in lines[:_HEADER_WITHIN]):
+        raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF ends")
+    return lines
 
 
-def _outside_quotes(separator: str) -> str:
-    return re.escape(separator) + r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
+def _find_header(rows: Iterable[list[str]], required: Columns) -> tuple[int, list[str]] | None:
+    for index, row in enumerate(islice(rows, _HEADER_WITHIN)):
+        if len(_locate(required, header := [*map(heading, row)])) == len(required):
+            return index, header
+    return None
 
 
 def heading(cell: str) -> str:

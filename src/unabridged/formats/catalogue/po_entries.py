@@ -1,28 +1,27 @@
-"""The entries of a PO file, each with the lines that it was written on.
+"""The entries of a PO file, each with the lines that it was written on."""
 
-polib reads and spells the strings. It would lay out the whole file anew, so the lines are kept.
-"""
-
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-import polib
 import regex
 
 from unabridged.errors import InputError
-from unabridged.formats.document import Lines
 
 _STRING = regex.compile(
     r'\s*+(msgctxt|msgid_plural|msgid|msgstr(?:\[\d\])?)?\s*+"((?:[^"\\]++|\\.)*+)"\s*'
 )
 _OBSOLETE = regex.compile(r"#~\s*+(?=[m\"])")
-# polib knows none of these escapes, and ends lines at characters that gettext does not.
-_RARE_ESCAPE = regex.compile(r"\\(?:\\(*SKIP)(*FAIL)|(a)|([0-7]{1,3})|x([0-9a-fA-F]{1,2}))")
-_MASK = {ord(sign): 0xD800 + n for n, sign in enumerate("\0\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029")}
-_UNMASK = {mask: sign for sign, mask in _MASK.items()}
+_ESCAPE = regex.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
+_ESCAPED = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
+_ESCAPES = {ord(sign): f"\\{letter}" for letter, sign in _ESCAPED.items()}
+_ORDER = regex.compile(
+    r"(?:msgctxt )?msgid (?:msgid_plural )?(?:msgstr|msgstr\[0\](?: msgstr\[\d\])*)"
+)
+_WIDTH = 76
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     first: int
     """The number of its first line, from 0."""
@@ -65,21 +64,10 @@ def kind_of(comment: str) -> str:
     return sign.replace("~", "|") if sign in tuple(".:,|~") else ""
 
 
-def read_entries(name: str, lines: Lines) -> list[Entry]:
-    entries = list(_split(name, lines.texts))
-    for entry in entries:
-        _fill(name, entry)
-    return entries
-
-
-def string_lines(strings: Sequence[str], plural: bool) -> list[str]:
-    given = {"msgid_plural": "-", "msgstr_plural": dict(enumerate(strings))}
-    entry = polib.POEntry(msgid="-", **(given if plural else {"msgstr": strings[0]}))
-    return str(entry).replace("\a", "\\a").rstrip("\n").split("\n")[1 + plural :]
-
-
-def _split(name: str, lines: Sequence[str]) -> Iterator[Entry]:
+def read_entries(name: str, lines: Iterable[str]) -> Iterator[Entry]:
     entry = None
+    values: list[list[str]] = []
+    """Each keyword of the entry, with the parts of its string."""
     for number, line in enumerate(lines):
         if not line.strip():
             continue
@@ -93,42 +81,47 @@ def _split(name: str, lines: Sequence[str]) -> Iterator[Entry]:
             )
         keyword = (string[1] or "") if string else "#"
         if entry and entry.string_lines and keyword in ("#", "msgid", "msgctxt"):
-            yield entry
-            entry = None
+            yield _filled(name, entry, values)
+            entry, values = None, []
         entry = entry or Entry(number)
         entry.end = number + 1
         entry.obsolete |= bool(old)
         translated = entry.string_lines or keyword.startswith("msgstr")
         own = entry.comments if comment else entry.string_lines if translated else entry.id_lines
         own.append(line)
-    if entry and (entry.id_lines or entry.string_lines):
-        yield entry
+        if string:
+            values += [[keyword]] if keyword or not values else []
+            values[-1].append(_ESCAPE.sub(_character, string[2]))
+    if entry and values:
+        yield _filled(name, entry, values)
 
 
-def _fill(name: str, entry: Entry) -> None:
+def string_lines(strings: Sequence[str], plural: bool) -> list[str]:
+    """`msgstr` as gettext lays it out: on one line, or wrapped below an empty string."""
     lines = []
-    for line in (*entry.id_lines, *entry.string_lines):
-        keyword, string = _STRING.fullmatch(line.removeprefix("#~")).groups("")
-        lines.append(f'{keyword} "{_RARE_ESCAPE.sub(_character, string).translate(_MASK)}"')
-    # The first entry keeps polib from taking ours for the header, or the text for a path.
-    text = 'msgid ""\nmsgstr "A: b"\n\nmsgctxt "-"\n'
-    has_context = lines[0].startswith("msgctxt")
-    try:
-        own = text.removesuffix('msgctxt "-"\n') if has_context else text
-        (read,) = polib.pofile(own + "\n".join(lines) + "\n", encoding="utf-8")
-        if not entry.string_lines:
-            raise ValueError
-    except (OSError, ValueError):
+    for index, string in enumerate(strings):
+        keyword = f"msgstr[{index}]" if plural else "msgstr"
+        rows = [row.translate(_ESCAPES) for row in regex.findall(r".*\n|.+", string)] or [""]
+        if len(rows) > 1 or len(keyword + rows[0]) > _WIDTH:
+            wrap = textwrap.TextWrapper(_WIDTH, drop_whitespace=False, break_long_words=False).wrap
+            rows = ["", *(part for row in rows for part in wrap(row))]
+        lines += [f'{keyword} "{rows[0]}"', *(f'"{row}"' for row in rows[1:])]
+    return lines
+
+
+def _filled(name: str, entry: Entry, values: Sequence[list[str]]) -> Entry:
+    if not _ORDER.fullmatch(" ".join(keyword for keyword, *_ in values)):
         raise InputError(
             f"{name}, line {entry.end}: an entry needs one msgid and then its msgstr; mend it"
-        ) from None
-    strings = [read.msgstr_plural[n] for n in sorted(read.msgstr_plural)] or [read.msgstr]
-    entry.context = read.msgctxt.translate(_UNMASK) if has_context else None
-    entry.singular, entry.plural, *entry.strings = (
-        string.translate(_UNMASK) for string in (read.msgid, read.msgid_plural, *strings)
-    )
+        )
+    given = {keyword: "".join(parts) for keyword, *parts in values}
+    entry.context, entry.singular = given.pop("msgctxt", None), given.pop("msgid")
+    entry.plural = given.pop("msgid_plural", "")
+    entry.strings = list(given.values())
+    return entry
 
 
 def _character(escape: regex.Match) -> str:
-    code = 7 if escape[1] else int(escape[2], 8) if escape[2] else int(escape[3], 16)
-    return "\\" * (chr(code) in '"\\') + chr(code)
+    if escape[3]:
+        return _ESCAPED.get(escape[3], str(escape[0]))
+    return chr(int(escape[1], 8) if escape[1] else int(escape[2], 16))

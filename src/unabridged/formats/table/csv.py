@@ -4,7 +4,6 @@ import codecs
 import csv
 import io
 import itertools
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import regex
@@ -16,9 +15,8 @@ from unabridged.formats.document import BOM, Change, Changes, Document, InputFil
 from unabridged.formats.inline import Sentence, adopt_tags, compose
 from unabridged.formats.segment import Segment
 from unabridged.formats.table import columns
+from unabridged.text.tables import find_separator
 
-_SEPARATORS = ",;\t|"
-_SAMPLE_ROWS = 200
 _FORMULA_START = tuple("=+-@\t\r")
 
 Spans = list[tuple[int, int]]
@@ -110,26 +108,21 @@ def _as_text(text: str, source: str) -> str:
 
 
 def _separator(file: InputFile, text: str) -> str:
-    """The one under which the chosen columns are found, and the most rows are equally long."""
+    wanted = file.options.columns
 
-    def merit(separator: str) -> tuple[bool, int]:
-        sample = itertools.islice(_rows(file.name, text, separator, lenient=True), _SAMPLE_ROWS)
-        spans = dict(enumerate(sample, 1))
-        widths = Counter(len(row) for row in spans.values() if len(row) > 1)
-        even = max(widths.values(), default=0)
-        filled = sum(row[0][0] < row[-1][1] for row in spans.values())
-        found = columns.choose(file.name, _texts(text, spans), file.options.columns)
-        return bool(found and file.options.columns), even * (2 * even > filled)
+    def has_header(sample: list[list[str]]) -> bool:
+        rows = {n: dict(enumerate(row, 1)) for n, row in enumerate(sample, 1) if any(row)}
+        return bool(wanted and columns.choose(file.name, rows, wanted))
 
-    tabbed = file.name.lower().endswith(".tsv") or file.options.format == "tsv"
-    return max("\t" * tabbed + _SEPARATORS, key=merit)
+    tabbed = (file.options.format or file.name).lower().endswith(("tsv", "tsv.gz"))
+    return find_separator(text, has_header, "\t" if tabbed else ",")
 
 
-def _rows(name: str, text: str, separator: str, lenient: bool = False) -> Iterator[Spans]:
+def _rows(name: str, text: str, separator: str) -> Iterator[Spans]:
     end = rf"(?=[{separator}\r\n]|\Z)"
     # Tab-separated corpora have no quoting, so there a lone quotation mark is only text.
     inside = r'[^"\t]' if separator == "\t" else '[^"]'
-    bare = "" if lenient or separator == "\t" else '(?! *")'
+    bare = "" if separator == "\t" else '(?! *")'
     cell = regex.compile(
         rf'(?: *+"(?:{inside}++|"")*+" *+{end}|{bare}[^{separator}\r\n]*+)'
         rf"(?P<end>[{separator}]|\r\n?|\n|\Z)"
