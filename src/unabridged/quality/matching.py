@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from unabridged.quality.checks import is_copy
 from unabridged.quality.encoder import Encoded, Encoder, Floats, Integers
-from unabridged.text.numbers import changed_numbers
+from unabridged.quality.facts.comparing import changed_facts
 from unabridged.text.words import size, words
 
 Pair = tuple[str, str]
@@ -103,7 +103,7 @@ def match(source: Encoded, target: Encoded) -> Match:
         abs(ratio),
         np.log(len(target.ids) / len(source.ids)),
         copied,
-        any(changed_numbers(source.text, target.text)),
+        bool(changed_facts(source.text, target.text)),
     ]
     signals = np.concatenate([whole, our_summary, their_summary], dtype=np.float32)
     pooled = _pool(source, target, ours.partners, theirs.partners)

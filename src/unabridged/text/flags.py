@@ -17,6 +17,8 @@ FLAGS = {
     "looping": Flag("the translation repeats itself", 8),
     "untranslated": Flag("the source was copied", 6),
     "number_changed": Flag("a number was lost, changed or made up", 4),
+    "unit_changed": Flag("a unit or currency was lost or became another", 4),
+    "date_changed": Flag("a date, weekday or time of day differs", 4),
     "unknown_token": Flag("the model lacks a character that it wanted to write", 2),
     "unknown_word": Flag("a word that the phrase-based model never saw was copied"),
     "term_missing": Flag("a term of the glossary is not in the translation"),
@@ -30,7 +32,7 @@ FLAGS = {
     "name_changed": Flag("a name became another"),
     "wrong_language": Flag("the translation is in another language than the one asked for"),
     "markup_unsure": Flag("inline markup may not be on the right words"),
-    "placeholder_changed": Flag("a placeholder could not be kept, so the source was copied"),
+    "placeholder_changed": Flag("a placeholder was lost or changed"),
 }
 MEANINGS = {name: flag.meaning for name, flag in FLAGS.items()}
 
