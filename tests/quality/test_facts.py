@@ -1,6 +1,9 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from unicode_rbnf import RbnfEngine
 
 from unabridged.quality.facts.comparing import Stated, changed_facts
 from unabridged.text.languages import Language
@@ -139,12 +142,11 @@ def test_one_changed_number_is_found_among_thousands():
 
 
 @pytest.mark.parametrize("code", ["en", "de", "es", "fr", "ru", "zh", "ja", "th", "tr", "hi"])
-@given(number=st.integers(2, 10**9))
-def test_a_number_in_words_is_read_back(code, number):
-    from unicode_rbnf import RbnfEngine
-
-    spelled = RbnfEngine.for_language(code).format_number(number).text
-    assert [fact.values[0] for fact in Stated.of(spelled, Language(code)).facts] == [number]
+def test_a_number_in_words_is_read_back(code):
+    engine, chance = RbnfEngine.for_language(code), random.Random(0)
+    for number in [*(chance.randrange(2, 10**size) for size in [*range(2, 10)] * 5), 6100, 2510]:
+        spelled = "".join(engine.iter_format_number(number, "spellout-numbering"))
+        assert [fact.values[0] for fact in Stated.of(spelled, Language(code)).facts] == [number]
 
 
 @given(st.lists(st.sampled_from([*"0159.,:/-$% 万十月mİ\u200b", "pm", "May", "two"])).map("".join))

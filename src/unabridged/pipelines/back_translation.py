@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from unabridged.corpus.sifting import Account, Verdict, sift
-from unabridged.quality.checks import check
+from unabridged.quality.checks import is_short
 from unabridged.text.lines import read_lines
 from unabridged.text.words import words
 from unabridged.translate.options import TranslateOptions
@@ -59,7 +59,7 @@ def _fault(line: str, translation: Translation) -> str | None:
     if _is_reshuffled(line, translation.text):
         return "untranslated"
     # Read the way it will be learned, a source that is too long is a target that is too short.
-    backwards = "long" if "short" in check(translation.text, line) else None
+    backwards = "long" if is_short(translation.text, line) else None
     return next((fault for fault in _FAULTS if fault in translation.flags), backwards)
 
 

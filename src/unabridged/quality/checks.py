@@ -27,6 +27,7 @@ _SENTENCE = regex.compile(r"\p{Lu}[^.!?\"“”„«»]{4,200}+[.!?]")
 _TITLE = regex.compile(rf"\W*+(?:\p{{Lu}}\p{{Ll}}++(?: |\W*+$)){{{_LONGEST_NAME + 1},}}")
 # Unlike a hashtag or an emoji, these are never translated or left out. "%20" is Turkish for 20%.
 _MUST_STAY = regex.compile(r"[{$`]|%(?!\d+$|%)|</?\w|.*(?:\w@|://)|www\.")
+_MAY_HAVE_PLACEHOLDERS = regex.compile(r"[{$`%<@]|://|www")
 
 
 def check(source: str, translation: str, languages: Languages = (None, None)) -> list[str]:
@@ -81,12 +82,15 @@ def _copied_sentences(source: str, translation: str) -> Iterator[Finding]:
     for found in _SENTENCE.finditer(source):
         own = words(found[0])
         opens = not source[max(0, found.start() - 2) : found.start()].strip(' "“„«.!?')
-        if opens and found[0] in sentences and len(own) > 1 and _is_ordinary(own[-1]):
-            if len(own[-1]) > 2 and len(found[0]) < len(source.strip()) - 2:
-                yield Finding("untranslated", found.span(), sentences[found[0]])
+        # One that ends in a capitalised or very short word may be a name or an abbreviation.
+        ordinary = len(own) > 1 and _is_ordinary(own[-1]) and len(own[-1]) > 2
+        if opens and ordinary and found[0] in sentences and found[0] != source.strip():
+            yield Finding("untranslated", found.span(), sentences[found[0]])
 
 
 def _placeholders(text: str) -> list[tuple[str, Span]]:
+    if not _MAY_HAVE_PLACEHOLDERS.search(text):
+        return []
     found = ((text[span.start : span.end], (span.start, span.end)) for span in find_spans(text))
     return [(written, span) for written, span in found if _MUST_STAY.match(written)]
 
@@ -115,6 +119,8 @@ def _identity(placeholder: str) -> str:
 
 
 def _blanked(text: str, placeholders: list[tuple[str, Span]]) -> str:
+    if not placeholders:
+        return text
     letters = list(text)
     for written, (start, end) in placeholders:
         letters[start:end] = "_" * len(written)

@@ -113,7 +113,7 @@ class Estimator:
         unsupported = signals.runs(target, subwords.added, signals.ADDITION_EVIDENCE)
         negations, names = self._changes(match)
         names = meaning.outside_clauses(names, match, omitted, unsupported)
-        flags = check(source.text, target.text)
+        flags = check(source.text, target.text, (self.source, self.target))
         faults = {
             "omission": omitted,
             "addition": unsupported,

@@ -139,11 +139,12 @@ class SentenceTranslator:
             again=again,
         )
         drafts = yield from self.backend.search(query)
+        languages = self.backend.source, self.backend.target
         if self.rescorer:
             drafts = _rescored(drafts, self.rescorer.bonuses(source, [one.text for one in drafts]))
         return [
             Translation(restored, draft.log_prob, draft.score).flagged(
-                *check(hidden.without(source), hidden.without(draft.text)), *draft.flags
+                *check(hidden.without(source), hidden.without(draft.text), languages), *draft.flags
             )
             for draft in drafts[: options.nbest]
             if (restored := hidden.restore(draft.text)) is not None

@@ -109,7 +109,8 @@ def _scale(text: Text, end: int, lexicon: Lexicon, spelled: bool) -> tuple[int, 
         numeral = max(hit.meanings, key=lambda one: one.kind == "scale")
         # Apart from its figure, one letter is a scale only in its own case: "5 M" but not "5 m".
         doubtful = spelled or (hit.end - start == 1 and start > end and not hit.same_case)
-        if numeral.kind == "scale" and (not hit.inflected or hit.end - start > 5):
+        # With an ending, "cent" could be "centre".
+        if numeral.kind == "scale" and (not hit.inflected or hit.end - start > 6):
             return hit.end, numeral
         if numeral.kind == "short scale" and not (doubtful or hit.inflected):
             return hit.end, numeral

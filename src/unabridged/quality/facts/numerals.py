@@ -15,6 +15,8 @@ from unabridged.quality.facts.phrases import Phrases, normalised
 
 _POWERS = [10**power for power in (2, 3, 4, 5, 6, 7, 8, 9, 12)]
 _LARGEST_ORDINAL = 31
+# CLDR counts Hindi in lakhs and crores alone, but its writers use these as much.
+_BORROWED = {"hi": {"मिलियन": 10**6, "बिलियन": 10**9, "ट्रिलियन": 10**12}}
 
 
 class Numeral(NamedTuple):
@@ -42,9 +44,8 @@ class Numerals:
                 self.words.add(word, Numeral(number, "ordinal"))
         for word, numeral in (*self._spelled_scales(), *_compact_scales(locales)):
             self.scales.add(word, numeral)
-        for word, numeral in _borrowed_scales(locales[0]) if locales else ():
-            if not self.scales.meanings(word):
-                self.scales.add(word, numeral)
+        for word, value in _BORROWED.get(locales[0].language, {}).items() if locales else ():
+            self.scales.add(word, Numeral(value, "scale"))
         # Chinese says "one ten" only inside a larger number.
         for number, hundred in product(range(10, 20), self.spell(100, "cardinal")):
             for word in self.spell(100 + number, "cardinal"):
@@ -104,18 +105,6 @@ def _engine(locale: Locale) -> RbnfEngine | None:
     if engine and len(known) > 1:
         engine.rulesets |= RbnfEngine.for_language(known[0]).rulesets
     return engine
-
-
-def _borrowed_scales(locale: Locale) -> Iterator[tuple[str, Numeral]]:
-    """Hindi counts in lakhs, and CLDR has its word for a million only in "parts per million"."""
-    names = locale.unit_display_names
-    million, billion = (
-        set(normalised(names.get(f"concentr-part-per-1e{power}", {}).get("long", "")).split())
-        for power in (6, 9)
-    )
-    for words, value in ((million - billion, 10**6), (billion - million, 10**9)):
-        if million & billion and len(words) == 1 and not (word := words.pop()).isascii():
-            yield word.lower(), Numeral(value, "scale")
 
 
 def _compact_scales(locales: tuple[Locale, ...]) -> Iterator[tuple[str, Numeral]]:

@@ -51,7 +51,7 @@ class Fact:
     weight: Weight
     spelled: bool = False
     vague: bool = False
-    """An ordinal in words, or a scale with no number, as in "millions"."""
+    """An ordinal in words, a decade, or a scale with no number, as in "millions"."""
     scale: int = 1
     negative: bool = False
     units: frozenset[str] = field(default_factory=frozenset)
@@ -234,7 +234,9 @@ def _add_sign_and_unit(fact: Fact, text: Text, lexicon: Lexicon) -> None:
     lead = text.lower[max(0, start - _LONGEST_BEFORE) : start].rstrip()
     word = next((one for one in lexicon.numerals.minus if lead.endswith(one)), "")
     fact.negative = bool(word) or (not fact.spelled and bool(_MINUS.match(text.lower, start)))
-    if fact.in_date or _DECADE.match(text.lower, end):
+    if decade := _DECADE.match(text.lower, end):
+        fact.vague = True
+    if fact.in_date or decade:
         return
     begin = end + text.lower.startswith(".", end) * (fact.scale > 1)
     begin += text.lower.startswith((" ", "-"), begin)
@@ -269,6 +271,8 @@ def _is_sign(before: Hit[Name], backwards: Text) -> bool:
 
 def _share(first: Fact, second: Fact) -> None:
     """In "2 to 3 million euros", the first number may have the scale and the unit too."""
+    if "length-foot" in first.units and not second.units and second.values[0] < 12:  # 6-foot-6
+        second.units = frozenset(["length-inch"])
     if max(first.values[0], second.values[0]) < 1000:  # 5 feet 6 inches, 1 hour and 30 minutes
         for unit, small in product(sorted(first.units - second.units), sorted(second.units)):
             part, one = (convert(float(value), small, unit) for value in (second.values[0], 1))

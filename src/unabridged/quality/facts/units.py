@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
-from os.path import commonprefix
 from typing import NamedTuple
 
 import regex
 from babel import Locale
 from babel.core import get_global
+from rapidfuzz.distance import Prefix
 
 from unabridged.quality.facts.phrases import Phrases, normalised
 
@@ -65,7 +65,8 @@ class Units:
             for name, code, sure in _currency_names(locale):
                 self._add(name, Name(f"currency-{code}", sure))
         for kilo, metre in product(*(self.names[unit].copy() for unit in _KILOS)):
-            if len(short := commonprefix([kilo, metre])) > 3 and short not in (kilo, metre):
+            short = kilo[: Prefix.similarity(kilo, metre)]
+            if len(short) > 3 and short not in (kilo, metre):
                 for unit in _KILOS:
                     self._add(short, Name(unit, False))
         # Symbols such as km and USD are written in every language.
