@@ -22,7 +22,7 @@ from unabridged.formats import markup, open_document, translate_html
 from unabridged.formats.tagging.projection import project
 from unabridged.metrics.corpus import bleu
 from unabridged.text.words import words
-from unabridged.translate.alignment import align, aligner_of
+from unabridged.translate.alignment import align
 
 ELEMENTS = ("b", "i", "em", 'a href="/page?a=1&amp;b=2"', 'span class="note"')
 FOLDERS = {"de": "de-DE", "fr": "fr-FR"}
@@ -111,7 +111,7 @@ def tag_accuracy(examples, aligner):
 def tags(translator, arguments):
     languages = translator.source, translator.target
     examples = list(handbook_pairs(arguments.folder, *languages, arguments.split))
-    for name, aligner in (("with attention", aligner_of(translator)), ("without", align)):
+    for name, aligner in (("with attention", translator.align), ("without", align)):
         print(name, *tag_accuracy(examples, aligner), sep="\n  ")
 
 

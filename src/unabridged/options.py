@@ -1,10 +1,12 @@
 """The base of every group of options. Flags, TOML and Python all fill the same object."""
 
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from unabridged.errors import ConfigError
+
+Group = TypeVar("Group", bound="Options")
 
 
 class Options(BaseModel):
@@ -20,8 +22,15 @@ class Options(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some values changed. Options never set stay unset."""
-        kept = {name: getattr(self, name) for name in self.model_fields_set}
-        return type(self)(**(kept | changes))
+        return type(self)(**(self.given() | changes))
+
+    def given(self) -> dict[str, Any]:
+        """The options that were set, and not left to their defaults."""
+        return {name: value for name, value in self if name in self.model_fields_set}
+
+    def part(self, group: type[Group]) -> Group:
+        """Those of these options that belong to a smaller group."""
+        return group(**{k: v for k, v in self.given().items() if k in group.model_fields})
 
 
 def _explain(error: ValidationError) -> str:

@@ -133,15 +133,15 @@ def test_a_resumed_run_does_only_what_is_left(command, tiny, tmp_path, monkeypat
     words = ["translate", EXAMPLES / "news.en", *tiny, "--bare", "--json"]
     wanted = command(*words).out
     monkeypatch.setattr(shards, "PART_LINES", 6)
-    translate, started = Translator.translate_window, []
+    translate, started = Translator.translate_inputs, []
 
-    def failing_once(self, texts, options, first, *rest):
-        started.append(first)
+    def failing_once(self, inputs, **more):
+        started.append(inputs[0].number)
         if len(started) == 3:
             raise OSError("the disk went away")
-        return translate(self, texts, options, first, *rest)
+        return translate(self, inputs, **more)
 
-    monkeypatch.setattr(Translator, "translate_window", failing_once)
+    monkeypatch.setattr(Translator, "translate_inputs", failing_once)
     assert command(*words, "--resume", "-o", tmp_path / "out").code == 1
     assert not (tmp_path / "out").exists()
     assert command(*words, "--resume", "-o", tmp_path / "out").code == 0

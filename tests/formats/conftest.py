@@ -2,24 +2,24 @@ from pathlib import Path
 
 import pytest
 import regex
+from backends import Scripted
 
+from unabridged import Translator
 from unabridged.formats import FileOptions, Target, open_document, translate_segments
-from unabridged.text.languages import Language
 from unabridged.text.spans import find_spans
-from unabridged.translate.result import Translation
 
 
-class Fake:
-    """A translator that applies a function, and notes what it is asked."""
+class Fake(Translator):
+    """A translator whose backend applies a function to each sentence."""
 
     def __init__(self, change=str, target="de"):
-        self.source, self.target = Language("en"), Language.parse(target)
-        self.change, self.asked, self.docids = change, [], []
+        super().__init__(Scripted(change, target=target))
+        self.asked = []
+        """The texts that it was given, as their formats masked them."""
 
-    def translate_window(self, texts, options, progress=None, docids=None):
-        self.asked += texts
-        self.docids += docids or []
-        return [Translation(self.change(text)) for text in texts]
+    def translate_inputs(self, inputs, *rest, **more):
+        self.asked += [one.mask.text if one.mask else one.text for one in inputs]
+        return super().translate_inputs(inputs, *rest, **more)
 
     def open(self, name, data, **options):
         data = data.encode() if isinstance(data, str) else data

@@ -5,10 +5,10 @@ import shutil
 import docx
 import openpyxl
 import pytest
+from backends import scripted
 from running import T5_PAIR
 
-from unabridged.errors import InputError
-from unabridged.translate.result import Translation
+from unabridged.translate.backends.base import Draft
 from unabridged.translate.translator import Translator
 
 UNIT = '<trans-unit id="{0}"><source>{0} boat</source></trans-unit>'
@@ -172,16 +172,13 @@ def test_a_folder_is_mirrored_and_a_bad_file_stops_no_other(run, examples, tmp_p
     assert "_BUY A TICKET" in (output / "deep" / "ferry.po").read_text()
 
 
-def test_a_bad_glossary_stops_a_folder_at_once(run, loud, tmp_path):
-    def refuse(*_):
-        raise InputError("no such terms")
-
-    loud.load_glossary = refuse
+def test_a_bad_glossary_stops_a_folder_at_once(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(Translator, "load", lambda *_, **options: scripted(**options))
     (tmp_path / "site").mkdir()
     for name in "ab":
         (tmp_path / "site" / f"{name}.md").write_text("hello")
     ran = run("site", "-o", "de", "--glossary", "terms.csv")
-    assert (ran.code, ran.err.count("no such terms")) == (2, 1)
+    assert (ran.code, ran.err.count("cannot read terms.csv")) == (2, 1)
 
 
 @pytest.mark.parametrize(
@@ -213,9 +210,7 @@ def test_only_known_keys_with_a_sign_are_passed_over(run, loud, tmp_path):
 
 
 def test_strict_fails_while_a_flagged_entry_is_unreviewed(run, loud, tmp_path):
-    loud.translate_window = lambda texts, *_, **__: (
-        [Translation("x", flags=("short",))] * len(texts)
-    )
+    loud.backend.change = lambda _: Draft("x", flags=("short",))
     (tmp_path / "de.po").write_text(MAKERS["pot"](["red"]))
     for _ in range(2):
         ran = run("de.po", "-o", "de.po", "--strict")

@@ -65,7 +65,7 @@ def test_html(loud, page, expected):
 def test_menus_and_addresses_are_no_sentences(loud):
     loud.file("a.html", "<a>home</a> | <a>about us</a><p>Mill Road<br>Dover<p>we go<br>home")
     assert loud.asked == ["home", "about us", "Mill Road\nDover", "we go home"]
-    assert len(set(loud.docids)) == 1
+    assert all(query.history for query in loud.backend.queries[1:])
 
 
 def test_html_keeps_its_declared_encoding(fake):
@@ -76,7 +76,7 @@ def test_html_keeps_its_declared_encoding(fake):
 def test_each_html_string_is_its_own_document(loud):
     found = translate_html(loud, ["<p>one<p>two", "", "three"])
     assert [one.text for one in found] == ["<p>ONE<p>TWO", "", "THREE"]
-    assert loud.docids[0] == loud.docids[1] != loud.docids[2]
+    assert [list(query.history) for query in loud.backend.queries] == [[], [("one", "ONE")], []]
 
 
 @pytest.mark.parametrize(

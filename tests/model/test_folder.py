@@ -7,13 +7,15 @@ import torch
 from checkpoints import ENGLISH, FAMILIES, GERMAN
 
 from unabridged import InputError, ModelError, Translator
+from unabridged.engine.options import EngineOptions
 from unabridged.model.folder import load_model, save_model
+from unabridged.translate.backends.neural import Neural
 
 STORED = Path(__file__).with_name("stored")
 
 
 def scores(model):
-    return Translator(model).score([ENGLISH[0][:60]], [GERMAN[0][:60]])
+    return Translator(Neural(model, EngineOptions())).score([ENGLISH[0][:60]], [GERMAN[0][:60]])
 
 
 @pytest.mark.parametrize("family", FAMILIES)

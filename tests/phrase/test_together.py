@@ -5,8 +5,8 @@ import pytest
 
 from unabridged import ConfigError, ModelError, Translator
 from unabridged.translate.backends.base import Draft
-from unabridged.translate.hybrid import HybridOptions, tune_rescoring
-from unabridged.translate.options import TranslateOptions
+from unabridged.translate.hybrid import tune_rescoring
+from unabridged.translate.options import HybridOptions, TranslateOptions
 
 SOURCE, TARGET = "Der Hund hat der rote Ball gefunden.", "The dog has found the red ball."
 
@@ -34,7 +34,7 @@ def test_the_fallback_takes_only_the_sentences_that_stay_flagged(scripted, folde
     line = f"Der Hund, der Ball. {SOURCE}"
     assert translator.translate([line])[0].flags == ("short",)
     before = translator.fingerprint()
-    HybridOptions(fallback=str(folder)).apply(translator)
+    translator.load_fallback(folder)
     mixed, sound = translator.translate([line, "Der Hund, der Ball."])
     assert (mixed.text, mixed.flags) == (f"{good} {TARGET}", ("fallback",))
     assert (sound.text, sound.flags) == (good, ())

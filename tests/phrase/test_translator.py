@@ -77,7 +77,7 @@ def test_it_remembers_corrections_but_has_no_weights_to_adapt(translator, tmp_pa
     assert near.text == TARGET.replace("dog", "man") and 0 < near.match < 1
     translator.reset()
     assert translator.translate([SOURCE])[0].text == TARGET
-    assert not translator.neural and not hasattr(translator, "model")
+    assert not translator.adapts
     for job in (
         lambda: translator.learn(SOURCE, TARGET, remember=False),
         lambda: translator.save_adaptation(tmp_path / "learned"),

@@ -18,11 +18,11 @@ LONG = "This line is long enough for its length to be judged."
 
 
 def reverse_model(answers, asked):
-    def translate_window(lines, *_, **__):
-        asked.extend(lines)
-        return [answers[line] for line in lines]
+    def translate_inputs(inputs, *_):
+        asked.extend(one.text for one in inputs)
+        return [answers[one.text] for one in inputs]
 
-    return SimpleNamespace(translate_window=translate_window, fingerprint=lambda: "")
+    return SimpleNamespace(translate_inputs=translate_inputs, fingerprint=lambda: "")
 
 
 def test_faulty_pairs_are_dropped_and_a_killed_run_goes_on(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 
+from unabridged import Translator
 from unabridged.quality.estimate import Estimate
 from unabridged.serve.app import create_app
 from unabridged.serve.http import listening
@@ -19,52 +20,42 @@ from unabridged.serve.pairs import PairModel, ServedPairs
 from unabridged.serve.service import Service
 from unabridged.serve.store.database import Database
 from unabridged.text.languages import Language
-from unabridged.translate.adapt.memory import Memory
-from unabridged.translate.adapt.online import AidOptions
-from unabridged.translate.options import TranslateOptions
-from unabridged.translate.result import Translation
+from unabridged.translate.backends.base import Backend, Draft
+from unabridged.translate.options import AidOptions, TranslateOptions, TranslatorOptions
 
 PAIRS = ("en de", "en fr", "en ar", "zh en")
 WORDS = {"ferry": "Fähre", "late": "spät", "gate": "Tor", "open": "offen", "is": "ist"}
 
 
-class WordForWord:
+class WordForWord(Backend):
     """Swaps the words that it knows. Its "weights" are the words that corrections taught it."""
 
-    neural = adapts = True
+    def __init__(self, model, go):
+        super().__init__("fake", model.source, model.target)
+        self.go, self.words, self.lessons, self.adapter = go, dict(WORDS), [], self
 
-    def __init__(self, offer, go):
-        self.source, self.target, self.go = offer.source, offer.target, go
-        self.memory = Memory(self.source, self.target)
-        self.words = dict(WORDS)
-        self.lessons = []
-
-    def translate_window(self, texts, options, prefixes=None, **_):
+    def run(self, tasks):
         assert self.go.wait(30)
-        if "explode" in texts:
+        super().run(tasks)
+
+    def translate(self, query):
+        if query.source == "explode":
             raise ZeroDivisionError
-        return [
-            self._one(text, prefix, options.nbest)
-            for text, prefix in zip(texts, prefixes or [""] * len(texts), strict=True)
-        ]
-
-    def _one(self, text, prefix, nbest):
-        if known := self.memory.exact(text):
-            return Translation(known, match=1.0)
-        whole = re.sub(r"\w+", lambda word: self.words.get(word[0], word[0]), text)
-        if typed := prefix.split():
+        whole = re.sub(r"\w+", lambda word: self.words.get(word[0], word[0]), query.source)
+        if typed := query.prefix.split():
             whole = " ".join(typed + whole.split()[len(typed) :])
-        others = tuple(Translation(f"{whole} ({number})") for number in range(2, nbest + 1))
-        return Translation(whole, -1.0, flags=("short",) * ("brief" in text), alternatives=others)
+        texts = [whole, *(f"{whole} ({number})" for number in range(2, query.wanted + 1))]
+        return [Draft(text, -1.0, flags=("short",) * ("brief" in query.source)) for text in texts]
 
-    def learn(self, source, post_edit, remember):
-        self.lessons.append(source)
-        self.words |= zip(*(re.findall(r"\w+", one) for one in (source, post_edit)), strict=False)
+    def learn(self, pairs, rate):
+        for pair in pairs:
+            self.lessons.append(pair[0])
+            self.words |= zip(*(re.findall(r"\w+", one) for one in pair), strict=False)
 
-    def save_adaptation(self, path):
+    def save_adaptation(self, path, memory):
         path.write_text(json.dumps(self.words))
 
-    def load_adaptation(self, path):
+    def load_adaptation(self, path, memory):
         self.words = json.loads(path.read_text())
 
 
@@ -121,9 +112,9 @@ class Server(httpx.Client):
         self._thread.start()
         super().__init__(base_url=self.url, timeout=30, trust_env=False, verify=False)
 
-    def _load(self, offer):
-        self.loaded.append(WordForWord(offer, self.go))
-        return self.loaded[-1]
+    def _load(self, model, aids):
+        self.loaded.append(WordForWord(model, self.go))
+        return Translator(self.loaded[-1], TranslatorOptions(**aids.given()))
 
     def stop(self):
         self.go.set()

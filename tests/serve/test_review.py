@@ -92,7 +92,7 @@ def test_marks_point_into_the_tagged_text(server):
     found = poor["findings"]
     assert [poor["segment"]["source"][slice(*span)] for span in found["omitted"]] == ["dropped"]
     assert [poor["text"][slice(*span)] for span in found["suspect"]] == ["odd"]
-    assert found["flags"] == ["omission"]
+    assert found["flags"] == ["untranslated", "omission"]
     assert found["risk"] > sound["findings"]["risk"]
 
 

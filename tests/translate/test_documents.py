@@ -1,6 +1,7 @@
 """Documents: what each sentence sees, and that every method can learn to use it."""
 
 import random
+from functools import partial
 
 import pytest
 from running import T5_PAIR
@@ -14,7 +15,7 @@ from unabridged.pipelines.job import TrainingJob
 from unabridged.train.options import TrainOptions
 from unabridged.translate.context import Run, runs
 from unabridged.translate.options import TranslateOptions
-from unabridged.translate.stream import Reading
+from unabridged.translate.stream import Stream
 
 LAMP, HOUSE = "The lamp is new.", "The house is new."
 DOOR = "It has a door."
@@ -110,8 +111,8 @@ def test_nothing_leaks_between_documents(t5_small):
 def test_a_document_goes_on_across_windows_and_runs(t5_small):
     lines, docids = [LAMP, DOOR, DOOR], "aab"
     expected = t5_small.translate(lines, docids=docids)
-    reading = Reading(t5_small, TranslateOptions(), docids)
-    assert [reading.translate([line])[0] for line in lines] == expected
+    stream = Stream(partial(t5_small.translate_inputs, options=TranslateOptions()), docids)
+    assert [stream.translate([line])[0] for line in lines] == expected
     assert t5_small.translate(lines, docids=docids, context_run=1) == expected
 
 

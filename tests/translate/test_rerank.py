@@ -1,49 +1,49 @@
 import json
 
 import pytest
+from backends import scripted
 from estimating import ENGLISH, GERMAN, SMALL, estimator, loaded_once, write  # noqa: F401
 from running import T5_PAIR
 
-from unabridged import Translation
-from unabridged.translate.options import TranslateOptions
-from unabridged.translate.rerank import Reviewer, ReviewOptions
+from unabridged.translate.options import CANDIDATES
 
-FIRST_TRY = [Translation(GERMAN[0]), Translation(GERMAN[7], flags=("pieced",))]
+FIRST_TRY = {ENGLISH[0]: GERMAN[0], ENGLISH[1]: GERMAN[7]}
+OFFERED = [GERMAN[5], GERMAN[1]]
 
 
-def review(offered, nbest=1, **options):
+def translated(**options):
+    """The two lines' translations, and the lines for which candidates were asked."""
     asked = []
 
-    def translate(texts, wider):
-        asked.extend(texts)
-        assert wider.nbest > nbest
-        return [Translation(offered[0], alternatives=tuple(offered[1:])) for _ in texts]
+    def answer(source):
+        if translator.backend.queries[-1].options.nbest < CANDIDATES:
+            return FIRST_TRY[source]
+        asked.append(source)
+        return OFFERED
 
-    reviewer = Reviewer(
-        estimator(), ReviewOptions(**options), TranslateOptions(nbest=nbest), translate
-    )
-    return reviewer.review(ENGLISH[:2], FIRST_TRY), asked
+    translator = scripted(answer)
+    translator.estimator = estimator()
+    return translator.translate(ENGLISH[:2], **options), list(dict.fromkeys(asked))
 
 
 def test_an_estimate_alone_changes_no_text_and_adds_its_flags():
-    lines, asked = review([], estimate=True)
-    assert ([line.translation for line in lines], asked) == (FIRST_TRY, [])
-    assert lines[1].flags[0] == "pieced"
+    lines, asked = translated(estimate=True)
+    assert ([line.text for line in lines], asked) == ([*FIRST_TRY.values()], [])
+    assert not lines[0].flags and lines[0].estimate.quality > lines[1].estimate.quality
     assert "hallucination" in lines[1].flags
 
 
 def test_only_a_poor_line_is_tried_again_and_the_best_candidate_wins():
-    lines, asked = review([GERMAN[5], Translation(GERMAN[1], log_prob=-9)], retry_below=40)
+    lines, asked = translated(retry_below=40)
     assert asked == [ENGLISH[1]]
-    assert [line.translation for line in lines] == [FIRST_TRY[0], Translation(GERMAN[1], -9)]
-    assert lines[1].flags == []
+    assert [(line.text, line.flags) for line in lines] == [(GERMAN[0], ()), (GERMAN[1], ())]
 
 
 def test_reranking_keeps_a_first_try_that_is_best_and_orders_the_rest():
-    lines, asked = review([GERMAN[5], Translation(GERMAN[1])], nbest=2, rerank=True)
+    lines, asked = translated(nbest=2, rerank=True)
     assert asked == ENGLISH[:2]
-    assert [line.translation.text for line in lines] == GERMAN[:2]
-    assert [len(line.translation.alternatives) for line in lines] == [1, 1]
+    assert [line.text for line in lines] == GERMAN[:2]
+    assert [len(line.alternatives) for line in lines] == [1, 1]
 
 
 @pytest.mark.usefixtures("loaded_once")

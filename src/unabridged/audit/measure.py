@@ -14,8 +14,8 @@ from unabridged.search.forced import first_position, force
 from unabridged.search.options import SearchOptions
 from unabridged.translate.backends.phrase_based import PhraseBased
 from unabridged.translate.backends.unknown_letters import Speller
+from unabridged.translate.inputs import Progress
 from unabridged.translate.translator import Translator
-from unabridged.translate.window import Progress
 
 
 def audit(

@@ -11,7 +11,7 @@ from unabridged.phrase.words.tokens import bare
 from unabridged.quality.checks import is_copy
 from unabridged.search.options import SearchOptions
 from unabridged.translate.backends.phrase_based import PhraseBased, stack_size
-from unabridged.translate.window import Progress
+from unabridged.translate.inputs import Progress
 
 
 def audit_phrases(
@@ -37,7 +37,9 @@ def audit_phrases(
     def measure(line: int) -> Sentence | None:
         text, reference = texts[line], wanted[line] if wanted else None
         words, full = model.source.read(text), model.target.read(reference or "")
-        if not 0 < len(words) <= backend.room or (wanted and not 0 < len(full) <= backend.room):
+        if not 0 < len(words) <= backend.max_source_tokens or (
+            wanted and not 0 < len(full) <= backend.max_source_tokens
+        ):
             progress(1)
             return None
         found = {stack: search(text, stack) for stack in set(stacks)}

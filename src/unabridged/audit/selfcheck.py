@@ -11,6 +11,7 @@ from unabridged.engine.options import EngineOptions
 from unabridged.errors import ModelError
 from unabridged.model.folder import Model
 from unabridged.model.locate import MANIFEST
+from unabridged.translate.backends.neural import Neural
 from unabridged.translate.translator import Translator
 
 TOLERANCE = 0.01
@@ -48,12 +49,12 @@ def compare(
         raise ModelError(
             f"{model.name} is a folder of ours, which transformers cannot read; export it first"
         )
-    fast = Translator(model, options)
+    fast = Translator(Neural(model, options))
     if targets is None:
         # A broken model may ramble, and its text may then cut into more subwords than it can read.
         most = model.max_target_length // 2
         targets = [own.text[:most].strip() for own in fast.translate(sources, bare=True, beam=1)]
-    exact = Translator(model, options.replace(precision="float32"))
+    exact = Translator(Neural(model, options.replace(precision="float32")))
 
     transformers.logging.disable_progress_bar()
     with warnings.catch_warnings(action="ignore"):

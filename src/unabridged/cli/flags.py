@@ -33,23 +33,27 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     """Turn each parameter that is an `Options` class into one flag for each of its fields.
 
     The command receives the filled object. Only flags that the user gave count as set in it.
+    Where two parameters would make the same flag, the first has it.
     """
-    parameters = []
-    groups: dict[str, type[Options]] = {}
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, tuple[type[Options], list[str]]] = {}
     for parameter in inspect.signature(command).parameters.values():
         kind = parameter.annotation
         if inspect.isclass(kind) and issubclass(kind, Options):
-            groups[parameter.name] = kind
-            parameters += [_flag(kind, name) for name in kind.model_fields]
+            taken = {earlier.name for earlier in parameters}
+            names = [name for name in kind.model_fields if name not in taken]
+            groups[parameter.name] = kind, names
+            parameters += [_flag(kind, name) for name in names]
         else:
             parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
-        for name, kind in groups.items():
+        for name, (kind, names) in groups.items():
             given = {
                 key: _items(value, field.annotation) if _is_list(field) and value else value
                 for key, field in kind.model_fields.items()
+                if key in names
                 for value in [values.pop(key)]
             }
             values[name] = kind(**{key: value for key, value in given.items() if value is not None})
@@ -74,7 +78,8 @@ def _flag(group: type[Options], name: str) -> inspect.Parameter:
         show_default=False if quiet else default,
         rich_help_panel=owner.model_config.get("title"),
     )
-    kind: Any = list[str] if listed else field.annotation
+    kind: Any = str if str in get_args(field.annotation) else field.annotation
+    kind = list[str] if listed else kind
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,

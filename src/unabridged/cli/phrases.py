@@ -7,6 +7,7 @@ import typer
 
 from unabridged.cli import flags
 from unabridged.cli.console import as_json, print_table
+from unabridged.engine.options import EngineOptions
 from unabridged.text.lines import read_parallel
 from unabridged.text.windows import windows
 
@@ -28,12 +29,13 @@ def phrases(
 
     from unabridged.model.folder import load_model
     from unabridged.translate import phrases as view
+    from unabridged.translate.backends.neural import Neural
     from unabridged.translate.translator import Translator
 
     loaded = load_model(model, from_, to)
     view.segmental(loaded)
     if target is None:
-        translator = Translator(loaded)
+        translator = Translator(Neural(loaded, EngineOptions()))
         rows = (
             (line, found.text)
             for window in windows(row[0] for row in rows)

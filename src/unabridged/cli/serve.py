@@ -12,9 +12,7 @@ from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError, require
 from unabridged.quality.options import EncoderOptions
 from unabridged.serve.options import Limits, ServeOptions
-from unabridged.translate.adapt.online import AidOptions
-from unabridged.translate.hybrid import HybridOptions
-from unabridged.translate.options import TranslateOptions
+from unabridged.translate.options import AidOptions, HybridOptions, TranslateOptions
 
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator
@@ -59,12 +57,11 @@ def serve(
     from unabridged.serve.service import Service
     from unabridged.serve.store.database import Database
 
-    def load(model: "PairModel") -> "Translator":
+    def load(model: "PairModel", aids: AidOptions) -> "Translator":
         from unabridged.translate.translator import Translator
 
-        translator = Translator.load(*map(str, model), **engine.model_dump())
-        hybrid.apply(translator)
-        return translator
+        given = aids.given() | hybrid.given() | encoder.given() | engine.given()
+        return Translator.load(*map(str, model), **given)
 
     def load_estimator() -> "Estimator":
         from unabridged.quality.estimator import Estimator

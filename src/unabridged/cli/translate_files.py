@@ -3,26 +3,24 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from unabridged import formats
 from unabridged.cli.console import as_json, note, progress
 from unabridged.errors import ConfigError, InputError
-from unabridged.formats import FileOptions, Segment, translate_segments
+from unabridged.formats import FileOptions
 from unabridged.formats.job import FileJob, Outcome, copy_if_newer, format_of_path, mirror
+from unabridged.formats.translating import translate_document
 from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.flags import explained
 from unabridged.text.languages import Language
 from unabridged.translate.options import TranslateOptions
-from unabridged.translate.rerank import Reviewed
-from unabridged.translate.result import Translation
 
 if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
-
-Review = Callable[[Sequence[str], Sequence[Translation]], list[Reviewed]]
 
 _SEGMENTS_NAMED = 20
 
@@ -46,13 +44,12 @@ def is_structured(file: Path | None, options: FileOptions) -> bool:
 
 @dataclass
 class FileCommand:
-    load: Callable[[], tuple["Translator", Review]]
+    load: Callable[[], "Translator"]
     """Called when the model is first needed, so that a bad file is refused at once."""
     languages: tuple[Language, Language]
     files: FileOptions
     search: TranslateOptions
     encoding: str | None
-    settings: str
     json: bool
     flagged: int = 0
     approved: list[tuple[str, str]] = field(default_factory=list)
@@ -88,34 +85,24 @@ class FileCommand:
         if failed:
             raise InputError(f"{failed} of {len(listed)} files were left out; see above")
 
+    @cached_property
+    def _settings(self) -> str:
+        self._loading = True
+        fingerprint = self.load().fingerprint()
+        self._loading = False
+        return repr((fingerprint, self.search.replace(nbest=1).model_dump(exclude_defaults=True)))
+
     def _file(self, path: Path, output: Path | None, options: FileOptions) -> None:
-        job = FileJob.open(path, output, self.languages, options, self.encoding, self.settings)
+        job = FileJob.open(path, output, self.languages, options, self.encoding, self._settings)
         if output is None and job.kind.binary and not self.json:
             raise ConfigError(f"{path} is no text file; name its translation with --output")
-        scores: dict[str, dict[str, object]] = {}
-        wanted = job.wanted
-        self._loading = True
-        translator, review = self.load() if wanted else (None, None)
-        self._loading = False
-
-        def translate(segments: Sequence[Segment], docids: Sequence[str]) -> list[Translation]:
-            assert translator and review
-
-            def improve(texts: list[str], found: list[Translation]) -> list[Translation]:
-                reviewed = review(texts, found)
-                for segment, one in zip(segments, reviewed, strict=True):
-                    scores[segment.source] = {
-                        k: v for k, v in one.scores.items() if isinstance(v, float)
-                    }
-                return [replace(one.translation, flags=tuple(one.flags)) for one in reviewed]
-
-            return translate_segments(translator, segments, self.search, advance, docids, improve)
-
-        with progress("segments", len(wanted)) as advance:
-            data, outcomes = job.run(translate)
+        with progress("segments", len(job.wanted)) as advance:
+            data, outcomes = job.run(
+                lambda segments: translate_document(self.load(), segments, self.search, advance)
+            )
         if self.json:
             for one in outcomes:
-                print(as_json(self._record(path, one) | scores.get(one.segment.source, {})))
+                print(as_json(self._record(path, one)))
         elif output is None:
             sys.stdout.buffer.write(data)
         sys.stdout.flush()
@@ -130,13 +117,7 @@ class FileCommand:
             "status": "new" if one.translation else "reviewed" if one.target.reviewed else "kept",
             "flags": list(one.target.flags),
         }
-        if made := one.translation:
-            record |= {"log_prob": made.log_prob, "score": made.score}
-            record |= {"match": made.match} if made.match else {}
-            if self.search.nbest > 1:
-                listed = (made, *made.alternatives)
-                record["nbest"] = [{"translation": t.text, "log_prob": t.log_prob} for t in listed]
-        return record
+        return record | (one.translation.as_dict(self.search.nbest > 1) if one.translation else {})
 
     def _report(self, name: Path, outcomes: Sequence[Outcome]) -> None:
         flagged = [one for one in outcomes if one.target.flags and not one.target.reviewed]

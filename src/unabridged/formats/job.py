@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,11 +20,9 @@ from unabridged.formats.segment import Segment, Target
 from unabridged.formats.updating import Record, Update
 from unabridged.text.languages import Language
 from unabridged.text.output import check_apart, check_writable, replacing
-from unabridged.text.windows import WINDOW_LINES
 from unabridged.translate.result import Translation
 
-Translate = Callable[[Sequence[Segment], Sequence[str]], list[Translation]]
-"""Translates segments, given the document of each."""
+Translate = Callable[[Mapping[int, Segment]], Mapping[int, Translation]]
 
 _log = logging.getLogger("unabridged")
 
@@ -102,7 +100,7 @@ class FileJob:
     def run(self, translate: Translate) -> tuple[bytes, list[Outcome]]:
         """The translated file, which is also written if there is an output."""
         segments = self.update.document.segments
-        made = dict(self._translated(translate))
+        made = translate({place: segments[place] for place in self.wanted})
         outcomes = [
             Outcome(one, Target(made[place].text, False, made[place].flags), made[place])
             if place in made
@@ -118,25 +116,6 @@ class FileJob:
         if self.output:
             self._save(self.output, data, outcomes)
         return data, outcomes
-
-    def _translated(self, translate: Translate) -> Iterator[tuple[int, Translation]]:
-        """Equal entries are translated once. Running text that is kept parts the documents."""
-        segments = self.update.document.segments
-        twins: dict[object, list[int]] = {}
-        docids = {}
-        for done, place in enumerate(self.wanted):
-            one = segments[place]
-            same = place if one.running else (one.source, one.tags, one.syntax, one.count)
-            twins.setdefault(same, []).append(place)
-            docids[place] = str(place - done)
-        groups = list(twins.values())
-        for start in range(0, len(groups), WINDOW_LINES):
-            window = groups[start : start + WINDOW_LINES]
-            found = translate(
-                [segments[own[0]] for own in window], [docids[own[0]] for own in window]
-            )
-            for own, translation in zip(window, found, strict=True):
-                yield from ((place, translation) for place in own)
 
     def _save(self, output: Path, data: bytes, outcomes: Sequence[Outcome]) -> None:
         bilingual = self.kind.kind == "bilingual"

@@ -1,73 +1,76 @@
 """Translating segments: the plain text goes to the translator whole, and the tags follow."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from unabridged.formats.opening import open_document
-from unabridged.formats.placeholders import placeholder_problem
-from unabridged.formats.segment import Segment, Target, has_words
-from unabridged.formats.tagging.masking import Hidden
+from unabridged.formats.segment import Segment, Target
+from unabridged.formats.tagging.masking import SegmentMask
 from unabridged.formats.tagging.projection import project
-from unabridged.translate.alignment import aligner_of
+from unabridged.text.windows import windows
+from unabridged.translate.inputs import Input, Progress, no_progress
 from unabridged.translate.options import TranslateOptions
-from unabridged.translate.result import Translation, join
+from unabridged.translate.result import Translation, join, listed
 
 if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
 
-Improve = Callable[[list[str], list[Translation]], list[Translation]]
-"""Given what the translator read and wrote, it may flag or replace the translations."""
 
-_SECOND_TRY = TranslateOptions(beam=4, nbest=4, max_gap=2.5)
+def translate_document(
+    translator: "Translator",
+    segments: Mapping[int, Segment],
+    options: TranslateOptions | None = None,
+    progress: Progress = no_progress,
+) -> dict[int, Translation]:
+    """A valid, tagged translation of each segment, by its place in the document.
+
+    Running text has the segments before it as context, up to a place that is not asked for. Other
+    segments stand alone, so equal ones are translated once.
+    """
+    options = options or TranslateOptions()
+    equals: dict[Hashable, list[int]] = {}
+    documents: dict[int, Hashable] = {}
+    for done, (place, one) in enumerate(sorted(segments.items())):
+        same = place if one.running else (one.source, one.tags, one.syntax, one.count)
+        equals.setdefault(same, []).append(place)
+        documents[place] = ("run", place - done) if one.running else ("entry", place)
+    places = {own[0]: own for own in equals.values()}
+    waiting = iter(places)
+    found: dict[int, Translation] = {}
+    for texts in windows(segments[place].plain() for place in places):
+        inputs = [
+            Input(text, place, document=documents[place], mask=SegmentMask(segments[place]))
+            for text, place in zip(texts, waiting, strict=False)
+        ]
+        translations = translator.translate_inputs(inputs, options, progress)
+        for given, plain in zip(inputs, translations, strict=True):
+            tagged = _tagged(translator, segments[given.number], plain)
+            found |= dict.fromkeys(places[given.number], tagged)
+        progress(sum(len(places[given.number]) - 1 for given in inputs))
+    return {place: found[place] for place in segments}
 
 
 def translate_segments(
-    translator: "Translator",
-    segments: Sequence[Segment],
-    options: TranslateOptions | None = None,
-    progress: Callable[[float], None] = lambda _: None,
-    docids: Sequence[str] | None = None,
-    improve: Improve = lambda _, translations: translations,
+    translator: "Translator", segments: Sequence[Segment], options: TranslateOptions | None = None
 ) -> list[Translation]:
-    """A valid, tagged translation of each segment. Without `docids`, they share one document."""
-    options = options or TranslateOptions()
-    hidden = [Hidden(segment) for segment in segments]
-    known = [_remembered(translator, segment) for segment in segments]
-    texts = [
-        segment.plain() if own else one.text
-        for segment, own, one in zip(segments, known, hidden, strict=True)
-    ]
-    own = [
-        f"document {docids[place] if docids else ''}" if segment.running else f"entry {place}"
-        for place, segment in enumerate(segments)
-    ]
-    first = translator.translate_window(texts, options, progress=progress, docids=own)
-    found = [
-        new if own else _restored(one, new)
-        for own, one, new in zip(known, hidden, improve(texts, first), strict=True)
-    ]
-    for attempt in (_disguised, _between_placeholders):
-        if failed := [place for place, one in enumerate(found) if one is None]:
-            again = attempt(translator, [Hidden(segments[n], True) for n in failed], options)
-            for place, one in zip(failed, again, strict=True):
-                found[place] = one
-    return [
-        _tagged(translator, segment, one, options.nbest)
-        for segment, one in zip(segments, found, strict=True)
-    ]
+    """`translate_document` for segments that follow one another."""
+    return list(translate_document(translator, dict(enumerate(segments)), options).values())
 
 
 def add_tags(translator: "Translator", segment: Segment, translation: str) -> str:
     """Put a segment's tags on the matching words of a plain translation."""
-    return project(segment, translation, aligner_of(translator))[0]
+    return project(segment, translation, translator.align)[0]
 
 
 def translate_html(
-    translator: "Translator", htmls: Sequence[str], options: TranslateOptions | None = None
+    translator: "Translator",
+    htmls: Sequence[str],
+    options: TranslateOptions | None = None,
+    progress: Progress = no_progress,
 ) -> list[Translation]:
     """Translate pages or fragments of HTML, each as a document of its own."""
-    options = options or TranslateOptions()
     # The byte-order mark overrules any encoding that the page declares.
     pages = [
         open_document(
@@ -75,85 +78,31 @@ def translate_html(
         )
         for html in htmls
     ]
-    segments = [segment for page in pages for segment in page.segments]
-    docids = [str(number) for number, page in enumerate(pages) for _ in page.segments]
-    done = iter(translate_segments(translator, segments, options, docids=docids))
+    # A place is left out after each page, so that none is the context of the next.
+    places = itertools.count()
+    segments = {
+        next(places) + number: one for number, page in enumerate(pages) for one in page.segments
+    }
+    done = iter(translate_document(translator, segments, options, progress).values())
     results = []
     for page in pages:
-        lists = [(one, *one.alternatives) for one in (next(done) for _ in page.segments)]
+        lists = [next(done).nbest for _ in page.segments]
         versions = []
         for rank in range(max(map(len, lists), default=1)):
             chosen = [own[rank if rank < len(own) else 0] for own in lists]
             text = page.render([Target(one.text) for one in chosen]).decode("utf-8-sig")
-            flags = tuple(dict.fromkeys(flag for one in chosen for flag in one.flags))
-            versions.append(replace(join(chosen), text=text, flags=flags, alternatives=()))
-        results.append(replace(versions[0], alternatives=tuple(versions[1:])))
+            versions.append(replace(join(chosen), text=text))
+        results.append(listed(versions))
     return results
 
 
-def _remembered(translator: "Translator", segment: Segment) -> bool:
-    """Whether the memory has a usable translation of the very text, which then needs no hiding."""
-    memory = getattr(translator, "memory", None)
-    # Plural forms may share a source.
-    known = memory.exact(segment.plain()) if memory and (segment.count or 1) == 1 else None
-    return bool(known and not placeholder_problem(segment.plain(), known, segment.syntax))
-
-
-def _restored(hidden: Hidden, translation: Translation) -> Translation | None:
-    """The best of the n-best list that kept everything, with the others that did."""
-    kept = [
-        replace(one, text=text, alternatives=())
-        for one in (translation, *translation.alternatives)
-        if (text := hidden.restore(one.text)) is not None
-    ]
-    return replace(kept[0], alternatives=tuple(kept[1:])) if kept else None
-
-
-def _disguised(
-    translator: "Translator", hidden: list[Hidden], options: TranslateOptions
-) -> list[Translation | None]:
-    found = translator.translate_window(
-        [one.text for one in hidden], _SECOND_TRY, docids=range(len(hidden))
-    )
-    return list(map(_restored, hidden, found))
-
-
-def _between_placeholders(
-    translator: "Translator", hidden: list[Hidden], options: TranslateOptions
-) -> list[Translation | None]:
-    """The last resort, which can neither lose a placeholder nor move it."""
-    cores = {core for one in hidden for gap in one.gaps() if has_words(core := _core(gap))}
-    texts = sorted(cores)
-    done = dict(
-        zip(texts, translator.translate_window(texts, options.replace(nbest=1)), strict=True)
-    )
-    results = []
-    for one in hidden:
-        pieces = [done.get(_core(gap), Translation(_core(gap))) for gap in one.gaps()]
-        gaps = [
-            gap.replace(_core(gap), piece.text, 1)
-            for gap, piece in zip(one.gaps(), pieces, strict=True)
-        ]
-        whole = replace(join(pieces).flagged("pieced"), text=one.around(gaps))
-        results.append(_restored(one, whole))
-    return results
-
-
-def _core(gap: str) -> str:
-    return gap.strip(" \t\n.,;:!?()[]'\"`‘’“”")
-
-
-def _tagged(
-    translator: "Translator", segment: Segment, found: Translation | None, nbest: int
-) -> Translation:
-    if found is None:
-        return Translation(segment.source, flags=("untranslated", "placeholder_changed"))
-    tagged: list[Translation] = []
-    for one in (found, *found.alternatives)[:nbest]:
-        text, sure = project(segment, one.text, aligner_of(translator))
-        flags = one.flags if sure else (*one.flags, "markup_unsure")
-        if segment.problem(text) is None and all(text != other.text for other in tagged):
-            tagged.append(replace(one, text=text, flags=flags, alternatives=()))
-    if not tagged:
-        return replace(found.flagged("untranslated"), text=segment.source, alternatives=())
-    return replace(tagged[0], alternatives=tuple(tagged[1:]))
+def _tagged(translator: "Translator", segment: Segment, found: Translation) -> Translation:
+    tagged: dict[str, Translation] = {}
+    for one in () if "placeholder_changed" in found.flags else found.nbest:
+        text, sure = project(segment, one.text, translator.align)
+        if segment.problem(text) is None:
+            marked = one if sure else one.flagged("markup_unsure")
+            tagged.setdefault(text, replace(marked, text=text))
+    if tagged:
+        return listed([*tagged.values()])
+    return Translation(segment.source, flags=found.flags).flagged("untranslated")

@@ -7,6 +7,7 @@ from unabridged.corpus.sifting import Account, Verdict, sift
 from unabridged.quality.checks import is_short
 from unabridged.text.lines import read_lines
 from unabridged.text.words import words
+from unabridged.translate.inputs import Input
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
 from unabridged.translate.shards import translate_in_parts
@@ -32,7 +33,8 @@ def back_translate(
     """
 
     def translate(lines: list[str], first: int) -> list[Translation]:
-        return reverse.translate_window(lines, options, first, progress=advance)
+        inputs = [Input(line, number) for number, line in enumerate(lines, first)]
+        return reverse.translate_inputs(inputs, options, advance)
 
     def verdicts(parts: Iterator[list[Translation]]) -> Iterator[Verdict]:
         found = (translation for part in parts for translation in part)

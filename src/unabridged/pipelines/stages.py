@@ -156,7 +156,7 @@ class Stages:
             teacher, str(made.target), str(made.source), threads=threads, device=device
         )
         search = _SAMPLING if self.options.synthesis == "sample" else _BEAM
-        search = search.replace(seed=self.options.seed) if reverse.neural else _STACKS
+        search = search.replace(seed=self.options.seed) if reverse.backend.scorer else _STACKS
         lines, name = count_lines(text), Path(teacher).name
         with self.bar(f"{name} into {made.source.name}") as advance:
             account = back_translate(

@@ -7,7 +7,8 @@ import regex
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from unabridged.formats import SUFFIXES, Document, Target, translate_html, translate_segments
+from unabridged.formats import SUFFIXES, Document, Target, translate_html
+from unabridged.formats.translating import translate_document
 from unabridged.serve.detection import Detection, detect
 from unabridged.serve.http.downloads import File
 from unabridged.serve.http.errors import Refusal
@@ -28,7 +29,6 @@ from unabridged.serve.http.uploads import check_length, receive
 from unabridged.serve.pairs import language_name
 from unabridged.serve.service import Served, Service
 from unabridged.serve.store.records import LanguagePair
-from unabridged.text.windows import windows
 from unabridged.translate.result import Translation
 
 _MARKUP = regex.compile(r"<[^<>]*+>")
@@ -160,7 +160,7 @@ def _translate(
             if html:
                 done = translate_html(translator, own, search)
             else:
-                done = translator.translate_window(own, search)
+                done = translator.translate(own, **search.given())
         estimated = (
             _estimates(service, pair, own, done, html) if asked.estimate else [None] * len(own)
         )
@@ -216,15 +216,11 @@ def _suggest(service: Service, asked: SuggestRequest) -> None:
 def _translate_file(
     service: Service, pair: LanguagePair, document: Document, trusted: bool
 ) -> tuple[File, int]:
-    wanted = [segment for segment in document.segments if segment.translation is None]
-    found: list[Translation] = []
-    for window in windows(segment.source for segment in wanted):
-        segments = wanted[len(found) : len(found) + len(window)]
-        with service.models.use(pair, trusted) as translator:
-            found += translate_segments(translator, segments, service.search)
-    targets = (Target(one.text, flags=one.flags) for one in found)
-    content = document.render(
-        [next(targets) if one.translation is None else None for one in document.segments]
-    )
+    segments = document.segments
+    wanted = {place: one for place, one in enumerate(segments) if one.translation is None}
+    with service.models.use(pair, trusted) as translator:
+        found = translate_document(translator, wanted, service.search)
+    targets = {place: Target(one.text, flags=one.flags) for place, one in found.items()}
+    content = document.render([targets.get(place) for place in range(len(segments))])
     file = File(document.output_name, document.media_type, content)
-    return file, sum(bool(one.flags) for one in found)
+    return file, sum(bool(one.flags) for one in found.values())

@@ -13,13 +13,12 @@ from unabridged.serve.options import ServeOptions
 from unabridged.serve.pairs import PairModel, ServedPairs
 from unabridged.serve.store.corrections import Corrections
 from unabridged.serve.store.records import LanguagePair
-from unabridged.translate.adapt.online import AidOptions
-from unabridged.translate.options import TranslateOptions
+from unabridged.translate.options import AidOptions, TranslateOptions
 
 if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
 
-Load = Callable[[PairModel], "Translator"]
+Load = Callable[[PairModel, AidOptions], "Translator"]
 
 
 @dataclass
@@ -67,7 +66,7 @@ class ModelPool:
     def warm_up(self, options: TranslateOptions) -> None:
         """Load and run the first pair, so that a fault shows before any request meets it."""
         with self.use(self.served.first) as translator:
-            translator.translate_window(["Ready."], options)
+            translator.translate(["Ready."], **options.given())
 
     def learn(self) -> bool:
         """Have each loaded translator that is behind learn one correction. False if none is."""
@@ -136,11 +135,10 @@ class ModelPool:
             return slot
 
     def _slot(self, pair: LanguagePair, model: PairModel, trusted: bool) -> _Slot:
-        translator, aids = self._load(model), self._aids
+        aids = self._aids if trusted else self._aids.replace(memory=None, adaptation=None)
+        translator = self._load(model, aids)
         if not trusted:
-            aids.replace(memory=None, adaptation=None).apply(translator)
             return _Slot(translator, None, users=1)
-        aids.apply(translator)
         # What is stored builds on these files too, and suits no translator that lacks them.
         base = " + ".join(map(str, filter(None, (model.model, aids.adaptation, aids.memory))))
         adapt = self._options.adapt and translator.adapts

@@ -17,8 +17,7 @@ from unabridged.serve.review.findings import SharedEstimator
 from unabridged.serve.review.worker import ReviewWorker
 from unabridged.serve.store.database import Database
 from unabridged.serve.store.documents import Store
-from unabridged.translate.adapt.online import AidOptions
-from unabridged.translate.options import TranslateOptions
+from unabridged.translate.options import AidOptions, TranslateOptions
 
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator

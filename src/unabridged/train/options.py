@@ -227,10 +227,6 @@ class TrainOptions(
 ):
     """All the groups as one, which is what a TOML file fills."""
 
-    def given(self) -> dict[str, Any]:
-        """The values that somebody chose, without the defaults."""
-        return self.model_dump(exclude_unset=True)
-
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:

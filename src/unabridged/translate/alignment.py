@@ -6,8 +6,7 @@ they stand. A translator without a Transformer has the last two.
 
 import itertools
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,18 +22,6 @@ Aligner: TypeAlias = Callable[[Sequence[str], Sequence[str]], Links]
 
 _ALIKE = 0.6
 _CHOOSINESS = 8
-
-
-def aligner_of(translator: Any) -> Aligner:
-    model = getattr(translator, "model", None)
-    if getattr(model, "arch", None) != "transformer":
-        return align
-
-    def with_attention(source: Sequence[str], target: Sequence[str]) -> Links:
-        with translator.engine.torch_threads() if hasattr(translator, "engine") else nullcontext():
-            return align(source, target, model)
-
-    return with_attention
 
 
 def align(source: Sequence[str], target: Sequence[str], model: "Model | None" = None) -> Links:

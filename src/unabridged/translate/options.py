@@ -1,15 +1,76 @@
-"""The options of `translate`."""
+"""The options of loading a translator, and of each call of it."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
+from unabridged.engine.options import EngineOptions
 from unabridged.options import Options
+from unabridged.phrase.options import RESCORING_FEATURES, RESCORING_WEIGHTS
+from unabridged.quality.options import EncoderOptions
 from unabridged.search.options import SearchOptions
 
+CANDIDATES = 8
 MOST_CONTEXT = 16
 RATE = 2.5
 """The size of a step of adaptation."""
+
+
+class AidOptions(Options):
+    model_config = ConfigDict(title="Terms and memory")
+
+    glossary: Path | None = Field(
+        None, description="CSV or TSV of terms. One without a translation is kept as it is."
+    )
+    memory: Path | None = Field(None, description="A translation memory, as TMX.")
+    adaptation: Path | None = Field(None, description="Start from what --save-adaptation wrote.")
+
+    @property
+    def files(self) -> list[Path]:
+        return [value for _, value in self if isinstance(value, Path)]
+
+
+class HybridOptions(Options):
+    model_config = ConfigDict(title="With a phrase-based model")
+
+    fallback: str | None = Field(
+        None, description="This model translates a sentence that two tries leave flagged."
+    )
+    rescore: str | None = Field(
+        None, description="Rescore n-best lists with this model's word table and language model."
+    )
+    rescore_weights: tuple[float, ...] = Field(
+        RESCORING_WEIGHTS, description=f"From tune --rescore: {', '.join(RESCORING_FEATURES)}."
+    )
+
+    @model_validator(mode="after")
+    def _weights_need_a_model(self) -> Self:
+        if "rescore_weights" in self.model_fields_set and not self.rescore:
+            raise ValueError("--rescore-weights needs --rescore, with a phrase-based model")
+        return self
+
+
+class TranslatorOptions(EngineOptions, EncoderOptions, HybridOptions, AidOptions):
+    model_config = ConfigDict(title="Pivoting")
+
+    via: str | None = Field(None, description="Translate through this language, in two steps.")
+    via_model: str | Path | None = Field(None, description="For the second step. Default: --model.")
+    encoding: str = Field("utf-8", description="Encoding of the glossary.")
+
+
+class RerankOptions(Options):
+    model_config = ConfigDict(title="Quality estimation")
+
+    estimate: bool = Field(
+        False, description="Estimate each line's quality: more flags, and with --json the scores."
+    )
+    rerank: bool = Field(
+        False, description=f"Of {CANDIDATES} candidates, or --nbest, put the best by quality first."
+    )
+    retry_below: float | None = Field(
+        None, gt=0, le=100, description="Rerank only the lines whose quality is below this."
+    )
 
 
 class ContextOptions(Options):
@@ -34,7 +95,7 @@ class ContextOptions(Options):
     )
 
 
-class TranslateOptions(SearchOptions, ContextOptions):
+class TranslateOptions(SearchOptions, ContextOptions, RerankOptions):
     model_config = ConfigDict(title="Translation")
 
     bare: bool = Field(

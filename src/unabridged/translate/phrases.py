@@ -9,7 +9,7 @@ from unabridged.errors import ModelError
 from unabridged.model.folder import Model
 from unabridged.model.segmental import SegmentalNetwork, best_segments
 from unabridged.model.subwords import WORD_START, Subwords
-from unabridged.translate.context import TextPair
+from unabridged.translate.inputs import TextPair
 
 
 def segmental(model: Model) -> SegmentalNetwork:

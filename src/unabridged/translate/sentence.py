@@ -2,65 +2,58 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any
 
-from unabridged.errors import ConfigError
-from unabridged.phrase.rescoring import Rescorer
 from unabridged.quality.checks import check
 from unabridged.search.driver import Task
-from unabridged.search.options import SearchOptions
-from unabridged.search.scorer import NO_CONTEXT, Context
-from unabridged.search.steering import Bonuses
 from unabridged.text.sentences import halve
 from unabridged.text.spans import find_spans
 from unabridged.text.words import size
-from unabridged.translate.backends.base import Backend, Draft, Query
+from unabridged.translate.backends.base import Backend, Query
+from unabridged.translate.backends.rescoring import Search
 from unabridged.translate.protection import STYLES, Masked, Placeholders
-from unabridged.translate.result import Translation, join
+from unabridged.translate.result import Translation, join, listed
 
-# A second search looks further from the model's first choice, for an output without the fault.
-_SECOND_SEARCH = SearchOptions(beam=4, nbest=4, max_gap=2.5, max_lag=4)
 # Pushed further than this many nats to avoid a small fault, a model writes unflagged nonsense.
 _MOST_GIVEN_UP = 6.0
-_RESCORED = 8
-_RESCORING_GAP = 2.0
-_USUAL_RATIOS = 0.9, 1.45
-_AROUND = " \"'“”„«»‘’()"
 _MENDED_BY_PIECES = {"empty", "looping", "cut_off", "untranslated", "short"}
-
-Searching = TypeVar("Searching", bound=SearchOptions)
 
 
 @dataclass(frozen=True)
 class SentenceTranslator:
     backend: Backend
-    options: SearchOptions
-    seed: Sequence[int]
-    prefix: str = ""
-    context: Context = NO_CONTEXT
-    bonuses: Bonuses | None = None
-    required: tuple[tuple[str, str], ...] = ()
-    """Where the source has the first of a pair, the translation must have the second."""
-    rescorer: Rescorer | None = None
+    search: Search
+    """The backend's own, or one that wraps it."""
+    query: Query
+    """What each try asks the backend, but for its source."""
+    ordered: bool = False
+    """Whether the protected spans must stay in their order."""
 
     @property
     def unaided(self) -> "SentenceTranslator":
         """Without the document and the memory, which can lead a model astray."""
-        return replace(self, context=NO_CONTEXT, bonuses=None)
+        return self.asking(history=(), matches=())
+
+    @property
+    def is_aided(self) -> bool:
+        return bool(self.query.history or self.query.matches)
+
+    def asking(self, **changes: Any) -> "SentenceTranslator":
+        return replace(self, query=replace(self.query, **changes))
 
     def bare(self, text: str) -> Task[Translation]:
         """The model's own answer, checked but not mended."""
-        hidden = Placeholders(Masked("", text, "", []), STYLES[0])
-        found = yield from self._search(hidden, self.options, bare=True)
-        return _listed(found) if found else (yield from replace(self, required=()).bare(text))
+        found = yield from self._try(Masked("", text, "", []))
+        if not found and self.query.required:
+            return (yield from self.asking(required=()).bare(text))
+        return listed(found) if found else Translation("", flags=("empty",))
 
     def once(self, text: str, fixed: Sequence[str] = ()) -> Task[Translation | None]:
         """As `careful`, with no second try."""
         sentence = self.backend.masker.mask(text).fixing(fixed)
-        found = yield from self._search(Placeholders(sentence, STYLES[0]), self.options)
-        if not found or (self.context.joined and _lost_its_place(sentence.text, found[0].text)):
-            return (yield from self.unaided.once(text, fixed)) if self != self.unaided else None
-        return _listed(found).between(sentence.before, sentence.after)
+        if found := (yield from self._try(sentence)):
+            return listed(found).between(sentence.before, sentence.after)
+        return (yield from self.unaided.once(text, fixed)) if self.is_aided else None
 
     def careful(self, text: str, fixed: Sequence[str] = ()) -> Task[Translation]:
         """`fixed` words of the text are kept as they are, like placeholders."""
@@ -70,32 +63,27 @@ class SentenceTranslator:
         best = yield from self._whole(sentence)
         if best is None:
             best = yield from self.unaided._around_spans(sentence)
-        elif _may_lack_a_clause(sentence.text, best) and not self.prefix:
+        elif _may_lack_a_clause(sentence.text, best) and not self.query.prefix:
             best = yield from self.unaided._by_clauses(sentence.text, best)
         return best.between(sentence.before, sentence.after)
 
     def _whole(self, sentence: Masked) -> Task[Translation | None]:
         """The better of two tries. None if neither kept the protected spans."""
-        first = yield from self._search(Placeholders(sentence, STYLES[0]), self.options)
-        if first and self.context.joined and _lost_its_place(sentence.text, first[0].text):
-            first = []
-        if first and not harm(first[0]):
-            return _listed(first)
-        if self != self.unaided:
+        first = yield from self._try(sentence)
+        if first and not first[0].harm:
+            return listed(first)
+        if self.is_aided:
             plain = yield from self.unaided._whole(sentence)
-            aided = _listed(first) if first else None
-            return min(filter(None, [plain, aided]), key=harm, default=None)
-        second = _SECOND_SEARCH.replace(
-            min_ratio=self.options.min_ratio, max_ratio=self.options.max_ratio
-        )
-        again = yield from self._search(Placeholders(sentence, STYLES[1]), second, again=True)
+            aided = listed(first) if first else None
+            return min(filter(None, [plain, aided]), key=_harm, default=None)
+        again = yield from self._try(sentence, again=True)
         if first and not _MENDED_BY_PIECES.intersection(first[0].flags):
-            again = [each for each in again if each.log_prob > first[0].log_prob - _MOST_GIVEN_UP]
+            again = [each for each in again if not _is_far_less_probable(each, first[0])]
         if not (tries := first + again):
             return None
-        best = min(tries, key=harm)
+        best = min(tries, key=_harm)
         others = [other for other in first if other.text != best.text]
-        return _listed([best, *others][: self.options.nbest])
+        return listed([best, *others][: self.query.options.nbest])
 
     def _by_clauses(self, text: str, whole: Translation) -> Task[Translation]:
         halves = halve(text, clauses_only=True)
@@ -105,7 +93,7 @@ class SentenceTranslator:
         for half in halves:
             pieces.append((yield from self.careful(half)))
         pieced = join(pieces).flagged("pieced")
-        return min(whole, replace(pieced, alternatives=whole.alternatives), key=harm)
+        return min(whole, replace(pieced, alternatives=whole.alternatives), key=_harm)
 
     def _around_spans(self, sentence: Masked) -> Task[Translation]:
         """The last resort, which cannot lose a span: translate only what lies between them."""
@@ -117,67 +105,48 @@ class SentenceTranslator:
             core = gap[start:].rstrip()
             piece = Translation(core)
             if any(character.isalpha() for character in core):
-                alone = replace(self, prefix="") if number else self
+                alone = self.asking(prefix="") if number else self
                 piece = (yield from alone._whole(Masked("", core, "", []))) or piece
             pieces.append(piece.between(gap[:start], gap[start + len(core) :] + kept))
         return join(pieces).flagged("pieced")
 
-    def _search(
-        self, hidden: Placeholders, options: SearchOptions, bare: bool = False, again: bool = False
-    ) -> Task[list[Translation]]:
+    def _try(self, sentence: Masked, again: bool = False) -> Task[list[Translation]]:
         """The n-best list, less any output that lost a placeholder."""
+        hidden, bare = Placeholders(sentence, STYLES[again]), self.query.options.bare
         source = hidden.text if bare else self.backend.masker.for_model(hidden.text)
-        query = Query(
+        query = replace(
+            self.query,
             source=source,
-            options=for_rescoring(options) if self.rescorer else options,
-            seed=self.seed,
-            prefix=hidden.mask(self.prefix).rstrip(),
-            context=self.context,
-            bonuses=self.bonuses,
-            required=[(cue, due) for cue, due in self.required if cue in source],
-            bare=bare,
+            prefix=hidden.mask(self.query.prefix).rstrip(),
+            required=[(cue, due) for cue, due in self.query.required if cue in source],
             again=again,
         )
-        drafts = yield from self.backend.search(query)
+        drafts = yield from self.search(query)
         languages = self.backend.source, self.backend.target
-        if self.rescorer:
-            drafts = _rescored(drafts, self.rescorer.bonuses(source, [one.text for one in drafts]))
         return [
             Translation(restored, draft.log_prob, draft.score).flagged(
                 *check(hidden.without(source), hidden.without(draft.text), languages), *draft.flags
             )
-            for draft in drafts[: options.nbest]
+            for draft in drafts[: query.wanted]
             if (restored := hidden.restore(draft.text)) is not None
+            and (not self.ordered or _keeps_order(sentence.kept(), restored))
         ]
 
 
-def for_rescoring(options: Searching) -> Searching:
-    """A search whose list is long and varied enough to choose from."""
-    if options.search != "beam":
-        raise ConfigError(f"--rescore needs beam search; leave out --search {options.search}")
-    gap = _RESCORING_GAP if options.max_gap is None else options.max_gap
-    return options.replace(nbest=max(options.nbest, options.beam, _RESCORED), max_gap=gap)
+def _keeps_order(spans: Sequence[str], text: str) -> bool:
+    places = [text.find(span) for span in dict.fromkeys(spans)]
+    return places == sorted(places)
 
 
-def _rescored(drafts: list[Draft], bonuses: list[float]) -> list[Draft]:
-    pairs = zip(drafts, bonuses, strict=True)
-    rescored = (draft._replace(score=draft.score + bonus) for draft, bonus in pairs)
-    return sorted(rescored, key=lambda draft: -draft.score)
+def _is_far_less_probable(one: Translation, other: Translation) -> bool:
+    if one.log_prob is None or other.log_prob is None:
+        return False
+    return one.log_prob <= other.log_prob - _MOST_GIVEN_UP
 
 
 def _may_lack_a_clause(source: str, translation: Translation) -> bool:
     shrunk = "number_changed" in translation.flags and size(translation.text) < size(source)
     return shrunk or bool(_MENDED_BY_PIECES.intersection(translation.flags))
-
-
-def _lost_its_place(source: str, translation: str) -> bool:
-    """After a forced sentence, a model may add to that one, or stop in the middle of its own."""
-    ours, theirs = source.strip(_AROUND), translation.strip(_AROUND)
-    return (
-        (theirs[:1].islower() and not ours[:1].islower())
-        or (theirs[-1:].isalnum() and not ours[-1:].isalnum())
-        or not _USUAL_RATIOS[0] < (size(theirs) + 10) / (size(ours) + 10) < _USUAL_RATIOS[1]
-    )
 
 
 def _copied(text: str) -> Translation:
@@ -186,9 +155,5 @@ def _copied(text: str) -> Translation:
     return Translation(text, flags=("untranslated",) if unread else ())
 
 
-def _listed(translations: list[Translation]) -> Translation:
-    return replace(translations[0], alternatives=tuple(translations[1:]))
-
-
-def harm(translation: Translation) -> int:
+def _harm(translation: Translation) -> int:
     return translation.harm

@@ -3,7 +3,6 @@
 Parts are kept in `OUTPUT.parts/`, which every machine must be able to reach.
 """
 
-import dataclasses
 import datetime
 import hashlib
 import json
@@ -12,7 +11,8 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from unabridged.text.output import write_text
 from unabridged.text.windows import windows
@@ -20,6 +20,7 @@ from unabridged.translate.result import Translation
 
 PART_LINES = 1000
 _FORMAT_VERSION = 1
+_PART = TypeAdapter(list[Translation])
 _LONGEST_WAIT = datetime.timedelta(days=7)
 
 
@@ -47,14 +48,14 @@ def translate_in_parts(
             if number % size == rank and not paths[-1].exists():
                 translations = translate(part, first)
                 with write_text(paths[-1]) as stream:
-                    json.dump([dataclasses.asdict(each) for each in translations], stream)
+                    stream.write(_PART.dump_json(translations).decode())
             else:
                 skip(len(part))
             first += len(part)
     if rank:
         yield None
     else:
-        yield ([_translation(each) for each in json.loads(path.read_bytes())] for path in paths)
+        yield (_PART.validate_json(path.read_bytes()) for path in paths)
         shutil.rmtree(folder)
 
 
@@ -70,9 +71,3 @@ def _all_together(size: int) -> Iterator[None]:
     yield
     distributed.barrier()
     distributed.destroy_process_group()
-
-
-def _translation(stored: dict[str, Any]) -> Translation:
-    others = tuple(_translation(other) for other in stored["alternatives"])
-    stored |= {"flags": tuple(stored["flags"]), "alternatives": others}
-    return Translation(**stored)

@@ -5,24 +5,22 @@ from dataclasses import replace
 from rapidfuzz.distance import Levenshtein
 
 from unabridged.search.driver import Task
-from unabridged.translate.adapt.glossary import Glossary, Term, spelled, swap
+from unabridged.translate.adapt.glossary import Term, spelled, swap
 from unabridged.translate.result import Translation
-from unabridged.translate.sentence import SentenceTranslator, harm
+from unabridged.translate.sentence import SentenceTranslator
 
 # Among the harms of other faults: worse than any one of them, but for an empty translation.
 _MISSED = 10
 
 
-def with_terms(
-    worker: SentenceTranslator, text: str, glossary: Glossary, bare: bool
-) -> Task[Translation]:
+def with_terms(worker: SentenceTranslator, text: str, terms: list[Term]) -> Task[Translation]:
     """The model's own translation if it has every term. Otherwise, search among those that do.
 
     Told only what to write, a model may say a thing its own way and put the term somewhere else.
     Shown the term in the source as well, it may garble the rest. So both are tried, and the one
     that changes the fewest words wins. If neither works, the terms are protected like placeholders.
     """
-    terms = glossary.find(text)
+    bare = worker.query.options.bare
     first = checked((yield from worker.bare(text) if bare else worker.careful(text)), terms)
     missing = [term for term in terms if not term.is_met(first.text)]
     if not missing:
@@ -30,13 +28,13 @@ def with_terms(
 
     def cost(one: Translation) -> tuple[int, int]:
         changes = Levenshtein.distance(first.text.split(), one.text.split())
-        return harm(one) + _MISSED * _missing(one, terms), changes
+        return one.harm + _MISSED * _missing(one, terms), changes
 
     def is_sound(one: Translation | None) -> bool:
-        return one is not None and cost(one)[0] <= harm(first)
+        return one is not None and cost(one)[0] <= first.harm
 
     due = [(term.source, spelled(term, text)) for term in terms]
-    strict = replace(worker, required=(*due, *((target, target) for _, target in due)))
+    strict = worker.asking(required=(*due, *((target, target) for _, target in due)))
     tries: list[Translation | None]
     if bare:
         tries = [(yield from strict.bare(text))]

@@ -1,51 +1,71 @@
-"""The one way from text to translations. Files, audits and training all come through here."""
+"""The one way from text to translations. Files, the server, audits and training all come here."""
 
+import hashlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from unabridged.engine.options import EngineOptions
-from unabridged.errors import InputError, ModelError
-from unabridged.phrase.folder import fingerprint, is_phrase_model, load_phrase_model
-from unabridged.phrase.model import PhraseModel
+from unabridged.errors import ConfigError, InputError, ModelError
+from unabridged.phrase.folder import fingerprint, load_phrase_model
 from unabridged.phrase.options import RESCORING_WEIGHTS
 from unabridged.phrase.rescoring import Rescorer
+from unabridged.quality.options import EncoderOptions
 from unabridged.search.forced import Scores
-from unabridged.text.languages import Language
-from unabridged.text.lines import MAX_LINE_CHARACTERS, is_text
 from unabridged.text.windows import windows
 from unabridged.translate.adapt.glossary import Glossary
 from unabridged.translate.adapt.glossary_file import read_glossary
 from unabridged.translate.adapt.memory import Memory
-from unabridged.translate.backends.base import Backend
+from unabridged.translate.alignment import Links, align
+from unabridged.translate.backends.base import Adapting, Backend, Scoring
+from unabridged.translate.backends.loading import load_backend
 from unabridged.translate.backends.phrase_based import PhraseBased
-from unabridged.translate.context import TextPair, by_sentence
-from unabridged.translate.options import RATE, ContextOptions, TranslateOptions
+from unabridged.translate.context import by_sentence
+from unabridged.translate.inputs import Input, Progress, TextPair, checked_text, no_progress
+from unabridged.translate.masks import through_masks
+from unabridged.translate.options import RATE, ContextOptions, TranslateOptions, TranslatorOptions
+from unabridged.translate.pipeline import Pipeline
+from unabridged.translate.pivot import Pivot
+from unabridged.translate.rerank import Reranker
 from unabridged.translate.result import Translation
-from unabridged.translate.stream import Reading
-from unabridged.translate.window import Progress, Window
+from unabridged.translate.stream import Stream
 
-# A phrase-based model needs no torch, whose import takes seconds.
 if TYPE_CHECKING:
     from unabridged.engine.engine import Engine
     from unabridged.model.folder import Model
-    from unabridged.translate.adapt.dynamic_evaluation import Adaptation
-    from unabridged.translate.backends.neural import Neural
+    from unabridged.quality.estimator import Estimator
 
-
-class _NoNetworkError(ModelError, AttributeError):
-    """An AttributeError too, so that `hasattr` works on what only a network has."""
+Part = TypeVar("Part")
 
 
 class Translator:
     """A model for one language pair, ready to work. Threads may share it."""
 
-    def __init__(self, model: "Model | PhraseModel", options: EngineOptions | None = None) -> None:
-        self.backend = _backend(model, options or EngineOptions())
+    def __init__(
+        self, backend: Backend, options: TranslatorOptions | None = None, via: Backend | None = None
+    ) -> None:
+        """In a pivot, `via` translates into the language that `backend` goes on from."""
+        if via and (via.target.is_like(backend.target) or via.target.is_like(via.source)):
+            raise ConfigError("--via needs a third language; check --from, --via and --to")
+        self.backend, self.via = backend, via
+        self.options = options = options or TranslatorOptions()
+        self.source, self.target = (via or backend).source, backend.target
         self.glossary = Glossary()
         self.memory = Memory(self.source, self.target)
         self._fallback: Backend | None = None
         self._rescorer: Rescorer | None = None
+        self._lessons = hashlib.sha256()
+        if options.glossary:
+            self.load_glossary(options.glossary, options.encoding)
+        if options.adaptation:
+            self.load_adaptation(options.adaptation)
+        if options.memory:
+            self.memory.load(options.memory)
+        if options.fallback:
+            self.load_fallback(options.fallback)
+        if options.rescore:
+            self.load_rescorer(options.rescore, options.rescore_weights)
 
     @classmethod
     def load(
@@ -53,59 +73,20 @@ class Translator:
         model: str | Path | None = None,
         source: str | None = None,
         target: str | None = None,
-        *,
-        via: str | None = None,
-        via_model: str | Path | None = None,
         **options: Any,
     ) -> "Translator":
-        """Load a hub model or a folder. `options` are `precision`, `threads` and `device`.
+        """Load a hub model or a folder. `options` are those of `TranslatorOptions`.
 
         With `via`, `model` translates into that language, and `via_model`, or else `model` again,
         goes on from it.
         """
-        engine = EngineOptions(**options)
-        if via or via_model:
-            from unabridged.translate.pivot import Pivot
-
-            first = Translator.load(model, source, via, **options)
-            return Pivot(
-                first, Translator.load(via_model or model, str(first.target), target, **options)
-            )
-        if model and is_phrase_model(model):
-            return cls(load_phrase_model(model, source, target), engine)
-        from unabridged.model.folder import load_model
-
-        return cls(load_model(model, source, target), engine)
-
-    @property
-    def source(self) -> Language:
-        return self.backend.source
-
-    @property
-    def target(self) -> Language:
-        return self.backend.target
-
-    @property
-    def neural(self) -> bool:
-        """Only a neural model has `model`, `engine` and `adaptation`, or can `score`."""
-        return not isinstance(self.backend, PhraseBased)
-
-    @property
-    def adapts(self) -> bool:
-        """Whether its weights can learn from corrections."""
-        return self.neural and self._network("this").adapts
-
-    @property
-    def model(self) -> "Model":
-        return self._network("this").model
-
-    @property
-    def engine(self) -> "Engine":
-        return self._network("this").engine
-
-    @property
-    def adaptation(self) -> "Adaptation":
-        return self._network("adapting weights").adaptation
+        chosen = TranslatorOptions(**options)
+        engine = chosen.part(EngineOptions)
+        if not (chosen.via or chosen.via_model):
+            return cls(load_backend(model, source, target, engine), chosen)
+        via = load_backend(model, source, chosen.via, engine)
+        backend = load_backend(chosen.via_model or model, str(via.target), target, engine)
+        return cls(backend, chosen, via)
 
     def translate(
         self,
@@ -120,43 +101,63 @@ class Translator:
         With `prefixes`, each translation begins with the matching one. Texts with the same one of
         `docids` are a document.
         """
-        if prefixes is None or isinstance(texts, str):
-            return list(self.stream(texts, docids=docids, **options))
-        texts = list(texts)
-        if len(prefixes) != len(texts):
-            raise InputError(f"there are {len(texts)} texts but {len(prefixes)} prefixes")
-        ids = None if docids is None else list(docids)
-        return self.translate_window(texts, TranslateOptions(**options), 0, prefixes, docids=ids)
+        if prefixes is not None and not isinstance(texts, str):
+            texts = list(texts)
+            if isinstance(prefixes, str) or len(prefixes) != len(texts):
+                raise InputError(f"there are {len(texts)} texts; give a list of as many prefixes")
+        return list(self.stream(texts, prefixes=prefixes or (), docids=docids, **options))
 
     def stream(
-        self, texts: Iterable[str], *, docids: Iterable[Hashable] | None = None, **options: Any
+        self,
+        texts: Iterable[str],
+        *,
+        prefixes: Iterable[str] = (),
+        docids: Iterable[Hashable] | None = None,
+        progress: Progress = no_progress,
+        **options: Any,
     ) -> Iterator[Translation]:
         """As `translate`, in constant memory: texts are read a window at a time."""
         if isinstance(texts, str):
             raise InputError("texts is one string; put it in a list")
-        reading = Reading(self, TranslateOptions(**options), docids)
-        for window in windows(_checked(text, number) for number, text in enumerate(texts, 1)):
-            yield from reading.translate(window)
-        reading.finish()
+        chosen, starts = TranslateOptions(**options), iter(prefixes)
+        translate = partial(self.translate_inputs, options=chosen, progress=progress)
+        stream = Stream(translate, docids, one_document=bool(chosen.context))
+        for window in windows(checked_text(text, number) for number, text in enumerate(texts, 1)):
+            yield from stream.translate(window, starts)
+        stream.finish()
 
-    def translate_window(
-        self,
-        texts: Sequence[str],
-        options: TranslateOptions,
-        first: int = 0,
-        prefixes: Sequence[str] | None = None,
-        progress: Progress = lambda _: None,
-        docids: Sequence[Hashable] | None = None,
-        before: Sequence[TextPair] = (),
+    def translate_inputs(
+        self, inputs: Sequence[Input], options: TranslateOptions, progress: Progress = no_progress
     ) -> list[Translation]:
-        """Translate texts that are all in memory. `first` counts the texts that came before.
+        """Translate texts that are all in memory. The estimate comes last, on the final text."""
+        found = self._draft(inputs, options, progress)
+        if not (options.estimate or options.rerank or options.retry_below):
+            return found
+        reranker = Reranker(self.estimator, options, self.backend.widened, self._draft)
+        return reranker.rerank(inputs, found)
 
-        `before` holds those, with their translations, that are in the first text's document.
-        """
-        window = Window(
-            self.backend, options, self.glossary, self.memory, self._fallback, self._rescorer
-        )
-        return window.translate(texts, first, prefixes, progress, docids, before)
+    def _draft(
+        self, inputs: Sequence[Input], options: TranslateOptions, progress: Progress = no_progress
+    ) -> list[Translation]:
+        ends = Pipeline(self.backend, self.memory, self.glossary, self._fallback, self._rescorer)
+        steps: Pipeline | Pivot = ends
+        if self.via:
+            first, second = (
+                Pipeline(one, Memory(one.source, one.target)) for one in (self.via, self.backend)
+            )
+            steps = Pivot(first, second, ends)
+        return through_masks(steps.translate, self.memory, inputs, options, progress)
+
+    def align(self, source: Sequence[str], target: Sequence[str]) -> Links:
+        """Link the words of a translation to those of its source."""
+        return (align if self.via else self.backend.align)(source, target)
+
+    @cached_property
+    def estimator(self) -> "Estimator":
+        from unabridged.quality.estimator import Estimator
+
+        given = self.options.part(EncoderOptions).given() | self.options.part(EngineOptions).given()
+        return Estimator.load(str(self.source), str(self.target), **given)
 
     def score(
         self,
@@ -176,11 +177,22 @@ class Translator:
         if before is not None and len(before) != len(sources):
             raise InputError(f"there are {len(sources)} sources but {len(before)} contexts")
         numbered = enumerate(zip(sources, targets, strict=True), first + 1)
-        pairs = [
-            (_checked(one, number), _checked(other, number)) for number, (one, other) in numbered
-        ]
-        network = self._network("scoring a given translation")
-        return network.score(pairs, first, before, ContextOptions(**options))
+        pairs = [(checked_text(one, n), checked_text(other, n)) for n, (one, other) in numbered]
+        scorer = self._scorer("scoring a given translation")
+        return scorer.score(pairs, first, before, ContextOptions(**options))
+
+    @property
+    def model(self) -> "Model":
+        return self._scorer("this").model
+
+    @property
+    def engine(self) -> "Engine":
+        return self._scorer("this").engine
+
+    @property
+    def adapts(self) -> bool:
+        """Whether its weights can learn from corrections."""
+        return bool(self.backend.adapter and not self.via)
 
     def learn(
         self,
@@ -192,27 +204,28 @@ class Translator:
         rate: float = RATE,
     ) -> None:
         """Learn from a correction: remember it, and with `weights` adapt a network to it."""
-        _checked(source, 1), _checked(post_edit, 2)
+        pair = checked_text(source, 1), checked_text(post_edit, 2)
         if remember:
-            self.memory.add(source, post_edit)
+            self.memory.add(*pair)
         if weights and (self.adapts or not remember):
-            self.adaptation.learn(
-                by_sentence([(source, post_edit)], self.source, self.target), rate
-            )
+            self._adapter().learn(by_sentence([pair], self.source, self.target), rate)
+            self._lessons.update(repr((pair, rate)).encode())
 
     def save_adaptation(self, path: str | Path) -> None:
         """Write all that was learned, the memory too, to one file."""
-        self._network("an adaptation").save_adaptation(Path(path), self.memory)
+        self._adapter().save_adaptation(Path(path), self.memory)
 
     def load_adaptation(self, path: str | Path) -> None:
         """Take up the weights that `save_adaptation` wrote, and add its memory to this one."""
-        self._network("an adaptation").load_adaptation(Path(path), self.memory)
+        self._adapter().load_adaptation(Path(path), self.memory)
+        with Path(path).open("rb") as stream:
+            self._lessons = hashlib.file_digest(stream, "sha256")
 
     def reset(self) -> None:
         """Go back to the base model and an empty memory. The glossary stays."""
         if self.adapts:
-            self.adaptation.reset()
-        self.memory = Memory(self.source, self.target)
+            self._adapter().reset()
+        self.memory, self._lessons = Memory(self.source, self.target), hashlib.sha256()
 
     def load_glossary(self, path: str | Path, encoding: str = "utf-8") -> None:
         """Use the terms of a CSV or TSV file, in place of any others."""
@@ -220,6 +233,8 @@ class Translator:
 
     def load_fallback(self, folder: str | Path) -> None:
         """Let this phrase-based model translate the sentences that two tries leave flagged."""
+        if self.via:
+            raise ConfigError("--fallback needs a direct model; leave out --via")
         model = load_phrase_model(folder, str(self.source), str(self.target))
         self._fallback = PhraseBased(model, EngineOptions())
 
@@ -227,39 +242,32 @@ class Translator:
         self, folder: str | Path, weights: Sequence[float] = RESCORING_WEIGHTS
     ) -> None:
         """Choose among a network's outputs with the help of this phrase-based model."""
-        self._network("rescoring")
+        self._scorer("rescoring")
         model = load_phrase_model(folder, str(self.source), str(self.target))
         self._rescorer = Rescorer(model, weights)
 
     def fingerprint(self) -> str:
-        """Changes with the models, and with how they run."""
-        parts = [backend.fingerprint() for backend in (self.backend, self._fallback) if backend]
-        if self._rescorer:
-            parts.append(f"{fingerprint(self._rescorer.model)} {self._rescorer.weights}")
-        return " ".join(parts)
+        """A digest of all that decides a translation, but for a call's own options."""
+        rescorer = self._rescorer
+        parts = (
+            [one.fingerprint for one in (self.via, self.backend, self._fallback) if one],
+            rescorer and (fingerprint(rescorer.model), rescorer.weights),
+            self._lessons.hexdigest(),
+            self.glossary.entries(),
+            list(self.memory.pairs()),
+            self.options.part(EncoderOptions).given(),
+        )
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
-    def _network(self, job: str) -> "Neural":
-        if not self.neural:
-            raise _NoNetworkError(f"{self._kind()}, and {job} needs a neural model")
-        return cast("Neural", self.backend)
+    def _scorer(self, job: str) -> Scoring:
+        return self._part(self.backend.scorer, f"{job} needs a neural model")
 
-    def _kind(self) -> str:
-        return f"model {self.backend.name} is phrase-based"
+    def _adapter(self) -> Adapting:
+        return self._part(self.backend.adapter, "adapting needs a neural model, a Transformer")
 
-
-def _backend(model: "Model | PhraseModel", options: EngineOptions) -> Backend:
-    if isinstance(model, PhraseModel):
-        return PhraseBased(model, options)
-    from unabridged.translate.backends.neural import Neural
-
-    return Neural(model, options)
-
-
-def _checked(text: str, number: int) -> str:
-    if not isinstance(text, str):
-        raise InputError(f"text {number} is {type(text).__name__}, not a string")
-    if len(text) > MAX_LINE_CHARACTERS:
-        raise InputError(f"text {number} is over {MAX_LINE_CHARACTERS:,} characters; split it")
-    if not is_text(text):
-        raise InputError(f"text {number} holds NUL or a lone surrogate; decode it properly first")
-    return text
+    def _part(self, part: Part | None, need: str) -> Part:
+        if self.via:
+            raise ModelError(f"{need}, not two in a pivot; leave out --via")
+        if part is None:
+            raise ModelError(f"{need}, which model {self.backend.name} is not")
+        return part

@@ -7,7 +7,6 @@ kinds of placeholder, their order, a plural's number, keyboard accelerators and 
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 import regex
 
@@ -32,10 +31,10 @@ _FRESH = re.compile(r"\{\d+\}")
 _GLUE = regex.compile(r"[^\w\s]{1,3}")
 
 
-class Hidden:
-    """With `disguised`, all that must survive gets a name that the translator surely protects."""
+class SegmentMask:
+    """When `strict`, all that must survive gets a name that the translator surely protects."""
 
-    def __init__(self, segment: Segment, disguised: bool = False) -> None:
+    def __init__(self, segment: Segment, strict: bool = False) -> None:
         self._segment = segment
         self._plain = text = segment.plain()
         self._accelerator = ""
@@ -43,9 +42,13 @@ class Hidden:
             text, self._accelerator = layout.without_accelerator(text, segment.syntax)
         self._layout = None if segment.running else layout.Layout(text, segment.syntax)
         text = self._layout.text if self._layout else text
-        spans = _kept_spans(segment, text, disguised)
+        spans = _kept_spans(segment, text, strict)
         self._kept = [text[span.start : span.end] for span in spans]
-        self._names = self._name(text, disguised)
+        self._names = self._name(text, strict)
+        backwards = [*reversed(range(len(spans)))]
+        self.ordered = strict and bool(
+            count_pairs(text) or _in_order(self._kept, backwards, segment.syntax) is None
+        )
         self.text = splice(
             text,
             ((span.start, span.end, name) for span, name in zip(spans, self._names, strict=True)),
@@ -76,17 +79,14 @@ class Hidden:
             return None
         return None if placeholders.placeholder_problem(self._plain, text, syntax) else text
 
-    def gaps(self) -> list[str]:
-        """The text before, between and after what must survive."""
-        edges = [
-            0,
-            *(e for one in self._occurrences(self.text) for e in one.span()),
-            len(self.text),
-        ]
-        return [self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    def accepts(self, translation: str) -> bool:
+        # Plural forms may share a source.
+        return (self._segment.count or 1) == 1 and not placeholders.placeholder_problem(
+            self._plain, translation, self._segment.syntax
+        )
 
-    def around(self, gaps: Sequence[str]) -> str:
-        return "".join(gap + name for gap, name in zip(gaps, [*self._names, ""], strict=True))
+    def strictest(self) -> "SegmentMask":
+        return SegmentMask(self._segment, strict=True)
 
     def _occurrences(self, text: str) -> list[re.Match[str]]:
         if not self._names:
@@ -100,14 +100,14 @@ class Hidden:
         found = re.finditer("|".join([*choices, _FRESH.pattern]), text)
         return [one for one in found if one[0] in names]
 
-    def _name(self, text: str, disguised: bool) -> list[str]:
+    def _name(self, text: str, strict: bool) -> list[str]:
         used = set(_FRESH.findall(text))
         fresh = (name for number in itertools.count(1) if (name := f"{{{number}}}") not in used)
         count, times = self._segment.count, Counter(self._kept)
         counts = [kept for kept in self._kept if placeholders.is_count(kept)]
         names = []
         for kept in self._kept:
-            if disguised:
+            if strict:
                 names.append(next(fresh))
             elif count is not None and counts == [kept] and str(count) not in text:
                 # A real number makes the model choose the noun's form.

@@ -6,6 +6,7 @@ import regex
 
 from unabridged.formats import TAG, Segment, add_tags, markup
 from unabridged.text.sentences import split_sentences
+from unabridged.translate.inputs import Input
 from unabridged.translate.options import TranslateOptions
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def _open_sentence(translator: "Translator", source: str, begun: str) -> tuple[s
 
 def _rest(translator: "Translator", source: str, begun: str, options: TranslateOptions) -> str:
     ending = _end_of_word(translator, source, begun)
-    [found] = translator.translate_window([source], options, prefixes=[begun + ending])
+    [found] = translator.translate_inputs([Input(source, prefix=begun + ending)], options)
     return ending + (_following(found.text, begun + ending) or "")
 
 
@@ -57,9 +58,9 @@ def _end_of_word(translator: "Translator", source: str, begun: str) -> str:
     """
     if not (translator.target.spaced and (half := _LAST_WORD.search(begun))):
         return ""
-    sentence = split_sentences(source, translator.source)[:1] or [source]
-    search = _GUESSES if translator.neural else TranslateOptions(nbest=_GUESSES.nbest)
-    [found] = translator.translate_window(sentence, search, prefixes=[begun[: half.start()]])
+    sentence = (split_sentences(source, translator.source) or [source])[0]
+    search = _GUESSES if translator.backend.scorer else TranslateOptions(nbest=_GUESSES.nbest)
+    [found] = translator.translate_inputs([Input(sentence, prefix=begun[: half.start()])], search)
     rests = (_following(one.text, begun) for one in (found, *found.alternatives))
     return next((str(_LETTERS.match(rest)[0]) for rest in rests if rest is not None), "")
 

@@ -22,6 +22,6 @@ def doubt_of_quality(quality: float) -> float:
     return 1 - quality / 100
 
 
-def doubt_of_model(log_prob: float, translation: str) -> float:
+def doubt_of_model(log_prob: float | None, translation: str) -> float:
     """Stands in where there is no estimate: one less the probability of an average word."""
-    return 1 - math.exp(min(log_prob, 0) / max(1, len(words(translation))))
+    return 1 - math.exp(min(log_prob or 0, 0) / max(1, len(words(translation))))

@@ -13,7 +13,7 @@ from functools import partial
 from rapidfuzz import fuzz, process
 
 from unabridged.errors import UnabridgedError
-from unabridged.formats import translate_segments
+from unabridged.formats.translating import translate_document
 from unabridged.serve.http.errors import NotFound
 from unabridged.serve.pool import ModelPool
 from unabridged.serve.review.findings import SharedEstimator, first_findings, with_estimate
@@ -107,11 +107,9 @@ class ReviewWorker:
 
     def _translate(self, batch: Batch) -> None:
         entries = _within_budget(batch.entries)
-        # Only segments that follow one another are each other's context.
-        docids = [str(entry.number - place) for place, entry in enumerate(entries)]
-        segments = [entry.segment for entry in entries]
+        segments = {entry.number: entry.segment for entry in entries}
         with self._models.use(batch.pair) as translator:
-            found = translate_segments(translator, segments, self._options, docids=docids)
+            found = translate_document(translator, segments, self._options).values()
         self._store.put_translations(batch.document, list(map(_translated, entries, found)))
 
     def _estimate(self) -> bool:

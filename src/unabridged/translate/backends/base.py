@@ -1,78 +1,145 @@
-"""What `Translator` needs of a kind of model. Splitting, protection and checks serve all kinds."""
+"""A backend is a kind of model. Splitting, masking, checks and second tries serve every kind."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from unabridged.search.driver import Task
-from unabridged.search.options import SearchOptions
-from unabridged.search.scorer import NO_CONTEXT, Context
-from unabridged.search.steering import Bonuses
+from unabridged.search.forced import Scores
 from unabridged.text.languages import Language
-from unabridged.translate.adapt.memory import Match
-from unabridged.translate.context import TextPair
-from unabridged.translate.options import TranslateOptions
+from unabridged.translate import alignment
+from unabridged.translate.adapt.memory import Match, Memory
+from unabridged.translate.inputs import TextPair
+from unabridged.translate.options import ContextOptions, TranslateOptions
 from unabridged.translate.protection import Masker
+
+if TYPE_CHECKING:
+    from unabridged.engine.engine import Engine
+    from unabridged.model.folder import Model
+
+SECOND_TRY_DRAFTS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class Query:
-    """One search for the translations of one sentence."""
+    """A request for the translations of one sentence. A backend uses what it can of it."""
 
     source: str
-    options: SearchOptions
+    options: TranslateOptions
     seed: Sequence[int] = ()
     prefix: str = ""
-    context: Context = NO_CONTEXT
-    bonuses: Bonuses | None = None
+    history: Sequence[TextPair] = ()
+    """The sentences before it in its document, with their translations."""
+    matches: Sequence[Match] = ()
+    """The memory's near matches, the closest first."""
+    terms: Sequence[TextPair] = ()
+    """The glossary's entries that occur in it."""
     required: Sequence[TextPair] = ()
-    """Words of the source, and what they must become."""
-    bare: bool = False
+    """Words of the source, and what they must become, since an earlier try lacked a term."""
     again: bool = False
-    """Whether this is the second try."""
+    """The first try had a fault, so this one should look further."""
+
+    @property
+    def wanted(self) -> int:
+        """The most drafts that will be read."""
+        return SECOND_TRY_DRAFTS if self.again else self.options.nbest
 
 
 class Draft(NamedTuple):
     text: str
-    log_prob: float
-    score: float
+    log_prob: float | None = None
+    score: float = 0.0
     flags: tuple[str, ...] = ()
     """The faults that only the model knows of."""
 
 
-class Reads(Protocol):
-    """Turns earlier sentences and their translations into a model's context."""
+class Scoring(Protocol):
+    """A network whose probabilities can be read: all searches, `score` and `audit` work on it."""
 
-    @property
-    def sentences(self) -> int: ...
+    model: "Model"
+    engine: "Engine"
 
-    def context(self, history: Sequence[TextPair], text: str) -> Context: ...
+    def score(
+        self,
+        pairs: Sequence[TextPair],
+        first: int,
+        before: Sequence[Sequence[TextPair]] | None,
+        options: ContextOptions,
+    ) -> list[Scores]: ...
 
 
-class Backend(Protocol):
-    name: str
-    source: Language
-    target: Language
-    masker: Masker
-    room: int
-    """The most source tokens that it reads."""
+class Adapting(Protocol):
+    """Weights that learn from corrections. Their file holds the memory too."""
 
-    def count(self, text: str) -> int:
-        """The tokens in a source text."""
+    def learn(self, pairs: Sequence[TextPair], rate: float) -> None: ...
 
-    def reader(self, options: TranslateOptions) -> Reads:
-        """This comes before any work, and refuses options that the model cannot follow."""
+    def reset(self) -> None: ...
 
-    def guidance(
-        self, source: str, matches: Sequence[Match], weight: float
-    ) -> Task[Bonuses | None]:
-        """What draws a search towards the memory's near matches."""
+    def save_adaptation(self, path: Path, memory: Memory) -> None: ...
+
+    def load_adaptation(self, path: Path, memory: Memory) -> None: ...
+
+
+class Backend:
+    """A new backend implements `translate`, and overrides whatever else it can do better."""
+
+    max_source_tokens = 1024
+    threads = 1
+    """How many calls of `translate` may run at once."""
+    scorer: Scoring | None = None
+    adapter: Adapting | None = None
+
+    def __init__(self, name: str, source: Language, target: Language) -> None:
+        self.name, self.source, self.target = name, source, target
+
+    def translate(self, query: Query) -> list[Draft]:
+        """Up to `query.wanted` translations, the best first."""
+        raise NotImplementedError
 
     def search(self, query: Query) -> Task[list[Draft]]:
-        """Up to `nbest` translations, the best first."""
+        """`translate` as a task. A backend that decodes in batches yields its jobs from here."""
+        yield from ()
+        return self.translate(query)
 
     def run(self, tasks: Sequence[Task[None]]) -> None:
         """Run tasks that are made of this backend's searches, side by side."""
+        workers = ThreadPoolExecutor(self.threads)
+        try:
+            list(workers.map(list, tasks))
+        finally:
+            workers.shutdown(cancel_futures=True)
 
+    def check_options(self, options: TranslateOptions) -> None:
+        """Refuse options that the model cannot follow. This comes before any work."""
+
+    def context_sentences(self, options: ContextOptions) -> int:
+        """How many earlier sentences it reads. With none, a document's all go side by side."""
+        return 0
+
+    def widened(self, options: TranslateOptions, count: int) -> TranslateOptions:
+        """The options under which it offers so many varied candidates."""
+        return options.replace(search="beam", nbest=count)
+
+    def count(self, text: str) -> int:
+        """The tokens in a source text. Lacking a tokenizer, take four bytes for one."""
+        return len(text.encode()) // 4
+
+    def reads(self, text: str) -> bool:
+        """Whether the model has every character of this source text."""
+        return True
+
+    @cached_property
+    def masker(self) -> Masker:
+        return Masker(self)
+
+    def align(self, source: Sequence[str], target: Sequence[str]) -> alignment.Links:
+        """Link the words of a translation to those of its source."""
+        return alignment.align(source, target)
+
+    @property
     def fingerprint(self) -> str:
-        """Changes with anything that changes the translations."""
+        """Changes with the weights."""
+        return self.name

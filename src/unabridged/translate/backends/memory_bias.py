@@ -20,15 +20,17 @@ def guidance(
     model: Model, source: str, matches: Sequence[Match], weight: float
 ) -> Task[Bonuses | None]:
     """Lean towards the matches' translations, except where they render words that changed."""
+    if not matches:
+        return None
     vocabulary, usable = model.vocabulary, []
-    ours = vocabulary.encode_source(source)
+    given = vocabulary.encode_source(source)
     for match in matches:
-        theirs = vocabulary.encode_source(match.source)
+        matched = vocabulary.encode_source(match.source)
         target = vocabulary.encode_target(match.target)
-        longest = max(len(ours), len(theirs))
+        longest = max(len(given), len(matched))
         if longest <= model.max_source_length and len(target) <= model.max_target_length:
-            then = yield Job(theirs, force(target))
-            now = yield Job(ours, force(target))
+            then = yield Job(matched, force(target))
+            now = yield Job(given, force(target))
             steps = zip(target, then.token_log_probs, now.token_log_probs, strict=False)
             kept = [token if old - new < _MOST_LOST else _STALE for token, old, new in steps]
             usable.append((kept, match.similarity))

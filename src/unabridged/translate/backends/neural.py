@@ -2,75 +2,88 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
-from unabridged.errors import InputError, ModelError
+from unabridged.errors import InputError
 from unabridged.model.folder import Model
 from unabridged.search.driver import Job, Task
 from unabridged.search.forced import Scores, force_each
+from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import NO_CONTEXT, Hypothesis
-from unabridged.search.steering import Bonuses
 from unabridged.translate.adapt.dynamic_evaluation import Adaptation
-from unabridged.translate.adapt.memory import Match, Memory
+from unabridged.translate.adapt.memory import Memory
 from unabridged.translate.adapt.state_file import load_learned, save_learned
-from unabridged.translate.backends.base import Draft, Query
+from unabridged.translate.alignment import Links, align
+from unabridged.translate.backends.base import SECOND_TRY_DRAFTS, Backend, Draft, Query
 from unabridged.translate.backends.memory_bias import guidance
+from unabridged.translate.backends.neural_context import ContextEncoder, lost_its_place
 from unabridged.translate.backends.unknown_letters import Likings, Speller
-from unabridged.translate.context import Reader, TextPair, worth_keeping
-from unabridged.translate.options import ContextOptions
+from unabridged.translate.context import worth_keeping
+from unabridged.translate.inputs import TextPair
+from unabridged.translate.options import ContextOptions, TranslateOptions
 from unabridged.translate.protection import Masker
 
+# A second try looks further from the model's first choice, for an output without the fault.
+_SECOND_TRY = SearchOptions(beam=4, nbest=SECOND_TRY_DRAFTS, max_gap=2.5, max_lag=4)
+# Nats below its step's best that a token of a candidate may lie. The default leaves few to choose.
+_WIDER_GAP = 2.0
 
-class Neural:
+
+class Neural(Backend):
     def __init__(self, model: Model, options: EngineOptions) -> None:
-        self.model = model
-        self.engine = Engine(model, options)
-        self.name, self.room = model.name, model.max_source_length
-        self.source, self.target = model.vocabulary.source, model.vocabulary.target
+        super().__init__(model.name, model.vocabulary.source, model.vocabulary.target)
+        self.model, self.engine = model, Engine(model, options)
+        self.max_source_tokens = model.max_source_length
         self.masker = Masker(model.vocabulary)
-        self.adapts = model.arch == "transformer"
-        self._adaptation = Adaptation(model, self.engine, self.masker) if self.adapts else None
+        self.scorer = self
         self._speller = Speller(model.vocabulary)
-
-    @property
-    def adaptation(self) -> Adaptation:
-        if self._adaptation is None:
-            raise ModelError(f"model {self.name} is {self.model.arch}; only a Transformer adapts")
-        return self._adaptation
+        if model.arch == "transformer":
+            self.adapter = self
+            self._adaptation = Adaptation(model, self.engine, self.masker)
 
     def count(self, text: str) -> int:
         return len(self.model.vocabulary.encode_source(text))
 
-    def reader(self, options: ContextOptions) -> Reader:
-        return Reader.of(self.model, self.masker, options)
+    def context_sentences(self, options: ContextOptions) -> int:
+        return ContextEncoder.of(self.model, self.masker, options).sentences
 
-    def guidance(
-        self, source: str, matches: Sequence[Match], weight: float
-    ) -> Task[Bonuses | None]:
-        return guidance(self.model, source, matches, weight)
+    def widened(self, options: TranslateOptions, count: int) -> TranslateOptions:
+        if options.search in ("sample", "mbr"):
+            return options.replace(nbest=count, seed=options.seed + 1)
+        gap = _WIDER_GAP if options.max_gap is None else options.max_gap
+        beam = max(count, options.beam)
+        return options.replace(search="beam", beam=beam, nbest=count, max_gap=gap)
 
     def search(self, query: Query) -> Task[list[Draft]]:
-        vocabulary = self.model.vocabulary
+        vocabulary, options = self.model.vocabulary, query.options
+        context = ContextEncoder.of(self.model, self.masker, options).context(
+            query.history, query.source
+        )
+        bonuses = yield from guidance(self.model, query.source, query.matches, options.match_weight)
+        search: SearchOptions = options
+        if query.again:
+            search = _SECOND_TRY.replace(min_ratio=options.min_ratio, max_ratio=options.max_ratio)
         forced = vocabulary.encode_target(query.prefix) if query.prefix else []
         given = vocabulary.encode_source(query.source)
         required = [vocabulary.encode_target(due) for due in sorted({d for _, d in query.required})]
         found: list[Hypothesis] = yield self.engine.planner.job(
             given,
-            query.options,
+            search,
             prefix=forced,
             avoid=[vocabulary.unknown] if query.again and vocabulary.unknown is not None else [],
             seed=query.seed,
-            context=query.context,
-            bonuses=query.bonuses,
+            context=context,
+            bonuses=bonuses,
             required=[phrase for phrase in required if vocabulary.unknown not in phrase],
             joiners=self._speller.joiners if required else None,
         )
         drafts = []
-        for hypothesis in found[: query.options.nbest]:
+        for hypothesis in found[: search.nbest]:
             tokens = hypothesis.tokens
-            likings = [] if query.bare else (yield from self._speller.likings(given, tokens))
+            likings = [] if options.bare else (yield from self._speller.likings(given, tokens))
             text, lacking = self._spell(tokens, query.prefix, forced, likings)
             faults = {
                 "unknown_token": lacking,
@@ -79,13 +92,23 @@ class Neural:
             }
             flags = tuple(flag for flag, present in faults.items() if present)
             drafts.append(Draft(text, hypothesis.log_prob, hypothesis.score, flags))
+        forced_context = context.joined and not options.bare
+        if drafts and forced_context and lost_its_place(query.source, drafts[0].text):
+            return []
         return drafts
 
     def run(self, tasks: Sequence[Task[None]]) -> None:
         self.engine.run_tasks(tasks, lambda _: None)
 
+    def align(self, source: Sequence[str], target: Sequence[str]) -> Links:
+        if self.model.arch != "transformer":
+            return align(source, target)
+        with self.engine.torch_threads():
+            return align(source, target, self.model)
+
+    @cached_property
     def fingerprint(self) -> str:
-        return f"{self.model.fingerprint()} {self.engine.precision}"
+        return self.model.fingerprint()
 
     def score(
         self,
@@ -94,7 +117,8 @@ class Neural:
         before: Sequence[Sequence[TextPair]] | None,
         options: ContextOptions,
     ) -> list[Scores]:
-        model, reader, rows = self.model, self.reader(options), []
+        model, rows = self.model, []
+        encoder = ContextEncoder.of(model, self.masker, options)
         for number, (source, target) in enumerate(pairs, first + 1):
             given = model.vocabulary.encode_source(source)
             wanted = model.vocabulary.encode_target(target)
@@ -110,7 +134,7 @@ class Neural:
                     "source, so its probability is zero; leave the line out"
                 )
             earlier = before[number - first - 1] if before else ()
-            context = reader.context([pair for pair in earlier if worth_keeping(*pair)], source)
+            context = encoder.context([pair for pair in earlier if worth_keeping(*pair)], source)
             fits = len(wanted) + context.size <= model.max_target_length
             rows.append(((given, context if fits else NO_CONTEXT), wanted))
         jobs = [
@@ -119,11 +143,17 @@ class Neural:
         ]
         return [scores for rivals in self.engine.run(jobs) for scores in rivals]
 
+    def learn(self, pairs: Sequence[TextPair], rate: float) -> None:
+        self._adaptation.learn(pairs, rate)
+
+    def reset(self) -> None:
+        self._adaptation.reset()
+
     def save_adaptation(self, path: Path, memory: Memory) -> None:
-        save_learned(path, self.adaptation, memory)
+        save_learned(path, self._adaptation, memory)
 
     def load_adaptation(self, path: Path, memory: Memory) -> None:
-        load_learned(path, self.adaptation, memory)
+        load_learned(path, self._adaptation, memory)
 
     def _spell(
         self, tokens: tuple[int, ...], prefix: str, forced: list[int], likings: Likings

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import regex
 from rapidfuzz.distance import Levenshtein
@@ -14,15 +14,11 @@ from unabridged.phrase.folder import fingerprint
 from unabridged.phrase.model import LONGEST_SOURCE, Output, PhraseModel
 from unabridged.phrase.options import usable_threads
 from unabridged.phrase.words.tokens import bare
-from unabridged.search.driver import Task
 from unabridged.search.options import SearchOptions
-from unabridged.search.scorer import NO_CONTEXT, Context
 from unabridged.text.words import word_spans
-from unabridged.translate.adapt.memory import Match
-from unabridged.translate.backends.base import Draft, Query
-from unabridged.translate.context import TextPair
+from unabridged.translate.backends.base import Backend, Draft, Query
+from unabridged.translate.inputs import TextPair
 from unabridged.translate.options import TranslateOptions
-from unabridged.translate.protection import Masker
 
 _USUAL = SearchOptions()
 _LARGEST_STACK = 2048
@@ -41,54 +37,33 @@ _SIGN = regex.compile(r"[\p{P}\p{S}]")
 _CAPITALISES_NOUNS = {"de", "lb"}
 
 
-class PhraseBased:
-    """It is its own reader of documents, and reads nothing of them."""
-
-    room = LONGEST_SOURCE
-    sentences = 0
+class PhraseBased(Backend):
+    max_source_tokens = LONGEST_SOURCE
 
     def __init__(self, model: PhraseModel, options: EngineOptions) -> None:
-        self.model, self.name = model, model.name
-        self.source, self.target = model.source.language, model.target.language
-        self.masker = Masker(self)
-        self.threads = usable_threads(options.threads)
-
-    def reads(self, text: str) -> bool:
-        """Whatever it does not know, it copies."""
-        return True
+        super().__init__(model.name, model.source.language, model.target.language)
+        self.model, self.threads = model, usable_threads(options.threads)
 
     def count(self, text: str) -> int:
         return len(self.model.source.read(text))
 
-    def reader(self, options: TranslateOptions) -> "PhraseBased":
+    def check_options(self, options: TranslateOptions) -> None:
         for name, harmless in _FOR_NETWORKS.items():
             if (value := getattr(options, name)) not in harmless:
                 raise ConfigError(
                     f"model {self.name} is phrase-based, and --{name.replace('_', '-')} "
                     f"{value} needs a neural model; leave it out"
                 )
-        return self
 
-    def context(self, history: Sequence[TextPair], text: str) -> Context:
-        return NO_CONTEXT
-
-    def guidance(self, source: str, matches: Sequence[Match], weight: float) -> Task[None]:
-        yield from ()
-
-    def search(self, query: Query) -> Task[list[Draft]]:
-        """It yields no job, as the decoder needs no batch."""
-        yield from ()
+    def translate(self, query: Query) -> list[Draft]:
         source, terms = _hide_terms(query.source, query.required)
-        wanted = query.options.nbest
+        wanted, options = query.wanted, _USUAL if query.again else query.options
         count = max(wanted, _TRIED_FOR_A_PREFIX) if query.prefix else wanted
-        found = self.model.translate(source, count, stack_size(query.options))
+        found = self.model.translate(source, count, stack_size(options))
         drafts = [self._draft(output, terms) for output in found]
         return _after_prefix(query.prefix, drafts)[:wanted] if query.prefix else drafts
 
-    def run(self, tasks: Sequence[Task[None]]) -> None:
-        with ThreadPoolExecutor(self.threads) as workers:
-            list(workers.map(list, tasks))
-
+    @cached_property
     def fingerprint(self) -> str:
         return fingerprint(self.model)
 

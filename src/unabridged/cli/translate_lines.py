@@ -1,0 +1,80 @@
+"""`unabridged translate`, for text that is read a line at a time."""
+
+import itertools
+import sys
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import typer
+
+from unabridged.cli.console import as_json, note, progress
+from unabridged.text.flags import explained
+from unabridged.text.output import write_text
+from unabridged.translate.inputs import no_progress
+from unabridged.translate.lines import LineJob, LineOptions, Windows
+from unabridged.translate.options import TranslateOptions
+from unabridged.translate.result import Translation
+
+if TYPE_CHECKING:
+    from unabridged.translate.translator import Translator
+
+_LINES_NAMED = 20
+
+
+def translate_lines(
+    load: Callable[[], "Translator"],
+    file: Path | None,
+    output: Path | None,
+    lines: LineOptions,
+    options: TranslateOptions,
+    encoding: str,
+    json: bool,
+) -> int:
+    """Returns how many lines have flags."""
+    job = LineJob(file, output, lines, encoding)
+    translator = load()
+    with ExitStack() as stack:
+        typing = file is None and sys.stdin.isatty()
+        advance = no_progress if typing else stack.enter_context(progress("lines", job.total))
+        windows = stack.enter_context(job.run(translator, options, advance))
+        if windows is None:
+            raise typer.Exit
+        stream = stack.enter_context(write_text(output)) if output else sys.stdout
+        return _write(windows, stream, json, options.nbest > 1)
+
+
+def _write(windows: Windows, stream: IO[str], json: bool, nbest: bool) -> int:
+    """Write every result and report the flags. Returns how many lines have any."""
+    numbers = itertools.count(1)
+    counts: Counter[str] = Counter()
+    flagged = 0
+    for window in windows:
+        warnings = []
+        for line, number in zip(window, numbers, strict=False):
+            stream.write(_format(line, number, json, nbest))
+            counts.update(line.flags)
+            flagged += bool(line.flags)
+            if line.flags and flagged <= _LINES_NAMED:
+                warnings.append(f"line {number}: {explained(line.flags)}")
+        stream.flush()
+        for warning in warnings:
+            note(warning)
+    if flagged:
+        kinds = ", ".join(f"{count} {flag}" for flag, count in counts.most_common())
+        more = " --json gives every line's flags." if flagged > _LINES_NAMED and not json else ""
+        note(f"Lines to check: {flagged} of {next(numbers) - 1} ({kinds}).{more}")
+    return flagged
+
+
+def _format(translation: Translation, number: int, json: bool, nbest: bool) -> str:
+    if json:
+        return as_json(translation.as_dict(nbest)) + "\n"
+    if not nbest:
+        return translation.text + "\n"
+    return "".join(
+        f"{number}\t{'' if one.log_prob is None else f'{one.log_prob:.4f}'}\t{one.text}\n"
+        for one in translation.nbest
+    )

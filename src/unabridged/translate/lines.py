@@ -1,0 +1,126 @@
+"""Translating plain text line for line, from a pipe or a file of any size."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pydantic import ConfigDict, Field
+
+from unabridged.errors import ConfigError, InputError
+from unabridged.text.lines import count_lines, read_lines
+from unabridged.text.output import check_apart, digest_file
+from unabridged.text.windows import WINDOW_LINES, windows, with_pauses
+from unabridged.translate.adapt.online import LearningOptions, learn_line
+from unabridged.translate.inputs import Progress, no_progress
+from unabridged.translate.options import TranslateOptions
+from unabridged.translate.result import Translation
+from unabridged.translate.shards import translate_in_parts
+from unabridged.translate.stream import Stream
+
+if TYPE_CHECKING:
+    from unabridged.translate.translator import Translator
+
+Windows = Iterator[list[Translation]]
+
+
+class LineOptions(LearningOptions):
+    model_config = ConfigDict(title="Plain text")
+
+    prefix: str = Field("", description="Begin every translation with this text.")
+    resume: bool = Field(False, description="Keep finished parts, so that a killed run can go on.")
+    docids: Path | None = Field(None, description="Each line's document. It is the line's context.")
+
+    @property
+    def in_parts(self) -> bool:
+        return self.resume or int(os.environ.get("WORLD_SIZE", 1)) > 1
+
+
+class LineJob:
+    """Files that were found fit for the job. No model is needed before `run`."""
+
+    def __init__(
+        self, path: Path | None, output: Path | None, options: LineOptions, encoding: str = "utf-8"
+    ) -> None:
+        """With no `path`, the lines come from standard input."""
+        self._output, self._options = output, options
+        self._lines = read_lines(path, encoding)
+        self.total = count_lines(path, encoding) if path and path.is_file() else None
+        if options.in_parts and (self.total is None or output is None):
+            raise ConfigError("--resume and torchrun need a FILE to read and an --output to write")
+        if options.in_parts and options.learns:
+            raise ConfigError("learning takes each line in turn; leave out --resume and torchrun")
+        if output:
+            check_apart(output, [path, options.docids, options.learn_from])
+        self._docids, self._post_edits = (
+            Alongside(beside, path, self.total, encoding) if beside else None
+            for beside in (options.docids, options.learn_from)
+        )
+
+    @contextmanager
+    def run(
+        self, translator: "Translator", options: TranslateOptions, progress: Progress = no_progress
+    ) -> Iterator[Windows | None]:
+        """The translations, a window at a time. Under torchrun, only the first process has them."""
+        translate = partial(translator.translate_inputs, options=options, progress=progress)
+        stream = Stream(translate, self._docids, one_document=bool(options.context))
+        if not (self._options.in_parts and self._output):
+            yield self._in_order(translator, stream)
+            return
+
+        def part(lines: list[str], first: int) -> list[Translation]:
+            stream.start_at(first)
+            return stream.translate(lines, [self._options.prefix] * len(lines))
+
+        docids = self._options.docids and digest_file(self._options.docids)
+        settings = repr((translator.fingerprint(), options, self._options.prefix, docids))
+        with translate_in_parts(self._lines, self._output, settings, part, progress) as parts:
+            yield parts
+
+    def _in_order(self, translator: "Translator", stream: Stream) -> Windows:
+        options = self._options
+        arriving = with_pauses(self._lines) if self.total is None else self._lines
+        # A line is learned after it is translated, so none sees its own post-edit.
+        for lines in windows(arriving, 1 if options.learns else WINDOW_LINES):
+            found = stream.translate(lines, [options.prefix] * len(lines))
+            yield found
+            if options.learns:
+                post_edit = next(self._post_edits) if self._post_edits else None
+                if post_edit and post_edit.strip():
+                    stream.correct(post_edit)
+                learn_line(translator, lines[0], found[0], post_edit, options)
+        for beside in filter(None, (self._docids, self._post_edits)):
+            beside.finish()
+
+
+class Alongside:
+    """A file that has a line for each line of the input. Where it can be, that is checked first."""
+
+    def __init__(self, path: Path, beside: Path | None, total: int | None, encoding: str) -> None:
+        held = None if path.is_file() else list(read_lines(path, encoding))
+        self._count = count_lines(path, encoding) if held is None else len(held)
+        self._lines = read_lines(path, encoding) if held is None else iter(held)
+        self._names, self._read = (beside or "standard input", path), 0
+        if total not in (None, self._count):
+            raise self._unequal(str(total))
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        self._read += 1
+        if self._read > self._count:
+            raise self._unequal(f"over {self._count}")
+        return next(self._lines)
+
+    def finish(self) -> None:
+        if self._read < self._count:
+            raise self._unequal(str(self._read))
+
+    def _unequal(self, total: str) -> InputError:
+        return InputError(
+            f"{self._names[0]} has {total} lines but {self._names[1]} has {self._count}; "
+            "the files must match line for line"
+        )
