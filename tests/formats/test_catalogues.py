@@ -145,7 +145,7 @@ def test_placeholders_that_change_places_still_get_their_values(reverser, source
 def test_a_translator_that_drops_placeholders_cannot_lose_one(fake):
     dropper = fake(lambda text: "ganz 5% ," if "%" not in text and "{" not in text else "weg")
     found = translated(dropper, "all of %s is done", "c")
-    assert (found.text, found.flags) == ("ganz 5%% , %s ganz 5%% ,", ("pieced",))
+    assert (found.text, found.flags) == ("ganz 5%% , %s ganz 5%% ,", ("number_changed", "pieced"))
 
 
 def test_wrapped_help_is_read_as_a_sentence_and_laid_out_again(loud):
