@@ -58,7 +58,7 @@ def main() -> None:
         without = ridge.fit([other for other in train if other != pair], heads.SHARED_PENALTY)
         dev = sets.rated(data, encoder, "dev", pair, 1000)
         estimator = Estimator(encoder, weights.model_copy(update={"quality": without}))
-        scores = [estimator.judge(match).quality for match in dev.matches]
+        scores = [estimator.estimate_matched(match).quality for match in dev.matches]
         print(f"  {pair} {sets.pearson(scores, dev.standardised):.3f}", flush=True)
 
 

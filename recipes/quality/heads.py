@@ -12,7 +12,7 @@ from sklearn.metrics import matthews_corrcoef
 from sklearn.neural_network import MLPClassifier
 
 from unabridged.quality import signals
-from unabridged.quality.matching import Match, Side
+from unabridged.quality.matching import MatchedPair, MatchedText
 from unabridged.quality.meaning import Change
 from unabridged.quality.regression import Scaling
 from unabridged.quality.weights import Head
@@ -39,7 +39,7 @@ def unmatched(deleted: list[Deleted]) -> Head:
     return _network(np.vstack(rows), np.concatenate(labels), width=24)
 
 
-def edited(tagged: list[tuple[Match, np.ndarray]]) -> tuple[Head, float]:
+def edited(tagged: list[tuple[MatchedPair, np.ndarray]]) -> tuple[Head, float]:
     """The head, and the threshold that agrees best with the tags."""
     rows = np.vstack([signals.for_edits(match) for match, _ in tagged])
     labels = np.concatenate([tags for _, tags in tagged])
@@ -119,5 +119,5 @@ def _clauses_correspond(one: Deleted) -> bool:
     return bool((ours != theirs)[sure].sum() < 0.25 * ours[sure].sum())
 
 
-def _inside(side: Side, span: Span) -> np.ndarray:
+def _inside(side: MatchedText, span: Span) -> np.ndarray:
     return (side.spans[:, 0] >= span[0]) & (side.spans[:, 0] < span[1])

@@ -37,7 +37,7 @@ def ratings(data: Path, estimator: Estimator) -> None:
     found = []
     for pair in sets.RATED_PAIRS:
         dev = sets.rated(data, estimator.encoder, "dev", pair, 1000)
-        scores = [one.quality for one in map(_for(estimator, pair).judge, dev.matches)]
+        scores = [one.quality for one in map(_for(estimator, pair).estimate_matched, dev.matches)]
         cosines = [match.cosine for match in dev.matches]
         found.append([sets.pearson(one, dev.standardised) for one in (scores, cosines)])
         print(f"  {pair}: quality {found[-1][0]:.3f}, fidelity alone {found[-1][1]:.3f}")

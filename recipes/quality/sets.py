@@ -10,7 +10,7 @@ from cache import CachedEncoder
 from numpy.typing import ArrayLike
 
 from unabridged.quality.encoder import Encoder
-from unabridged.quality.matching import Match, match_pairs
+from unabridged.quality.matching import MatchedPair, match_pairs
 from unabridged.quality.matching import match as pair_up
 from unabridged.quality.synthetic_faults import Deletion, delete_clause
 from unabridged.text.languages import Language
@@ -31,7 +31,7 @@ SOUND = (
 
 @dataclass(frozen=True)
 class Rated:
-    matches: list[Match]
+    matches: list[MatchedPair]
     standardised: np.ndarray
     """The mean rating, with each rater's own scale taken out."""
     raw: np.ndarray
@@ -41,9 +41,9 @@ class Rated:
 class Deleted:
     languages: tuple[Language, Language]
     deletion: Deletion
-    whole: Match
-    shortened: Match
-    unrelated: Match
+    whole: MatchedPair
+    shortened: MatchedPair
+    unrelated: MatchedPair
     """The source beside the translation of another line."""
 
 
@@ -83,7 +83,9 @@ def rated(data: Path, encoder: Encoder, split: str, pair: str, limit: int) -> Ra
     return Rated([match for match, _ in kept], *scores.T)
 
 
-def edits(data: Path, pair: str, matches: list[Match]) -> list[tuple[Match, np.ndarray]]:
+def edits(
+    data: Path, pair: str, matches: list[MatchedPair]
+) -> list[tuple[MatchedPair, np.ndarray]]:
     """Whether each target subword was edited. The tags belong to a tokenised copy of the text."""
     rows = table(data / f"mlqe-pe/train.{pair}.tsv.gz", "mt", "word_tags")
     by_letters = {"".join(row["mt"].split()): row for row in rows}
@@ -99,7 +101,7 @@ def edits(data: Path, pair: str, matches: list[Match]) -> list[tuple[Match, np.n
     return tagged
 
 
-def pathologies(data: Path, encoder: Encoder) -> tuple[list[Match], dict[str, np.ndarray]]:
+def pathologies(data: Path, encoder: Encoder) -> tuple[list[MatchedPair], dict[str, np.ndarray]]:
     """As in the set's paper, a hallucination is a repetition or a strong or full detachment."""
     kinds = ("repetitions", "strong_unsupport", "full_unsupport")
     rows = table(data / "hallucinations/dev.de-en.tsv.gz", "src", "mt", "omission", *kinds)

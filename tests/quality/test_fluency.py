@@ -32,12 +32,12 @@ def causal(tmp_path_factory):
     return save(tmp_path_factory.mktemp("causal"), hf.GPT2LMHeadModel(config))
 
 
-@pytest.fixture(scope="module", params=[64, 48], ids=["packed", "odd width"])
-def masked(tmp_path_factory, request):
+@pytest.fixture(scope="module")
+def masked(tmp_path_factory):
     torch.manual_seed(0)
     config = hf.XLMRobertaConfig(
         vocab_size=len(WORDS),
-        hidden_size=request.param,
+        hidden_size=48,
         intermediate_size=128,
         num_hidden_layers=2,
         num_attention_heads=2,

@@ -64,8 +64,6 @@ class PackedBert:
     def __init__(self, network: Any, layers: Sequence[int], threads: int) -> None:
         self._wanted = layers
         self._embeddings = network.embeddings
-        # RoBERTa counts places from after its padding token.
-        self._first_place = getattr(network.embeddings, "padding_idx", -1) + 1
         self._heads = network.config.num_attention_heads
         self._layers = [_pack(layer) for layer in network.encoder.layer[: max(layers)]]
         self._pool = ThreadPoolExecutor(threads, initializer=self._start_worker)
@@ -77,10 +75,10 @@ class PackedBert:
         groups: dict[int, list[Sequence[int]]] = {}
         for index, end in zip(order, rows.tolist(), strict=True):
             groups.setdefault(end // _ROWS, []).append(pieces[index])
-        done = [own for group in self.map(self._run, groups.values()) for own in group]
+        done = [own for group in self._map(self._run, groups.values()) for own in group]
         return [done[place] for place in np.argsort(order)]
 
-    def map(self, work: Callable[[Buffers, Item], Done], items: Iterable[Item]) -> list[Done]:
+    def _map(self, work: Callable[[Buffers, Item], Done], items: Iterable[Item]) -> list[Done]:
         """Share the items among the workers, each of which has its own buffers and one core."""
         before = torch.get_num_threads()
         torch.set_num_threads(1)
@@ -96,7 +94,7 @@ class PackedBert:
     def _run(self, space: Buffers, pieces: Pieces) -> Sequence[Tensor]:
         lengths = [len(piece) for piece in pieces]
         ids = torch.tensor([[one for piece in pieces for one in piece]])
-        places = torch.cat([torch.arange(length) for length in lengths])[None] + self._first_place
+        places = torch.cat([torch.arange(length) for length in lengths])[None]
         embedded = self._embeddings(ids, torch.zeros_like(ids), places)[0]
         count, width = embedded.shape
         states, mixed = (space.buffer(name, count, width) for name in ("states", "mixed"))

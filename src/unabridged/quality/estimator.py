@@ -1,4 +1,4 @@
-"""Judging translations from their source alone."""
+"""Quality estimation: scoring translations from their source alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from unabridged.quality.estimate import Estimate, check_length
 from unabridged.quality.fluency import LanguageModel, mewr
 from unabridged.quality.glassbox import look_inside
 from unabridged.quality.language import is_foreign, is_prose
-from unabridged.quality.matching import Match, Pair, chunks, match_pairs
+from unabridged.quality.matching import MatchedPair, chunks, match_pairs
 from unabridged.quality.options import EstimateOptions
 from unabridged.quality.signals import Subwords
 from unabridged.quality.weights import OwnFit, Weights
@@ -56,11 +56,16 @@ class Estimator:
             name: settings.pop(name) for name in EngineOptions.model_fields & settings.keys()
         }
         options, engine = EstimateOptions(**settings), EngineOptions(**placing)
-        ours, theirs = (Language.parse(code) if code else None for code in (source, target))
+        source_language, target_language = (
+            Language.parse(code) if code else None for code in (source, target)
+        )
         own = OwnFit.read(options.fitted) if options.fitted else None
         translating = load_model(model, source, target) if model else None
         if translating:
-            ours, theirs = translating.vocabulary.source, translating.vocabulary.target
+            source_language, target_language = (
+                translating.vocabulary.source,
+                translating.vocabulary.target,
+            )
         if engine.threads:
             torch.set_num_threads(engine.threads)
         encoder = Encoder.load(options.encoder or (own.encoder if own else None), engine)
@@ -70,8 +75,10 @@ class Estimator:
         if own and own.head.inputs != weights.quality.inputs + 1:
             raise ModelError(f"{options.fitted} does not suit this release; run fit-quality again")
         wanted = options.mewr or options.lm
-        language_model = LanguageModel.load(options.lm, theirs, engine) if wanted else None
-        return cls(encoder, weights, ours, theirs, own, language_model, translating)
+        language_model = LanguageModel.load(options.lm, target_language, engine) if wanted else None
+        return cls(
+            encoder, weights, source_language, target_language, own, language_model, translating
+        )
 
     @property
     def signature(self) -> str:
@@ -85,12 +92,12 @@ class Estimator:
             raise InputError("give a list of sources, and a list of as many translations")
         return list(self.stream(zip(sources, translations, strict=True)))
 
-    def stream(self, pairs: Iterable[Pair]) -> Iterator[Estimate]:
+    def stream(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Estimate]:
         """Estimates in the order of the pairs. Memory does not grow with their number."""
         for chunk in chunks(_checked(pairs)):
             matches = match_pairs(self.encoder, chunk)
             estimates = [
-                self.judge(match) if match else self._wordless(*pair)
+                self.estimate_matched(match) if match else self._wordless(*pair)
                 for pair, match in zip(chunk, matches, strict=True)
             ]
             if self.language_model:
@@ -103,7 +110,7 @@ class Estimator:
                 inside = look_inside(self.model, *pair) if self.model else None
                 yield replace(estimate, glass_box=inside) if inside else estimate
 
-    def judge(self, match: Match) -> Estimate:
+    def estimate_matched(self, match: MatchedPair) -> Estimate:
         """All that the encoder and the quick checks can say."""
         weights, source, target = self.weights, match.source, match.target
         subwords = Subwords.of(match, weights.unmatched, weights.edited)
@@ -141,7 +148,7 @@ class Estimator:
             return estimate
         return self._on_own_scale(estimate, self.own.share(features))
 
-    def features(self, match: Match, subwords: Subwords) -> Floats:
+    def features(self, match: MatchedPair, subwords: Subwords) -> Floats:
         """The shipped quality, and then all that it was made from: what a user's fit reads."""
         features = signals.for_quality(match, subwords)
         quality = float(self.weights.quality(features))
@@ -150,7 +157,7 @@ class Estimator:
         quality = np.clip(quality, 0, self.ceiling(match, subwords))
         return np.concatenate([[quality], features], dtype=np.float32)
 
-    def ceiling(self, match: Match, subwords: Subwords) -> float:
+    def ceiling(self, match: MatchedPair, subwords: Subwords) -> float:
         """The most that quality may be. Rated sets hold too few gross faults to teach this."""
         share = signals.matched_share(match, subwords)
         # To the encoder, the right meaning in any language is a perfect translation.
@@ -158,7 +165,7 @@ class Estimator:
             share = 0
         return _LOWEST_CEILING + (100 - _LOWEST_CEILING) * share
 
-    def _is_foreign(self, match: Match) -> bool:
+    def _is_foreign(self, match: MatchedPair) -> bool:
         texts = match.source.text, match.target.text
         return self.target is not None and is_foreign(*texts, self.target)
 
@@ -170,7 +177,7 @@ class Estimator:
     def _correction(self) -> bool:
         return self._pair in self.weights.corrections
 
-    def _changes(self, match: Match) -> tuple[list[meaning.Change], list[meaning.Change]]:
+    def _changes(self, match: MatchedPair) -> tuple[list[meaning.Change], list[meaning.Change]]:
         thresholds = self.weights.thresholds
         negations = meaning.negations(match, self.source, self.target)
         names = meaning.names(match, self.source, self.target, self.encoder.is_name)
@@ -203,7 +210,7 @@ class Estimator:
         return replace(estimate, quality=100 * share, rating=value)
 
 
-def _checked(pairs: Iterable[Pair]) -> Iterator[Pair]:
+def _checked(pairs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     for number, pair in enumerate(pairs, 1):
         for text in pair:
             if not isinstance(text, str):

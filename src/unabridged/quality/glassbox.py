@@ -28,20 +28,20 @@ MAX_SUBWORDS = 200
 
 def look_inside(model: Model, source: str, translation: str) -> GlassBox | None:
     """None for an empty source, or for a pair too long for the model to have made in one go."""
-    ours = model.vocabulary.encode_source(source)
-    theirs = model.vocabulary.encode_target(translation)
-    if not 0 < len(ours) <= min(MAX_SUBWORDS, model.max_source_length):
+    source_ids = model.vocabulary.encode_source(source)
+    target_ids = model.vocabulary.encode_target(translation)
+    if not 0 < len(source_ids) <= min(MAX_SUBWORDS, model.max_source_length):
         return None
-    if len(theirs) > min(MAX_SUBWORDS, model.max_target_length):
+    if len(target_ids) > min(MAX_SUBWORDS, model.max_target_length):
         return None
     with torch.inference_mode():
-        distributions, gold = _predict(model, [ours], theirs)
+        distributions, gold = _predict(model, [source_ids], target_ids)
         entropy = torch.special.entr(distributions.exp()).sum(dim=1).mean()
-        noisy = _with_dropout(model, ours, theirs)
+        noisy = _with_dropout(model, source_ids, target_ids)
         spans = deletable_spans(source)
         shorter = [" ".join((source[:start] + source[end:]).split()) for start, end in spans]
-        encoded = [model.vocabulary.encode_source(text)[: len(ours)] for text in shorter]
-        gains = (_mean_log_probs(model, encoded, theirs) - gold.mean()).tolist()
+        encoded = [model.vocabulary.encode_source(text)[: len(source_ids)] for text in shorter]
+        gains = (_mean_log_probs(model, encoded, target_ids) - gold.mean()).tolist()
     return GlassBox(
         token_log_prob=float(gold.mean()),
         token_log_prob_std=float(gold.std(correction=0)),

@@ -11,7 +11,6 @@ from tokenizers import Regex, Tokenizer, models, normalizers
 from unabridged.engine.device import choose_device, has_bfloat16
 from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
-from unabridged.engine.packing import padded
 from unabridged.errors import ModelError
 from unabridged.model.locate import explained, locate, read_json
 
@@ -44,7 +43,6 @@ def load_language_model(name: str, engine: EngineOptions) -> Pretrained:
         config = read_json(locate(name) / "config.json")
         [architecture, *_] = config.get("architectures") or [""]
         if architecture.endswith("MaskedLM"):
-            dtype = torch.float32 if is_packable(config, engine) else dtype
             pretrained = _load(name, transformers.AutoModelForMaskedLM, dtype)
         elif architecture.endswith(("CausalLM", "LMHeadModel")):
             pretrained = _load(name, transformers.AutoModelForCausalLM, dtype)
@@ -57,16 +55,6 @@ def load_language_model(name: str, engine: EngineOptions) -> Pretrained:
 def uses_kernels(engine: EngineOptions) -> bool:
     """Whether an encoder runs in int8 on the engine's kernels."""
     return engine.precision in ("auto", "int8") and cpu.USABLE and _place(engine)[0].type == "cpu"
-
-
-def is_packable(config: dict[str, Any], engine: EngineOptions) -> bool:
-    """Whether a language model does: a RoBERTa whose sizes the kernels need not pad."""
-    if config.get("architectures") not in (["XLMRobertaForMaskedLM"], ["RobertaForMaskedLM"]):
-        return False
-    even = all(
-        padded(config[size]) == config[size] for size in ("hidden_size", "intermediate_size")
-    )
-    return even and config.get("hidden_act") == "gelu" and uses_kernels(engine)
 
 
 def batches(lengths: Sequence[int], subwords: int = 1024) -> Iterator[list[int]]:

@@ -15,8 +15,6 @@ from unabridged.quality.encoder import Encoded, Encoder, Floats, Integers
 from unabridged.quality.facts.comparing import changed_facts
 from unabridged.text.words import size, words
 
-Pair = tuple[str, str]
-
 # The share of a subword that goes to each rival falls by e for this much less similarity.
 _TEMPERATURE = 0.05
 # Among the encoder's layers: the one that aligns best, and the one that shows wording best.
@@ -30,7 +28,7 @@ _CHUNK_CHARACTERS = 40_000
 
 
 @dataclass(frozen=True)
-class Side:
+class MatchedText:
     """One text of a pair. Each array has a row for each subword."""
 
     text: str
@@ -41,7 +39,7 @@ class Side:
     top_similarity: Floats
     """To the most similar one in the encoder's top layer, which knows more of the context."""
     outbid: Floats
-    """How much more similar that partner is to some other subword of ours."""
+    """How much more similar that partner is to some other subword of this text."""
     in_word: Floats
     """1 for letters and digits, 0 for marks."""
     repeated: Floats
@@ -53,9 +51,9 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Match:
-    source: Side
-    target: Side
+class MatchedPair:
+    source: MatchedText
+    target: MatchedText
     cosine: float
     length_ratio: float
     """The logarithm of the target's size over the source's."""
@@ -65,8 +63,8 @@ class Match:
     """Means over the subwords: of their vectors, and of how those differ from their partners'."""
 
 
-def chunks(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
-    chunk: list[Pair] = []
+def chunks(pairs: Iterable[tuple[str, str]]) -> Iterator[list[tuple[str, str]]]:
+    chunk: list[tuple[str, str]] = []
     characters = 0
     for pair in pairs:
         chunk.append(pair)
@@ -78,7 +76,7 @@ def chunks(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
         yield chunk
 
 
-def match_pairs(encoder: Encoder, pairs: Iterable[Pair]) -> Iterator[Match | None]:
+def match_pairs(encoder: Encoder, pairs: Iterable[tuple[str, str]]) -> Iterator[MatchedPair | None]:
     """A match for each pair, or None where either text has no words."""
     for chunk in chunks(pairs):
         texts = encoder.encode([text for pair in chunk for text in pair])
@@ -87,12 +85,12 @@ def match_pairs(encoder: Encoder, pairs: Iterable[Pair]) -> Iterator[Match | Non
             yield match(source, target) if worded else None
 
 
-def match(source: Encoded, target: Encoded) -> Match:
+def match(source: Encoded, target: Encoded) -> MatchedPair:
     """Neither text may be empty."""
     paired = pair_pieces((source.piece_vectors @ target.piece_vectors.T).numpy())
     forward, backward = _look_up(source, target, paired), _look_up(target, source, paired.T)
-    ours, our_summary = _side(source, target, forward, backward)
-    theirs, their_summary = _side(target, source, backward, forward)
+    source_side, source_summary = _side(source, target, forward, backward)
+    target_side, target_summary = _side(target, source, backward, forward)
     cosine = float(source.vector @ target.vector)
     ratio = float(np.log((size(target.text) + 5) / (size(source.text) + 5)))
     copied = is_copy(source.text, target.text)
@@ -105,18 +103,18 @@ def match(source: Encoded, target: Encoded) -> Match:
         copied,
         bool(changed_facts(source.text, target.text)),
     ]
-    signals = np.concatenate([whole, our_summary, their_summary], dtype=np.float32)
-    pooled = _pool(source, target, ours.partners, theirs.partners)
-    return Match(ours, theirs, cosine, ratio, copied, signals, pooled)
+    signals = np.concatenate([whole, source_summary, target_summary], dtype=np.float32)
+    pooled = _pool(source, target, source_side.partners, target_side.partners)
+    return MatchedPair(source_side, target_side, cosine, ratio, copied, signals, pooled)
 
 
 def _pool(source: Encoded, target: Encoded, forward: Integers, backward: Integers) -> Floats:
-    ours, theirs = (text.states[_ALIGNING].numpy() for text in (source, target))
-    partners = ours[backward]
-    gaps = theirs - partners
+    sources, targets = (text.states[_ALIGNING].numpy() for text in (source, target))
+    partners = sources[backward]
+    gaps = targets - partners
     rows = [text.states[_WORDING].numpy() for text in (source, target)]
-    rows += [ours - theirs[forward], gaps, np.abs(gaps), theirs * partners]
-    return np.concatenate([*(own.mean(axis=0) for own in rows), theirs.std(axis=0)])
+    rows += [sources - targets[forward], gaps, np.abs(gaps), targets * partners]
+    return np.concatenate([*(own.mean(axis=0) for own in rows), targets.std(axis=0)])
 
 
 def pair_pieces(cosines: Floats) -> NDArray[np.bool_]:
@@ -159,13 +157,13 @@ class _Lookup:
     """[layers, their subwords]: how many of our subwords each accounts for, softly."""
 
 
-def _look_up(ours: Encoded, theirs: Encoded, paired: NDArray[np.bool_]) -> _Lookup:
-    found, given = [], torch.zeros(theirs.states.shape[:2])
+def _look_up(text: Encoded, other: Encoded, paired: NDArray[np.bool_]) -> _Lookup:
+    found, given = [], torch.zeros(other.states.shape[:2])
     for piece, allowed in enumerate(paired):
         first, last = np.flatnonzero(allowed)[[0, -1]]
-        start, end = np.searchsorted(theirs.pieces, [first, last + 1])
-        rows = slice(*np.searchsorted(ours.pieces, [piece, piece + 1]))
-        similarity = ours.states[:, rows] @ theirs.states[:, start:end].mT
+        start, end = np.searchsorted(other.pieces, [first, last + 1])
+        rows = slice(*np.searchsorted(text.pieces, [piece, piece + 1]))
+        similarity = text.states[:, rows] @ other.states[:, start:end].mT
         values, places = similarity.max(dim=2)
         found.append((values, places + start))
         given[:, start:end] += (similarity / _TEMPERATURE).softmax(dim=2).sum(dim=1)
@@ -173,32 +171,34 @@ def _look_up(ours: Encoded, theirs: Encoded, paired: NDArray[np.bool_]) -> _Look
     return _Lookup(best, partners, given.numpy())
 
 
-def _side(ours: Encoded, theirs: Encoded, out: _Lookup, back: _Lookup) -> tuple[Side, Floats]:
+def _side(text: Encoded, other: Encoded, out: _Lookup, back: _Lookup) -> tuple[MatchedText, Floats]:
     """The side, and a summary of it whose size does not depend on its length."""
     layers = np.arange(len(out.best))[:, None]
-    mutual = back.partners[layers, out.partners] == np.arange(len(ours.ids))
+    mutual = back.partners[layers, out.partners] == np.arange(len(text.ids))
     outbid = back.best[layers, out.partners] - out.best
     partners, similarity = out.partners[_ALIGNING], out.best[_ALIGNING]
     jump = np.minimum(np.log1p(np.abs(np.diff(partners, prepend=-1) - 1)), 3)
     support = np.vstack(
         [out.best, mutual, outbid, np.minimum(back.given, 1), jump], dtype=np.float32
     ).T
-    form = _form(ours, theirs)
+    form = _form(text, other)
     own = np.hstack([form, support])
     signals = np.hstack([own, around(support, 1), around(support, 3)])
     matched = similarity, out.best[-1], outbid[_ALIGNING]
     in_word, repeated, shared = form[:, 0], form[:, 1], form[:, 4]
-    side = Side(ours.text, ours.spans, partners, *matched, in_word, repeated, shared, signals)
+    side = MatchedText(
+        text.text, text.spans, partners, *matched, in_word, repeated, shared, signals
+    )
     length = np.log(min(len(own), 64))
     spread = [length, similarity.min(), around(similarity, 2).min(), similarity.std()]
     return side, np.concatenate([spread, own.mean(axis=0)], dtype=np.float32)
 
 
-def _form(ours: Encoded, theirs: Encoded) -> Floats:
+def _form(text: Encoded, other: Encoded) -> Floats:
     """What a subword looks like, whatever it means."""
-    initials = [ours.text[start : start + 1] for start in ours.spans[:, 0].tolist()]
-    _, word, pieces = np.unique(ours.spans[:, 0], return_inverse=True, return_counts=True)
-    ids, others = ours.ids.tolist(), set(theirs.ids.tolist())
+    initials = [text.text[start : start + 1] for start in text.spans[:, 0].tolist()]
+    _, word, pieces = np.unique(text.spans[:, 0], return_inverse=True, return_counts=True)
+    ids, others = text.ids.tolist(), set(other.ids.tolist())
     columns = [
         [initial.isalnum() for initial in initials],
         [one in ids[max(0, place - 20) : place] for place, one in enumerate(ids)],
@@ -207,6 +207,6 @@ def _form(ours: Encoded, theirs: Encoded) -> Floats:
         [one in others for one in ids],
         np.log(np.minimum(pieces[word], 8)),
         # Vocabularies list their subwords from common to rare.
-        np.log1p(ours.ids),
+        np.log1p(text.ids),
     ]
     return np.array(columns, dtype=np.float32).T

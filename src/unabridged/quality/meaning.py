@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import regex
 
-from unabridged.quality.matching import Match, Side
+from unabridged.quality.matching import MatchedPair, MatchedText
 from unabridged.text.languages import Language
 from unabridged.text.words import Span, word_spans, words
 
@@ -50,23 +50,26 @@ class Change:
     """Its similarity to the closest word of the other text. Low means that it is missing."""
 
 
-def negations(match: Match, source: Language | None, target: Language | None) -> list[Change]:
+def negations(match: MatchedPair, source: Language | None, target: Language | None) -> list[Change]:
     """The negations of a pair in which only one text has any.
 
     A word such as "unable" or "lack" can carry one too; the encoder then finds support for it.
     """
     if source is None or target is None or not {source.code, target.code} <= _NEGATIONS.keys():
         return []
-    ours = [found.span() for found in _negation(source).finditer(match.source.text)]
-    theirs = [found.span() for found in _negation(target).finditer(match.target.text)]
-    if ours and theirs:
+    in_source = [found.span() for found in _negation(source).finditer(match.source.text)]
+    in_target = [found.span() for found in _negation(target).finditer(match.target.text)]
+    if in_source and in_target:
         return []
-    side = match.source if ours else match.target
-    return [Change(bool(ours), span, _support(side, span)) for span in ours or theirs]
+    side = match.source if in_source else match.target
+    return [Change(bool(in_source), span, _support(side, span)) for span in in_source or in_target]
 
 
 def names(
-    match: Match, source: Language | None, target: Language | None, is_name: Callable[[str], bool]
+    match: MatchedPair,
+    source: Language | None,
+    target: Language | None,
+    is_name: Callable[[str], bool],
 ) -> list[Change]:
     """Names that are matched with a capitalised word of quite another spelling."""
     changes = []
@@ -89,11 +92,11 @@ def names(
 
 
 def outside_clauses(
-    changes: list[Change], match: Match, omitted: list[Span], unsupported: list[Span]
+    changes: list[Change], match: MatchedPair, omitted: list[Span], unsupported: list[Span]
 ) -> list[Change]:
     """A name that was dropped or added with its whole clause did not become another."""
 
-    def clauses(side: Side, spans: list[Span]) -> list[Span]:
+    def clauses(side: MatchedText, spans: list[Span]) -> list[Span]:
         return [span for span in spans if len(words(side.text[slice(*span)])) > _LONGEST_NAME_WORDS]
 
     gone = {True: clauses(match.source, omitted), False: clauses(match.target, unsupported)}
@@ -110,13 +113,13 @@ def _negation(language: Language) -> Any:
     return regex.compile(rf"\b(?:{pattern})\b" if language.spaced else pattern, regex.IGNORECASE)
 
 
-def _inside(side: Side, span: Span) -> slice:
+def _inside(side: MatchedText, span: Span) -> slice:
     """The subwords that overlap the characters."""
     first = np.searchsorted(side.spans[:, 1], span[0], side="right")
     return slice(first, np.searchsorted(side.spans[:, 0], span[1]))
 
 
-def _support(side: Side, span: Span) -> float:
+def _support(side: MatchedText, span: Span) -> float:
     similarity = side.similarity[_inside(side, span)]
     return float(similarity.mean()) if len(similarity) else 1.0
 

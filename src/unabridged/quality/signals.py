@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unabridged.quality.encoder import Floats
-from unabridged.quality.matching import Match, Side, around
+from unabridged.quality.matching import MatchedPair, MatchedText, around
 from unabridged.quality.weights import Head
 from unabridged.text.words import Span
 
@@ -27,7 +27,7 @@ class Subwords:
     """Of the translation: that a post-editor would change it."""
 
     @classmethod
-    def of(cls, match: Match, unmatched: Head, edited: Head) -> "Subwords":
+    def of(cls, match: MatchedPair, unmatched: Head, edited: Head) -> "Subwords":
         return cls(
             unmatched.chance(match.source.signals),
             unmatched.chance(match.target.signals),
@@ -35,12 +35,12 @@ class Subwords:
         )
 
 
-def for_edits(match: Match) -> Floats:
+def for_edits(match: MatchedPair) -> Floats:
     whole = np.array([match.cosine, match.length_ratio], dtype=np.float32)
     return np.hstack([match.target.signals, np.tile(whole, (len(match.target.spans), 1))])
 
 
-def for_detectors(match: Match) -> Floats:
+def for_detectors(match: MatchedPair) -> Floats:
     """Few signals, because few omissions and hallucinations have ever been labelled."""
     signals = [match.cosine, min(match.length_ratio, 0), match.copied, match.target.shared.mean()]
     for side in (match.source, match.target):
@@ -55,19 +55,19 @@ def for_detectors(match: Match) -> Floats:
     return np.array(signals, dtype=np.float32)
 
 
-def for_quality(match: Match, subwords: Subwords) -> Floats:
+def for_quality(match: MatchedPair, subwords: Subwords) -> Floats:
     """The scalar signals, and after them the pooled vectors."""
     means = [subwords.dropped.mean(), subwords.added.mean(), subwords.edited.mean()]
     return np.concatenate([means, match.signals, match.pooled], dtype=np.float32)
 
 
-def matched_share(match: Match, subwords: Subwords) -> float:
+def matched_share(match: MatchedPair, subwords: Subwords) -> float:
     """From 0 to 1, by how much of the worse side has a counterpart."""
     dropped = _over_words(match.source, subwords.dropped)
     return 1 - max(dropped, _over_words(match.target, subwords.added))
 
 
-def runs(side: Side, chances: Floats, evidence: float) -> list[Span]:
+def runs(side: MatchedText, chances: Floats, evidence: float) -> list[Span]:
     """The stretches of text that are more likely than not to be what `chances` are chances of."""
     found = []
     start = end = 0
@@ -84,7 +84,7 @@ def runs(side: Side, chances: Floats, evidence: float) -> list[Span]:
     return joined(side.text, found)
 
 
-def word_means(side: Side, values: Floats) -> tuple[list[Span], Floats]:
+def word_means(side: MatchedText, values: Floats) -> tuple[list[Span], Floats]:
     """Each word or mark, with the mean of its subwords' values."""
     _, first, word = np.unique(side.spans[:, 0], return_index=True, return_inverse=True)
     means = np.bincount(word, weights=values) / np.bincount(word)
@@ -102,7 +102,7 @@ def joined(text: str, spans: list[Span]) -> list[Span]:
     return result
 
 
-def _over_words(side: Side, values: Floats) -> float:
+def _over_words(side: MatchedText, values: Floats) -> float:
     """The mean, with marks counting only in a text that has no words."""
     weights = side.in_word + 1e-3
     return float(values @ weights / weights.sum())

@@ -26,11 +26,11 @@ def delete_clause(source: str, translation: str, chance: random.Random) -> Delet
 
     The texts must have equally many clauses, each taking a like share of its text.
     """
-    ours, theirs = clauses(source), clauses(translation)
-    if len(ours) != len(theirs) or len(ours) < 2:
+    source_clauses, target_clauses = clauses(source), clauses(translation)
+    if len(source_clauses) != len(target_clauses) or len(source_clauses) < 2:
         return None
     choices = []
-    for (a, b), (c, d) in zip(ours, theirs, strict=True):
+    for (a, b), (c, d) in zip(source_clauses, target_clauses, strict=True):
         if abs((b - a) / len(source) - (d - c) / len(translation)) > 0.12:
             return None
         if min(size(source[a:b]), size(translation[c:d])) >= _SMALLEST_CLAUSE:

@@ -68,41 +68,43 @@ class Stated:
 
 
 def changed_facts(
-    source: str, translation: str, languages: Languages = (None, None)
+    source_text: str, translation: str, languages: Languages = (None, None)
 ) -> list[Finding]:
     """Each fact that was lost, made up or changed. A right conversion is none of these."""
-    ours, theirs = Stated.of(source, languages[0]), Stated.of(translation, languages[1])
-    if not ours.facts and not theirs.facts:
+    source, target = Stated.of(source_text, languages[0]), Stated.of(translation, languages[1])
+    if not source.facts and not target.facts:
         return []
-    pairs, lost, added = pair_facts(ours.facts, theirs.facts)
-    faults = [*_disagreements(pairs, ours, theirs), *_unpaired(lost, added, ours, theirs)]
-    found = (Finding(flag, ours.span(one), theirs.span(other)) for flag, one, other in faults)
+    pairs, lost, added = pair_facts(source.facts, target.facts)
+    faults = [*_disagreements(pairs, source, target), *_unpaired(lost, added, source, target)]
+    found = (Finding(flag, source.span(one), target.span(other)) for flag, one, other in faults)
     return list(dict.fromkeys(found))
 
 
-Pair = tuple[Fact, Fact]
+FactPair = tuple[Fact, Fact]
 Fault = tuple[str, Fact | None, Fact | None]
 
 
-def pair_facts(ours: list[Fact], theirs: list[Fact]) -> tuple[list[Pair], list[Fact], list[Fact]]:
+def pair_facts(
+    source: list[Fact], target: list[Fact]
+) -> tuple[list[FactPair], list[Fact], list[Fact]]:
     """Facts of equal value, one to one, and what is left of each side.
 
     Where a value comes twice, those with the same unit are paired first.
     """
-    pairs: list[Pair] = []
+    pairs: list[FactPair] = []
     taken: set[Fact] = set()
     for strictness in (2, 1, 0):
         waiting: dict[object, deque[Fact]] = defaultdict(deque)
-        for fact in theirs:
+        for fact in target:
             for key in _keys(fact, strictness):
                 waiting[key].append(fact)
-        for fact in sorted(ours, key=lambda fact: -fact.weight):
+        for fact in sorted(source, key=lambda fact: -fact.weight):
             for key in _keys(fact, strictness):
                 while waiting[key] and fact not in taken:
                     if (other := waiting[key].popleft()) not in taken:
                         taken |= {fact, other}
                         pairs.append((fact, other))
-    lost, added = ([fact for fact in side if fact not in taken] for side in (ours, theirs))
+    lost, added = ([fact for fact in side if fact not in taken] for side in (source, target))
     return pairs, lost, added
 
 
@@ -115,7 +117,7 @@ def _keys(fact: Fact, strictness: int) -> list[object]:
     return [(fact.kind, value, fact.negative, unit) for unit in sorted(fact.units) or [""]]
 
 
-def _disagreements(pairs: list[Pair], ours: Stated, theirs: Stated) -> Iterator[Fault]:
+def _disagreements(pairs: list[FactPair], source: Stated, target: Stated) -> Iterator[Fault]:
     """Equal numbers may still differ in sign, unit or half of the day."""
     # A unit that left one number and came to another: "2 pills every 8 hours", turned round.
     left = {unit for one, other in pairs if not other.units for unit in one.units}
@@ -125,11 +127,11 @@ def _disagreements(pairs: list[Pair], ours: Stated, theirs: Stated) -> Iterator[
         if one.kind != "number" or one.vague or other.vague or not (one.weight or other.weight):
             continue
         if one.negative != other.negative:
-            plain = theirs if one.negative else ours
+            plain = target if one.negative else source
             numerals = plain.lexicon.numerals
             if not (lenient and mentions(plain.text.lower, numerals.minus | numerals.spell(0))):
                 yield "number_changed", one, other
-        elif _other_time(one, other, theirs) or _other_time(other, one, None):
+        elif _other_time(one, other, target) or _other_time(other, one, None):
             yield "date_changed", one, other
         elif one.units & other.units or one.is_time or other.is_time or other.in_date:
             continue
@@ -139,20 +141,20 @@ def _disagreements(pairs: list[Pair], ours: Stated, theirs: Stated) -> Iterator[
         elif one.units & came and one.unit_is_sure and one.weight and other.weight:
             if one.units & left:
                 yield "number_changed", one, other
-        elif one.unit_is_sure and lenient and _lost_unit(one, ours.written(one), theirs):
+        elif one.unit_is_sure and lenient and _lost_unit(one, source.written(one), target):
             yield "unit_changed", one, other
 
 
-def _other_time(one: Fact, other: Fact, theirs: Stated | None) -> bool:
+def _other_time(one: Fact, other: Fact, target: Stated | None) -> bool:
     if one.time is None or not (one.is_time or other.is_time):
         return False
     if other.time is not None:
         return one.time != other.time
-    if theirs is None or one.time in other.values:
+    if target is None or one.time in other.values:
         return False
-    periods = theirs.lexicon.periods
+    periods = target.lexicon.periods
     agreeing = [name for name in periods if on_the_clock(one.values[0], periods[name]) == one.time]
-    return bool(periods) and not mentions(theirs.text.lower[:2000], agreeing)
+    return bool(periods) and not mentions(target.text.lower[:2000], agreeing)
 
 
 def _other_unit(one: Fact, other: Fact) -> bool:
@@ -163,46 +165,48 @@ def _other_unit(one: Fact, other: Fact) -> bool:
     return bool(alike) or (one.unit_is_sure and other.unit_is_sure)
 
 
-def _lost_unit(one: Fact, written: str, theirs: Stated) -> bool:
+def _lost_unit(one: Fact, written: str, target: Stated) -> bool:
     # Ages and dates drop their "years" and "days" in many languages.
-    if not theirs.lexicon.locale or any(dimension(unit) == "duration" for unit in one.units):
+    if not target.lexicon.locale or any(dimension(unit) == "duration" for unit in one.units):
         return False
-    names = {name for unit in one.units for name in theirs.lexicon.units.names[unit]}
+    names = {name for unit in one.units for name in target.lexicon.units.names[unit]}
     if "concentr-percent" in one.units:
-        names |= {word[-1] for word in theirs.lexicon.numerals.spell(100) if word > "\u4e00"}
+        names |= {word[-1] for word in target.lexicon.numerals.spell(100) if word > "\u4e00"}
     # Of the dollars of twenty countries, only the word that they share. Or the source's own word.
     nouns = {name for name in names if " " not in name}
-    return not mentions(theirs.text.lower, nouns | {written.strip("0123456789,. ")})
+    return not mentions(target.text.lower, nouns | {written.strip("0123456789,. ")})
 
 
-def _unpaired(lost: list[Fact], added: list[Fact], ours: Stated, theirs: Stated) -> Iterator[Fault]:
+def _unpaired(
+    lost: list[Fact], added: list[Fact], source: Stated, target: Stated
+) -> Iterator[Fault]:
     if len(lost) + len(added) <= _MOST_LOOKED_FOR:
         lost, added = (
             [fact for fact in own if not _is_implied(fact, here, there, others)]
             for own, here, there, others in (
-                (lost, ours, theirs, added),
-                (added, theirs, ours, lost),
+                (lost, source, target, added),
+                (added, target, source, lost),
             )
         )
     else:
         lost, added = (
             [fact for fact in own if fact.weight == Weight.FIRM] for own in (lost, added)
         )
-        yield from ((_flag(fact), fact, None) for fact in lost if not _repeats(fact, theirs))
-        yield from ((_flag(fact), None, fact) for fact in added if not _repeats(fact, ours))
+        yield from ((_flag(fact), fact, None) for fact in lost if not _repeats(fact, target))
+        yield from ((_flag(fact), None, fact) for fact in added if not _repeats(fact, source))
         return
     for one in sorted(lost, key=lambda fact: -fact.weight):
-        rivals = [other for other in added if _replaces(one, other, ours, theirs)]
+        rivals = [other for other in added if _replaces(one, other, source, target)]
         if rivals:
             other = min(
-                rivals, key=lambda it: (-it.weight, abs(ours.place(one) - theirs.place(it)))
+                rivals, key=lambda it: (-it.weight, abs(source.place(one) - target.place(it)))
             )
             added.remove(other)
             yield _flag(one, other), one, other
-        elif _is_missed(one, ours, theirs, in_source=True):
+        elif _is_missed(one, source, target, in_source=True):
             yield _flag(one), one, None
     for other in added:
-        if _is_missed(other, theirs, ours, in_source=False):
+        if _is_missed(other, target, source, in_source=False):
             yield _flag(other), None, other
 
 
@@ -215,17 +219,17 @@ def _repeats(fact: Fact, there: Stated) -> bool:
     return any((fact.kind, value) in there.values for value in fact.values)
 
 
-def _replaces(one: Fact, other: Fact, ours: Stated, theirs: Stated) -> bool:
+def _replaces(one: Fact, other: Fact, source: Stated, target: Stated) -> bool:
     if one.kind != other.kind or not (one.weight or other.weight):
         return False
     weights = [
         Weight.FAINT if _repeats(fact, there) else fact.weight
-        for fact, there in ((one, theirs), (other, ours))
+        for fact, there in ((one, target), (other, source))
     ]
     if all(weights):
         return True
     faint = one if weights[1] else other
-    close = abs(ours.place(one) - theirs.place(other)) < _SAME_PLACE
+    close = abs(source.place(one) - target.place(other)) < _SAME_PLACE
     could_be = faint.weight or faint.kind != "number" or (faint.values[0] < 2 and not faint.vague)
     return any(weights) and bool(one.units & other.units or (close and could_be))
 
