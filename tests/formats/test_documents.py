@@ -29,15 +29,6 @@ first
 """
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("suffix", ["html", "md", "srt", "json", "csv"])
-def test_identity_gives_the_same_bytes(fake, examples, suffix, newline):
-    text = "\ufeff" + (examples / f"ferry.{suffix}").read_text().replace("\n", newline)
-    translator = fake()
-    assert translator.file(f"a.{suffix}", text, columns=["name"]) == text
-    assert translator.asked
-
-
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
@@ -177,7 +168,7 @@ def test_no_cue_is_left_empty(fake, translation):
         ("a.srt", "Just words", "no cue"),
         ("a.srt", "1\n00:00:01 --> soon\nHi", "line 2: these times"),
         ("a.txt", b"a\ncaf\xe9", "line 2: this is not utf-8"),
-        ("a.pdf", "", "not supported"),
+        ("a.rtf", "", "not supported"),
         ("a.docx", "PK", "not a whole DOCX"),
         ("a.xlsx", "", "not a whole XLSX"),
         ("a.xlf", "<html/>", "not XLIFF"),

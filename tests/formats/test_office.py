@@ -2,13 +2,13 @@ import csv
 import io
 import shutil
 import subprocess
-import zipfile
 
 import docx
 import openpyxl
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from format_samples import packed, parts, saved
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.chart import BarChart, Reference
@@ -27,23 +27,6 @@ FIELDS = f"""<w:p {nsdecls("w")} xmlns:v="urn:schemas-microsoft-com:vml">
 <w:r><w:pict><v:shape><v:textbox><w:txbxContent><w:p><w:r><w:t>small box</w:t></w:r></w:p>
 </w:txbxContent></v:textbox></v:shape></w:pict></w:r>
 <w:r><w:t xml:space="preserve"> today</w:t></w:r></w:p>"""
-
-
-def saved(book):
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
-
-
-def parts(data):
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    return {name: archive.read(name) for name in archive.namelist()}
-
-
-def packed(members):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return stream.getvalue()
 
 
 @pytest.fixture(scope="module")
@@ -78,11 +61,6 @@ def workbook():
     sheet.add_chart(chart)
     book.create_sheet("other").append(["nothing here"])
     return saved(book)
-
-
-def test_identity_gives_the_same_bytes(fake, letter, workbook):
-    assert fake().file("a.docx", letter) == letter
-    assert fake().file("a.xlsx", workbook, columns=["name"]) == workbook
 
 
 def test_docx_formatting_links_and_fields_follow_their_words(reverser, letter):

@@ -1,6 +1,7 @@
 """What every format's reader is given, and what it gives back."""
 
 import bisect
+import codecs
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -34,6 +35,8 @@ class InputFile:
     """The output of an earlier run, from which catalogues take the translations that they lack."""
     stale: Callable[[Segment], bool] = lambda _: False
     """Whether that output's translation under the segment's key is out of date."""
+    in_folder: bool = False
+    """It was found and not named by the user, so it may not be meant for translation."""
     keys: Sequence[str] = ()
     """When an output is read back: the keys of the segments that it was written from."""
 
@@ -125,6 +128,14 @@ def spliced(
         return encode(splice(text, edits))
 
     return Document(name, [slot.segment for slot in slots], write)
+
+
+def encoding_label(encoding: str) -> str:
+    """The name by which a page or an XML file declares an encoding."""
+    name = codecs.lookup(encoding).name.removesuffix("-sig")
+    return (
+        name.replace("iso8859", "iso-8859").replace("cp125", "windows-125").replace("euc_", "euc-")
+    )
 
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

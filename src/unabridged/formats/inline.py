@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 import regex
@@ -14,12 +15,15 @@ from unabridged.text.spans import find_spans
 WORD = "\ufffc"
 """The text of a lone piece that has a part in the sentence but no wording, such as a picture."""
 
+_shared_tag = lru_cache(4096)(Tag)
+_shared_frame = lru_cache(4096)(lambda before, after: (before, after))
+"""A long file has the same markup over and over, which is then held once."""
 _EDGES = regex.compile(r"(?s)(\s*+)(.*\S)?(\s*)")
 _RUNS_ON = regex.compile(r"[\p{L}\p{N},][\"'”’)]?\s*$")
 _STARTS_SMALL = regex.compile(r"\s*[\"'“‘(]?\p{Ll}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Piece:
     kind: Literal["text", "open", "close", "alone"]
     text: str = ""
@@ -109,7 +113,7 @@ def compose(pieces: Sequence[Piece], trim: bool = True) -> Sentence | None:
         for side in (pieces[:first], pieces[end:])
     )
     source = "".join(written) + escape(text)
-    return Sentence(first, end, source, tuple(tags), tuple(owners), (before, after))
+    return Sentence(first, end, source, tuple(tags), tuple(owners), _shared_frame(before, after))
 
 
 def runs_on(before: str, after: str) -> bool:
@@ -122,7 +126,7 @@ def _tag(pieces: Sequence[Piece], place: int, pairs: dict[int, int], number: int
     hint = piece.hint or piece.code
     if place in pairs:
         closing = pieces[pairs[place]].code
-        return Tag(hint=hint, opening=piece.code, closing=closing)
+        return _shared_tag(hint=hint, opening=piece.code, closing=closing)
     text = piece.text if piece.kind == "alone" else ""
     if text == "\n":
         left = left or "".join(one.text for one in pieces[max(0, place - 4) : place])
@@ -130,7 +134,7 @@ def _tag(pieces: Sequence[Piece], place: int, pairs: dict[int, int], number: int
         text = " " if runs_on(left, right) else text
     elif text.strip():
         text = _stand_in(" ".join(text.split()), number)
-    return Tag(hint=hint, text=text, opening=piece.code)
+    return _shared_tag(hint=hint, text=text, opening=piece.code)
 
 
 def _stand_in(text: str, number: int) -> str:

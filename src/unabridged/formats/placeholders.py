@@ -71,6 +71,22 @@ def is_count(placeholder: str) -> bool:
     return bool(_COUNT.fullmatch(placeholder))
 
 
+def without_count(text: str, syntax: str | None) -> str:
+    """The text less the placeholder of its number, if a program can leave that one unused."""
+    found = find(text, syntax)
+    counts = [one for one in found if is_count(one)]
+    if len(counts) != 1:
+        return text
+    # Only the last argument can go unused, and Python wants even that one.
+    by_place = in_turn(counts[0]) or _POSITION.match(counts[0])
+    last = (sorted(found) if _POSITION.match(counts[0]) else found)[-1]
+    return (
+        text
+        if by_place and (syntax == "python" or counts[0] != last)
+        else text.replace(counts[0], "")
+    )
+
+
 def numbered(placeholders: Sequence[str], syntax: str | None) -> list[str] | None:
     """The same with their positions written out, or None if the syntax has no way to."""
     if syntax in ("python-brace", "rust") and all(one[0] == "{" for one in placeholders):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from unabridged.formats import markup
 from unabridged.formats.markup import Tag
-from unabridged.formats.placeholders import bare, placeholder_problem
+from unabridged.formats.placeholders import bare, placeholder_problem, without_count
 from unabridged.text.spans import find_spans
 
 _LETTER = regex.compile(r"\p{L}")
@@ -40,8 +40,24 @@ class Segment(BaseModel):
     """In a program's message, the kind of its placeholders: `c`, `icu`, or empty if unknown."""
     count: int | None = None
     """In a plural form, a number that takes this form."""
+    only_count: bool = False
+    """No other number takes this form, so a translation may spell it out."""
+    max_length: int | None = None
+    """The most characters that the file allows its translation."""
     around: tuple[tuple[str, ...], tuple[str, ...]] = Field(((), ()), exclude=True)
     """The hints of the markup before and after it, which is no part of it."""
+
+    def model_post_init(self, _: object) -> None:
+        # pydantic's own set for each instance would be half of a large file's memory.
+        object.__setattr__(self, "__pydantic_fields_set__", _FIELDS)
+
+    def replace(self, **changes: object) -> "Segment":
+        copy = self.model_copy(update=changes)
+        copy.model_post_init(None)
+        return copy
+
+    def fits(self, text: str) -> bool:
+        return self.max_length is None or len(self.plain(text)) <= self.max_length
 
     def plain(self, text: str | None = None) -> str:
         """The source, or a translation of it, without tags."""
@@ -64,7 +80,12 @@ class Segment(BaseModel):
         ]
         if faults[0] and (faults[1] or not self.translation):
             return faults[0]
-        return placeholder_problem(self.plain(), self.plain(text), self.syntax)
+        source, text = self.plain(), self.plain(text)
+        problem = placeholder_problem(source, text, self.syntax)
+        if problem and self.only_count:
+            source = without_count(source, self.syntax)
+            return placeholder_problem(source, text, self.syntax) and problem
+        return problem
 
     def locate(
         self, spans: Iterable[Sequence[int]], text: str | None = None
@@ -83,6 +104,9 @@ class Segment(BaseModel):
                 places += [(start, at)] * len(markup.reading(part, self.tags))
         inside = ((start, min(end, len(places))) for start, end in spans)
         return [(places[start][0], places[end - 1][1]) for start, end in inside if start < end]
+
+
+_FIELDS = set(Segment.model_fields)
 
 
 class Target(NamedTuple):

@@ -6,10 +6,12 @@ from xml.sax.saxutils import escape, quoteattr
 import regex
 from lxml import etree
 
-from unabridged.formats.document import LINE_END
+from unabridged.formats.document import LINE_END, encoding_label
+from unabridged.text.lines import decode
 from unabridged.text.xml import Element, Tree, parse_xml
 
 _DECLARATION = regex.compile(r' xmlns(?::([^=\s]+))?="([^"]*)"')
+_ENCODING = regex.compile(r"""<\?xml[^>]*encoding\s*=\s*["']\K[^"']*""")
 _PROLOG = regex.compile(
     r"(?s)\ufeff?(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+"
 )
@@ -53,13 +55,10 @@ def sibling_tag(element: Element, name: str) -> str:
     return str(element.tag[: element.tag.rfind("}") + 1] + name)
 
 
-def serialise(tree: Tree, original: bytes) -> bytes:
+def serialise(tree: Tree, original: bytes, encoding: str | None = None) -> bytes:
     """A tree's bytes, with the declaration, the line ends and the encoding of its original."""
-    encoding = "utf-16" if original[:2] in (b"\xff\xfe", b"\xfe\xff") else tree.docinfo.encoding
-    try:
-        old = original.decode(encoding or "utf-8")
-    except (LookupError, UnicodeError):
-        return bytes(etree.tostring(tree, xml_declaration=True, encoding="utf-8"))
+    declared = "utf-16" if original[:2] in (b"\xff\xfe", b"\xfe\xff") else tree.docinfo.encoding
+    old = decode(original, "the original", encoding or declared or "utf-8")
     root = tree.getroot()
     body = etree.tostring(root, encoding="unicode")
     body += "".join(
@@ -70,5 +69,8 @@ def serialise(tree: Tree, original: bytes) -> bytes:
         if (found := LINE_END.search(old.lstrip().partition("?>")[2].lstrip() or old))
         else "\n"
     )
-    text = _PROLOG.match(old)[0] + body.replace("\n", newline) + old[len(old.rstrip()) :]
-    return bytes(text.encode(encoding or "utf-8", "xmlcharrefreplace"))
+    prolog = _PROLOG.match(old)[0]
+    if encoding:
+        prolog = _ENCODING.sub(encoding_label(encoding), prolog, 1)
+    text = prolog + body.replace("\n", newline) + old[len(old.rstrip()) :]
+    return bytes(text.encode(encoding or declared or "utf-8", "xmlcharrefreplace"))

@@ -1,5 +1,6 @@
 """Language codes, as users type them and as models spell them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +13,9 @@ from unabridged.errors import ConfigError
 _UNSPACED = {"zh", "yue", "ja", "th", "lo", "km", "my", "bo"}
 # Models use these codes interchangeably.
 _COVERED_BY = {"nb": "no"}
+_GETTEXT_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl"}
+_REGION = re.compile(r"..|\d{3}")
+_RIGHT_TO_LEFT = {"Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Language:
 
     @staticmethod
     def parse(text: str) -> "Language":
-        """Read `de`, `DE`, `deu`, `de-AT`, `deu_Latn` or `German`."""
+        """Read `de`, `DE`, `deu`, `de-AT`, `es-419`, `deu_Latn` or `German`."""
         language = Language.find(text)
         if language is None:
             raise ConfigError(f"{text!r} is not a language; use an ISO code such as en, de or zh")
@@ -33,13 +37,15 @@ class Language:
     @staticmethod
     def find(text: str) -> "Language | None":
         """As `parse`, but None for what names no language."""
-        first, *rest = text.strip().lower().replace("-", "_").split("_")
+        first, *rest = re.split("[-_@]", text.strip().lower())
         code = _codes_by_name().get(first, first) if len(first) > 3 else first
-        code = get_global("language_aliases").get(code, code).split("_")[0]
+        # An alias may name a variety, as `prs` is `fa_AF`.
+        code, *implied = get_global("language_aliases").get(code, code).split("_")
         if code in ("und", "mul") or (code not in _names() and code not in _likely()):
             return None
-        script = next((part.title() for part in rest if len(part) == 4), None)
-        region = next((part.upper() for part in rest if len(part) == 2), None)
+        parts = [_GETTEXT_SCRIPTS.get(part, part) for part in (*rest, *implied)]
+        script = next((part.title() for part in parts if len(part) == 4 and part.isalpha()), None)
+        region = next((part.upper() for part in parts if _REGION.fullmatch(part)), None)
         return Language(code, script, region)
 
     @property
@@ -52,15 +58,46 @@ class Language:
         """Whether the language puts spaces between words."""
         return self.code not in _UNSPACED
 
+    @property
+    def likely_script(self) -> str | None:
+        """Its script, given or not: `zh-TW` is in `Hant`."""
+        likely = _likely().get(f"{self.code}_{self.region}") or _likely().get(self.code, "")
+        return self.script or (Language.find(likely) or self).script
+
+    @property
+    def right_to_left(self) -> bool:
+        return self.likely_script in _RIGHT_TO_LEFT
+
+    @property
+    def locale(self) -> str:
+        """As gettext names it: `pt_BR`, `zh_Hant` or `sr@latin`."""
+        modifier = next((f"@{k}" for k, one in _GETTEXT_SCRIPTS.items() if one == self.script), "")
+        parts = self.code, None if modifier else self.script, self.region
+        return "_".join(filter(None, parts)) + modifier
+
+    def suits(self, other: "Language") -> bool:
+        """Whether text in one will do for the other: the same script, and no other region."""
+        regions = {self.region, other.region} - {None}
+        return (
+            self.is_like(other) and self.likely_script == other.likely_script and len(regions) < 2
+        )
+
+    def names_beside(self, other: "Language") -> tuple[str, str]:
+        """For a message that tells two apart: their names, or their codes if they are alike."""
+        return (str(self), str(other)) if self.is_like(other) else (self.name, other.name)
+
+    def is_named_by(self, label: str) -> bool:
+        """Whether a file's label of its language is right, and says no less than this does."""
+        other = Language.find(label)
+        return bool(other and self.suits(other) and self.region in (None, other.region))
+
     def is_like(self, other: "Language") -> bool:
         """Whether the two are one language, script and region aside."""
         return _COVERED_BY.get(self.code, self.code) == _COVERED_BY.get(other.code, other.code)
 
     def best_of(self, spellings: Iterable[str]) -> str | None:
         """Among a model's own spellings of languages, the one that means this language."""
-        likely = _likely().get(f"{self.code}_{self.region}") or _likely().get(self.code, "")
-        usual = Language.find(likely) or self
-        script = self.script or usual.script
+        script = self.likely_script
         closeness = {
             spelling: (other.script == script, other.script is None, other.region == self.region)
             for spelling in sorted(spellings, key=len)

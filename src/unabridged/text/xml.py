@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 from lxml import etree
 
 from unabridged.errors import InputError
+from unabridged.text.lines import decode
 
 MAX_XML_BYTES = 200_000_000
 # libxml2's own limit, which holds while `huge_tree` is off.
@@ -14,15 +15,25 @@ Element: TypeAlias = Any
 Tree: TypeAlias = Any
 
 
-def parse_xml(data: bytes, name: str) -> Tree:
-    """An lxml tree. A DOCTYPE is accepted and never read, but it may declare no entities."""
+def parse_xml(data: bytes, name: str, encoding: str | None = None) -> Tree:
+    """An lxml tree. A DOCTYPE is accepted and never read, but it may declare no entities.
+
+    `encoding` is the user's, which overrules the declared one.
+    """
     if len(data) > MAX_XML_BYTES:
         raise InputError(f"{name}: over {MAX_XML_BYTES // 10**6} MB of XML; split the file")
     entities = InputError(
         f"{name}: it has XML entities of its own, which are refused; write out their text instead"
     )
+    if encoding:
+        data = decode(data, name, encoding).encode()
     parser = etree.XMLParser(
-        resolve_entities=False, load_dtd=False, no_network=True, huge_tree=False, strip_cdata=False
+        encoding=encoding and "utf-8",
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        huge_tree=False,
+        strip_cdata=False,
     )
     try:
         tree = etree.fromstring(data, parser).getroottree()

@@ -20,7 +20,7 @@ _CHOICE = regex.compile(
 _BRANCH = regex.compile(r"\s*+(=?[\w.-]++)\s*+\{")
 _END = regex.compile(r"\s*+\}")
 _TOKEN = regex.compile(r"''|'[{}#][^']*+'|[{}#]|[^{}#']++|'")
-_ELISION = regex.compile(r"(?<=\p{L})'(?=[{}#])")
+_ELISION = regex.compile(r"(?<=\p{L})'(?=\{(?!\{)|[}#]|<\d)")
 
 
 class TooComplex(Exception):
@@ -64,14 +64,15 @@ class Message:
             parts = parsed[0] if parsed[1] == len(text) else parts
         self._frame = list(self._expand(parts, (), None, None))
 
+    @property
+    def worded(self) -> list[Variant]:
+        return [one for one in self.variants if one.text.strip()]
+
     def join(self, texts: Mapping[str, str]) -> str:
         """The message with these texts for its variants, by label."""
         if self._frame == [self.variants[0]]:
             return texts[""]
-        return "".join(
-            part if isinstance(part, str) else _ELISION.sub("’", texts[part.label])
-            for part in self._frame
-        )
+        return "".join(part if isinstance(part, str) else texts[part.label] for part in self._frame)
 
     def _expand(
         self, parts: _Parts, path: tuple[str, ...], number: str | None, count: int | None
@@ -104,6 +105,14 @@ class Message:
             for label, parts in choice.branches.items()
         }
         return category_sources(texts, *self._languages, choice.kind == "selectordinal")
+
+
+def escaped(text: str) -> str:
+    """The apostrophe of `l'{name}` would quote the brace, so it becomes a typographic one.
+
+    Doubling it would do for ICU alone, and a file rarely says whether ICU will read it.
+    """
+    return str(_ELISION.sub("’", text))
 
 
 def _serialised(part: str | _Number | _Choice, number: str | None) -> str:

@@ -8,10 +8,11 @@ import regex
 
 from unabridged.errors import InputError
 from unabridged.formats.catalogue import json_tree
+from unabridged.formats.catalogue.json_settings import is_configuration, is_prose
 from unabridged.formats.catalogue.json_tree import Node
-from unabridged.formats.catalogue.messages import Message, share_out, string_pieces
-from unabridged.formats.catalogue.plurals import CATEGORIES, category_sources
-from unabridged.formats.document import Changes, Document, InputFile
+from unabridged.formats.catalogue.messages import Message, left_out_of, share_out, string_pieces
+from unabridged.formats.catalogue.plurals import CATEGORIES, categories, category_sources
+from unabridged.formats.document import Changes, Document, InputFile, Passage, UnsupportedFormat
 from unabridged.formats.segment import has_words
 from unabridged.text.lines import is_text
 
@@ -19,13 +20,15 @@ _MESSAGE_KEYS = {"message", "defaultMessage", "string"}
 _NOTE_KEYS = ("description", "context", "meaning", "developer_comment")
 _RECORD_KEYS = {*_MESSAGE_KEYS, *_NOTE_KEYS, "placeholders", "id", "file", "start", "end"}
 _METADATA_KEY = regex.compile(r"@@.*|[$@](?:schema|id|ref|comment|type|context)")
+_COUNT = regex.compile(r"\{\s*(?:count|n|num|number)\b|%[\d$]*l*d")
 _PLURAL_KEY = regex.compile(rf"(?s)(|.*[_.])({'|'.join(CATEGORIES)})")
 
 
 def read(file: InputFile) -> Document:
     catalogue = _Catalogue(file)
     segments = [segment for _, message, _ in catalogue.found for segment in message.segments]
-    return Document(file.name, segments, catalogue.write)
+    left_out = left_out_of(segments)
+    return Document(file.name, segments, catalogue.write, kept=catalogue.kept, left_out=left_out)
 
 
 class _Catalogue:
@@ -35,10 +38,18 @@ class _Catalogue:
         value = json_tree.load(file.name, text)
         if not isinstance(value, dict | list):
             raise InputError(f"{file.name}: a catalogue is an object of messages; check the file")
-        self._root = json_tree.parse(text)
         self._ascii = text.isascii() and bool(regex.search(r"\\u(?!00[0-7])", text))
-        entries = list(value.values()) if isinstance(value, dict) else value
-        self._in_records = all(_is_record(entry) for entry in entries)
+        self._in_records = all(
+            map(_is_record, value.values() if isinstance(value, dict) else value)
+        )
+        del value
+        self._root = json_tree.parse(text)
+        self._settings = not self._in_records and is_configuration(file.name, self._root)
+        if self._settings and file.in_folder:
+            raise UnsupportedFormat(
+                f"{file.name}: this is configuration; to translate its titles, name the file itself"
+            )
+        self.kept: list[Passage] = []
         self.found: list[tuple[Node, Message, str | None]] = []
         """Each message with its node, and the translation that an earlier output has."""
         earlier = file.earlier
@@ -57,12 +68,11 @@ class _Catalogue:
 
     def _walk(self, parent: Node, path: str, earlier: Any) -> None:
         counts = self._follow_plurals(parent) if parent.code == "{" else {}
-        members = list(parent.members())
-        by_name = dict(members)
+        notes = {name: node for name, node in parent.members() if name.startswith("@")}
         if isinstance(earlier, list):
             # Places in a list shift, so an entry is found by its id if it has one.
             earlier = {_id_of(one) or str(place): one for place, one in enumerate(earlier)}
-        for name, node in members:
+        for name, node in parent.members():
             if self._in_records and parent.code == "[" and "id" in (own := dict(node.members())):
                 name = own["id"].string or name
             in_record = self._in_records and parent is not self._root
@@ -73,17 +83,17 @@ class _Catalogue:
             if node.children:
                 self._walk(node, key, old)
             elif text := node.string:
-                if not is_text(text):
-                    raise InputError(
-                        f"{self._file.name}, {key!r}: it holds NUL or a surrogate; remove it"
-                    )
-                described = parent if in_record else by_name.get(f"@{name}")
+                if self._settings and not is_prose(text):
+                    self.kept.append(Passage(key, text, "a setting"))
+                    continue
+                described = parent if in_record else notes.get(f"@{name}")
                 self._add(node, key, text, old, _note(described), counts.get(name))
 
     def _add(self, node: Node, key: str, text: str, old: Any, note: str, count: int | None) -> None:
         message = Message(self._file, key, string_pieces(text), note, count=count)
         if not any(has_words(one.plain(), one.syntax) for one in message.segments):
             message.segments = []
+            self.kept.append(Passage(key, text, "an address or a placeholder"))
         usable = isinstance(old, str) and old.strip()
         if usable and not any(map(self._file.stale, message.segments)):
             if message.segments:
@@ -102,16 +112,18 @@ class _Catalogue:
         instead: dict[int, list[Node]] = {}
         for stem, nodes in groups.items():
             texts = {label: node.string or "" for label, node in nodes.items()}
-            counted = "count" in texts.get("other", "") or bool(
-                stem or len(nodes) == len(parent.children)
-            )
-            if (
-                "other" not in texts
-                or not counted
-                or (len(texts) == 1 and "{count" not in texts["other"])
-            ):
+            source, ordinal = self._file.source, stem.endswith("ordinal_")
+            # With no count, the keys may as well be steps or choices.
+            counted = ordinal or any(map(_COUNT.search, texts.values()))
+            usual = len(texts) > 1 and set(texts) <= {"zero", *categories(source)}
+            alone = not stem and len(nodes) == len(parent.children)
+            if "other" not in texts or not (counted or (usual and (stem or alone))):
                 continue
-            wanted = category_sources(texts, self._file.source, self._file.target)
+            if len(texts) == 1 and "{count" not in texts["other"]:
+                continue
+            wanted = category_sources(texts, source, self._file.target, ordinal)
+            if not counted and not alone:
+                wanted |= {label: (label, None) for label in texts}
             counts |= {stem + label: count for label, (_, count) in wanted.items()}
             other = nodes["other"]
             lead = parent.children[-1].lead

@@ -1,8 +1,9 @@
 """JSON as a tree that remembers its layout, so that it is written back as it was."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import regex
@@ -11,10 +12,13 @@ from unabridged.errors import InputError
 
 MAX_DEPTH = 100
 
+_NOT_TEXT = regex.compile(
+    r"(?i)(?:\\\\|\\ud[89ab]..\\ud[c-f]..)(*SKIP)(*FAIL)|\\u(?:0000|d[89a-f])"
+)
 _TOKEN = regex.compile(r'([\s\ufeff]*+)("(?:[^"\\]++|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:"]++)')
 
 
-@dataclass
+@dataclass(slots=True)
 class Node:
     """A value, with the space and the key before it."""
 
@@ -22,7 +26,7 @@ class Node:
     key: str
     code: str
     """A number or string as it is written, or a container's opening bracket."""
-    children: list["Node"] = field(default_factory=list)
+    children: Sequence["Node"] = ()
     tail: str = ""
     """A container's closing bracket, with the space before it."""
     trail: str = ""
@@ -48,6 +52,11 @@ def load(name: str, text: str) -> Any:
         depth += bool(found[1]) - bool(found[2])
         if depth > MAX_DEPTH:
             raise InputError(f"{name}: nested over {MAX_DEPTH} deep; flatten it")
+        if "\\u" in found[0] and _NOT_TEXT.search(found[0]):
+            line = text.count("\n", 0, found.start()) + 1
+            raise InputError(
+                f"{name}, line {line}: a string holds NUL or half of a surrogate pair; remove it"
+            )
     try:
         return json.loads(text.removeprefix("\ufeff"), parse_int=float)
     except json.JSONDecodeError as error:
@@ -65,16 +74,17 @@ def parse(text: str) -> Node:
 
 
 def _node(token: regex.Match, tokens: Iterator[regex.Match], keyed: bool) -> Node:
-    node = Node(token[1], "", token[2])
+    node = Node(sys.intern(token[1]), "", token[2])
     if keyed:
         colon, value = next(tokens), next(tokens)
         node.key, node.code = token[2] + colon[0] + value[1], value[2]
     if node.code in ("{", "["):
+        node.children = children = list[Node]()
         while (token := next(tokens))[2] not in ("}", "]"):
             if token[2] == ",":
-                node.children[-1].trail = token[1]
+                children[-1].trail = token[1]
             else:
-                node.children.append(_node(token, tokens, node.code == "{"))
+                children.append(_node(token, tokens, node.code == "{"))
         node.tail = token[0]
     return node
 

@@ -54,6 +54,15 @@ def form_source(
     return plural, larger[0] if larger else 1
 
 
+def categories(language: Language, ordinal: bool = False) -> set[str]:
+    return set(_categories(language, ordinal))
+
+
+def one_stands_alone(language: Language) -> bool:
+    """Whether no number but 1 takes the singular, which then need not show the number."""
+    return _categories(language, False).get("one") == [1]
+
+
 def category_sources(
     given: Mapping[str, str], source: Language, target: Language, ordinal: bool = False
 ) -> dict[str, tuple[str, int | None]]:

@@ -12,6 +12,7 @@ from unabridged.formats.catalogue.messages import (
     AUTHOR,
     Message,
     flags_in,
+    left_out_of,
     share_out,
     state_of,
     string_pieces,
@@ -31,7 +32,8 @@ def read(file: InputFile) -> Document:
     catalogue = _Catalogue(file)
     if file.earlier:
         catalogue.merge(_Catalogue(file.earlier))
-    return Document(file.name, catalogue.segments(), catalogue.write)
+    segments = catalogue.segments()
+    return Document(file.name, segments, catalogue.write, left_out=left_out_of(segments))
 
 
 class _Catalogue:
@@ -55,11 +57,12 @@ class _Catalogue:
         self.header = self.entries.pop((None, ""), Entry(0, 0, [], ['msgid ""'], strings=[""]))
         self._retired: list[Entry] = []
         self._forms: list[tuple[Entry, list[Message]]] = []
-        language = Language.find(self._field("Language").partition("@")[0])
-        self._is_target = bool(language and language.is_like(file.target))
+        language = Language.find(self._field("Language"))
+        self._is_target = bool(language and language.suits(file.target))
         if language and not self._is_target and any(any(e.strings) for e in self.entries.values()):
+            held, wanted = language.names_beside(file.target)
             raise InputError(
-                f"{file.name} holds {language.name} translations, not {file.target.name}; "
+                f"{file.name} holds {held} translations, not {wanted}; "
                 "translate its template, to a file of its own"
             )
         # A template's plural rule is an example, unless the template is for this language.
@@ -169,8 +172,8 @@ class _Catalogue:
         fields = {
             name: one for name, one in usual.items() if _UNFILLED.fullmatch(self._field(name))
         }
-        if not self._is_target:
-            fields["Language"] = "_".join(filter(None, [target.code, target.region]))
+        if not target.is_named_by(self._field("Language")):
+            fields["Language"] = target.locale
         if "utf-8" not in self._field("Content-Type").lower():
             fields["Content-Type"] = "text/plain; charset=UTF-8"
         return _marked(self._with_fields(fields | {"Plural-Forms": self._rule()}), False)

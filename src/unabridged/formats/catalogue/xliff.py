@@ -1,7 +1,8 @@
 """XLIFF 1.2 and 2.0. Targets and notes are added to the tree, and nothing else in it changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import regex
 
@@ -9,12 +10,11 @@ from unabridged.errors import InputError
 from unabridged.formats.catalogue.messages import (
     Message,
     flags_in,
-    share_out,
     state_of,
     string_pieces,
 )
-from unabridged.formats.catalogue.xliff_units import Place, Unit, units_of
-from unabridged.formats.document import Changes, Document, InputFile
+from unabridged.formats.catalogue.xliff_units import Place, Unit, keeps_space, units_of
+from unabridged.formats.document import Changes, Document, InputFile, Passage
 from unabridged.formats.inline import WORD, Piece
 from unabridged.formats.xml_fragments import Fragments, quote, serialise, sibling_tag
 from unabridged.text.languages import Language
@@ -29,15 +29,20 @@ _SPACE = regex.compile(r"\s*\n\s*")
 
 
 def read(file: InputFile) -> Document:
-    messages = [one.message for one in _Xliff(file).found]
+    xliff = _Xliff(file)
+    messages = (one.message for _, found in xliff.units() for one in found)
     segments = [segment for message in messages for segment in message.segments]
+    kept = [
+        Passage(unit.key, "".join(place.source.itertext()), 'translate="no"')
+        for unit in units_of(xliff.tree.getroot(), wanted=False)
+        for place in unit.places()
+    ]
     # Each rendering edits a tree of its own.
-    return Document(file.name, segments, lambda changes: _Xliff(file).write(changes))
+    return Document(file.name, segments, lambda changes: _Xliff(file).write(changes), kept=kept)
 
 
 @dataclass(frozen=True)
 class _Found:
-    unit: Unit
     place: Place
     message: Message
 
@@ -45,36 +50,36 @@ class _Found:
 class _Xliff:
     def __init__(self, file: InputFile) -> None:
         self._file = file
-        self._tree = _open(file)
-        units = units_of(self._tree.getroot())
-        self._merged = bool(file.earlier and _merge(units, _open(file.earlier)))
-        self.found = [
-            _Found(unit, place, self._message(unit, place))
-            for unit in units
-            for place in unit.places()
-        ]
+        self.tree = _open(file)
+        self._units = units_of(self.tree.getroot())
+        self._merged = bool(file.earlier and _merge(self._units, _open(file.earlier)))
+
+    def units(self) -> Iterator[tuple[Unit, list[_Found]]]:
+        for unit in self._units:
+            # A protected stretch may reach from one segment into the next.
+            in_source, in_target, found = set[str](), set[str](), []
+            for place in unit.places():
+                pieces = _protected(_pieces(place.source), in_source)
+                message = Message(
+                    self._file, place.key, pieces, unit.note(), max_length=unit.max_length()
+                )
+                if (target := unit.translation(place)) is not None:
+                    given = _protected(_pieces(target, keeps_space(place.source)), in_target)
+                    message.adopt(given, unit.is_reviewed(place), flags_in(unit.own_note()))
+                found.append(_Found(place, message))
+            yield unit, found
 
     def write(self, changes: Changes) -> bytes:
-        shares = share_out((one.message for one in self.found), changes)
-        by_unit: dict[Unit, list[tuple[_Found, Changes]]] = {}
-        for one, own in zip(self.found, shares, strict=True):
-            by_unit.setdefault(one.unit, []).append((one, own))
-        changed = [_write_unit(unit, own) for unit, own in by_unit.items()]
+        rest, changed = iter(changes), []
+        for unit, found in self.units():
+            shares = [(one, list(islice(rest, len(one.message.segments)))) for one in found]
+            changed.append(_write_unit(unit, shares))
         if not any(changed) and not self._merged:
             return self._file.data
-        for holder, _, name in _languages(self._tree):
-            given = Language.find(holder.get(name, ""))
-            if not given or not given.is_like(self._file.target):
+        for holder, _, name in _languages(self.tree):
+            if not self._file.target.is_named_by(holder.get(name, "")):
                 holder.set(name, str(self._file.target))
-        return serialise(self._tree, self._file.data)
-
-    def _message(self, unit: Unit, place: Place) -> Message:
-        pieces = list(_pieces(place.source, Fragments(unit.element), unit))
-        message = Message(self._file, place.key, pieces, unit.note())
-        if (target := unit.translation(place)) is not None:
-            given = list(_pieces(target, Fragments(unit.element), unit))
-            message.adopt(given, unit.is_reviewed(place), flags_in(unit.own_note()))
-        return message
+        return serialise(self.tree, self._file.data, self._file.encoding)
 
 
 def _write_unit(unit: Unit, found: list[tuple[_Found, Changes]]) -> bool:
@@ -99,7 +104,7 @@ def _write_unit(unit: Unit, found: list[tuple[_Found, Changes]]) -> bool:
 
 
 def _open(file: InputFile) -> Tree:
-    tree = parse_xml(file.data, file.name)
+    tree = parse_xml(file.data, file.name, file.encoding)
     root = tree.getroot()
     if local_name(root) != "xliff" or root.get("version", "1.2")[:2] not in ("1.", "2."):
         raise InputError(f"{file.name}: this is not XLIFF 1.2 or 2.0; export it as one of them")
@@ -107,10 +112,11 @@ def _open(file: InputFile) -> Tree:
     for holder, source, target in _languages(tree):
         for name, wanted in [(source, file.source), (target, file.target)][: 1 + translated]:
             given = Language.find(holder.get(name, ""))
-            if given and not given.is_like(wanted):
+            if given and not (given.is_like(wanted) if name == source else given.suits(wanted)):
+                held, asked = given.names_beside(wanted)
                 raise InputError(
-                    f"{file.name}, line {holder.sourceline}: its {name} is {given.name}, not "
-                    f"{wanted.name}; correct that or the languages asked for"
+                    f"{file.name}, line {holder.sourceline}: its {name} is {held}, not "
+                    f"{asked}; correct that or the languages asked for"
                 )
     return tree
 
@@ -135,27 +141,45 @@ def _merge(units: list[Unit], earlier: Tree) -> bool:
     return merged
 
 
-def _pieces(parent: Element, fragments: Fragments, unit: Unit) -> Iterator[Piece]:
-    yield from _text(parent.text, unit)
+def _pieces(parent: Element, spaced: bool = False) -> Iterator[Piece]:
+    # A code brings along the namespaces that its target may lack.
+    unit = next(parent.iterancestors("{*}unit", "{*}trans-unit"))
+    fragments, spaced = Fragments(unit), spaced or keeps_space(parent)
+    yield from _text(parent.text, spaced)
     for child in parent:
         name = local_name(child)
         kept = child.get("mtype") == "protected" or child.get("translate") == "no" if name else True
         if name in ("g", "pc", "mrk") and not kept and (child.text or len(child)):
             start, end = fragments.edges(child)
             yield Piece("open", "", start, name)
-            yield from _pieces(child, fragments, unit)
+            yield from _pieces(child, spaced)
             yield Piece("close", "", end, name)
         else:
             yield _lone(child, name, fragments.whole(child), kept)
-        yield from _text(child.tail, unit)
+        yield from _text(child.tail, spaced)
 
 
-def _text(text: str | None, unit: Unit) -> Iterator[Piece]:
+def _protected(pieces: Iterable[Piece], started: set[str]) -> list[Piece]:
+    """All from `<sm translate="no"/>` to its `<em/>` becomes one piece, which reads as a word."""
+    result: list[Piece] = []
+    for piece in pieces:
+        joins = bool(started)
+        started |= {piece.name} if piece.name.startswith("sm ") else set()
+        if joins and result:
+            last = result.pop()
+            result.append(Piece("alone", last.text + piece.text, last.code + piece.code))
+        else:
+            result.append(Piece("alone", piece.text, piece.code) if started else piece)
+        started -= {"sm " + piece.name.removeprefix("em ")}
+    return result
+
+
+def _text(text: str | None, spaced: bool) -> Iterator[Piece]:
     """Text may hold HTML that was escaped, or put in a CDATA section."""
     for piece in string_pieces(text or ""):
         shown = (
             piece.text
-            if unit.keeps_space
+            if spaced
             else _SPACE.sub(lambda at: " " if at[0][-1] in " \t" else at[0], piece.text)
         )
         yield replace(piece, text=shown, code=quote(piece.code), hint=piece.hint or piece.code)
@@ -164,6 +188,8 @@ def _text(text: str | None, unit: Unit) -> Iterator[Piece]:
 def _lone(element: Element, name: str, code: str, kept: bool) -> Piece:
     if not name:
         return Piece("alone", "", code)
+    if name == "em" or (name == "sm" and kept):
+        return Piece("alone", "", code, f"{name} {element.get('startRef') or element.get('id')}")
     if name in _OPENS | _CLOSES:
         pair = element.get("rid") or element.get("startRef") or element.get("id", "")
         return Piece("open" if name in _OPENS else "close", "", code, f"code {pair}")

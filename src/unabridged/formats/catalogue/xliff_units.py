@@ -11,6 +11,8 @@ from unabridged.formats.xml_fragments import Fragments, sibling_tag
 from unabridged.text.xml import Element, local_name
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_RESTRICTION = "{urn:oasis:names:tc:xliff:sizerestriction:2.0}sizeRestriction"
+_FINE_UNITS = ("char", "glyph", "col", "byte", "point", "pixel")
 _UNCHECKED = f"{AUTHOR}:needs-review"
 
 
@@ -25,7 +27,6 @@ class Unit(ABC):
     def __init__(self, element: Element) -> None:
         self.element = element
         self.key: str = element.get("id") or f"line {element.sourceline}"
-        self.keeps_space = _inherited(element, _SPACE) == "preserve"
 
     @abstractmethod
     def places(self) -> list[Place]: ...
@@ -38,7 +39,7 @@ class Unit(ABC):
 
     @abstractmethod
     def state(self, place: Place) -> str:
-        """`new`, `unreviewed` or `reviewed`, if there is a target."""
+        """`new`, `unreviewed`, `reviewed` or `unstated`, if there is a target."""
 
     @abstractmethod
     def mark(self, place: Place, reviewed: bool, all_reviewed: bool) -> None: ...
@@ -50,16 +51,25 @@ class Unit(ABC):
     def take_over(self, other: "Unit") -> None:
         """Copy the targets, states and notes of a unit with the same sources."""
 
+    def max_length(self) -> int | None:
+        """The most characters that a target can have. In pixels or bytes, it may take fewer."""
+        unit = _inherited(self.element, "size-unit") or "pixel"
+        width = _inherited(self.element, "maxwidth") if unit in _FINE_UNITS else None
+        given = width, _inherited(self.element, "maxbytes"), self.element.get(_RESTRICTION)
+        limits = (text.rpartition(",")[2] for text in given if text)
+        return min((int(one) for one in limits if one.isdecimal() and len(one) < 10), default=None)
+
     def translation(self, place: Place) -> Element | None:
         """The target, unless it is empty or a copy that only waits to be translated."""
         target = self.target(place)
         if target is None or not (len(target) or (target.text or "").strip()):
             return None
         copied = "".join(target.itertext()) == "".join(place.source.itertext())
-        return None if copied and self.state(place) == "new" else target
+        return None if copied and self.state(place) in ("new", "unstated") else target
 
     def is_reviewed(self, place: Place) -> bool:
-        return self.translation(place) is not None and self.state(place) == "reviewed"
+        done = self.translation(place) is not None
+        return done and self.state(place) in ("reviewed", "unstated")
 
     def progress(self) -> tuple[int, int]:
         places = self.places()
@@ -90,6 +100,10 @@ class Unit(ABC):
         notes = [*other._notes(own=False), *other._notes(own=True)]
         return [copy.deepcopy(note) for note in notes if note.text not in known]
 
+    def _new_target(self, source: Element) -> Element:
+        space = {_SPACE: source.get(_SPACE)} if source.get(_SPACE) else {}
+        return etree.Element(self._tag("target"), space)
+
     def _tag(self, name: str) -> str:
         return sibling_tag(self.element, name)
 
@@ -112,7 +126,7 @@ class _Version1(Unit):
         segmented = self.element.find(self._tag("seg-source"))
         if (whole := self.element.find(self._tag("target"))) is None:
             anchor = place.source if segmented is None else segmented
-            _put_after(anchor, whole := etree.Element(self._tag("target")))
+            _put_after(anchor, whole := self._new_target(anchor))
         if local_name(place.source) == "source":
             return whole
         if self._marks(whole):
@@ -127,8 +141,10 @@ class _Version1(Unit):
         state = self.element.find(self._tag("target")).get("state", "")
         if self.element.get("approved") == "yes":
             return "reviewed"
-        if state in ("new", "needs-translation"):
+        if state in ("new", "needs-translation", "needs-l10n", "needs-adaptation"):
             return "new"
+        if not state:
+            return "unstated"
         return "unreviewed" if state.startswith("needs-") else "reviewed"
 
     def mark(self, place: Place, reviewed: bool, all_reviewed: bool) -> None:
@@ -183,15 +199,13 @@ class _Version2(Unit):
 
     def make_target(self, place: Place) -> Element:
         if (target := self.target(place)) is None:
-            _put_after(place.source, target := etree.Element(self._tag("target")))
-            if space := place.source.get(_SPACE):
-                target.set(_SPACE, space)
+            _put_after(place.source, target := self._new_target(place.source))
         return target
 
     def state(self, place: Place) -> str:
         segment = place.source.getparent()
-        if segment.get("state") == "initial":
-            return "new"
+        if segment.get("state") in ("initial", None):
+            return "new" if segment.get("state") else "unstated"
         waiting = segment.get("subState") == _UNCHECKED and segment.get("state") == "translated"
         return "unreviewed" if waiting else "reviewed"
 
@@ -237,12 +251,16 @@ class _Version2(Unit):
             notes.append(note)
 
 
-def units_of(root: Element) -> list[Unit]:
-    """The units that are meant to be translated."""
+def units_of(root: Element, wanted: bool = True) -> list[Unit]:
+    """The units that are meant to be translated, or else the others."""
     second = root.get("version", "").startswith("2")
     elements = root.iter(sibling_tag(root, "unit" if second else "trans-unit"))
     kind = _Version2 if second else _Version1
-    return [kind(one) for one in elements if _inherited(one, "translate") != "no"]
+    return [kind(one) for one in elements if wanted == (_inherited(one, "translate") != "no")]
+
+
+def keeps_space(element: Element) -> bool:
+    return _inherited(element, _SPACE) == "preserve"
 
 
 def _inherited(element: Element, name: str) -> str | None:

@@ -29,8 +29,13 @@ _SMALL_BYTES = 2_000_000
 _UNSEEN = {"lang", "noProof", "webHidden", "bCs", "iCs", "szCs", "kern"}
 _NAMES = {"b": "bold", "i": "italic", "u": "underline", "rStyle": "style", "sz": "size"}
 _EMPHASIS = regex.compile(r"bold|italic|underline|style|strike|vertAlign|highlight")
+# Whole names only, as "Postcode", "Code of Conduct" and "Arial Unicode MS" are no code.
 CODE = regex.compile(
-    r"(?i)(?<![a-z])code|Code|verbatim|preformatted|source.?text|courier|consolas|mono\b"
+    r"""(?xi) ^ (?:style\ )? (?:html|source|inline|program)? [\ _-]?
+    (?: code (?:[\ _-]?(?:block|listing|snippet|sample|example|text|line|inline))?
+      | verbatim | preformatted(?:[\ _-]?text)?
+      | (?<=source.?)text | (?<=html.?)(?:keyboard|typewriter) )
+    (?:[\ _-]?(?:char|zchn))? \d* $"""
 )
 
 

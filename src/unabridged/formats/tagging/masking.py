@@ -23,7 +23,12 @@ _LITERAL = regex.compile(
       | (?<![\w%]) [a-zA-Z\d]*+ (?:_++[a-zA-Z\d]++)++ (?:\(\))?
       | (?<![\w/.<]) ~?(?:/[\w.-]*\w){2,}+/?
       | \\[a-zA-Z]++ | \[[A-Z][A-Z_-]++\]
-      | [\x01-\x08\x0b-\x1a\x1c-\x1f]++""",
+      | (?<![\w%]) (?=[\w ,./:-]{0,40}?(?:yy|YY|MM|dd|DD|HH|hh|mm))  # a pattern of dates
+        (?&field) (?: (?:[,./:-]\ ?|\ |'?T'?) (?&field) ){1,12} (?!\w)
+      | ^ (?:yy(?:yy)?|MMMM?|EEEE?) $
+      | [\x01-\x08\x0b-\x1a\x1c-\x1f]++
+      (?(DEFINE) (?P<field> (?:yy(?:yy)?|YY(?:YY)?|M{2,4}|d{2,4}|DD|E{2,4}|HH|hh|mm|ss|SSS|LLLL?)++
+                          | Do | [yMdDEHhmsaAzZ] ) )""",
     regex.VERBOSE,
 )
 _QUOTES = {"''", '""', "`'", "``", "‘’", "“”", "<>", "[]"}

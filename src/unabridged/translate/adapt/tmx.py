@@ -31,7 +31,9 @@ def read_tmx(path: Path, source: Language, target: Language) -> list[tuple[str, 
         texts = {_language(variant): _text(variant) for variant in unit.iter("{*}tuv")}
         if (codes := tuple(texts)) not in wanted:
             seen.update(codes)
-            wanted[codes] = [source.best_of(codes), target.best_of(codes)]
+            # Another variety's words may be looked up, but are not written.
+            usable = [code for code in codes if (one := Language.find(code)) and target.suits(one)]
+            wanted[codes] = [source.best_of(codes), target.best_of(usable)]
         ours, theirs = wanted[codes]
         if ours and theirs and ours != theirs:
             pairs.append((texts[ours], texts[theirs]))

@@ -1,0 +1,78 @@
+"""A small file of each format. The tests that run over every format take theirs from here.
+
+A new format adds a line to `SAMPLES`. Each sample says "red boat" and "the ferry is late".
+"""
+
+import io
+import zipfile
+from collections.abc import Callable
+from typing import NamedTuple
+
+import docx
+import openpyxl
+
+
+class Sample(NamedTuple):
+    content: str | Callable[[], bytes]
+    columns: tuple[str, ...] = ()
+    fills_in: bool = False
+    """A translation is written beside its source, so even a copy changes the file."""
+
+    def data(self):
+        return self.content.encode() if isinstance(self.content, str) else self.content()
+
+
+def saved(book):
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def parts(data):
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def packed(members):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def _docx():
+    document = docx.Document()
+    document.add_heading("red boat")
+    document.add_paragraph("the ferry is ").add_run("late").bold = True
+    return saved(document)
+
+
+def _xlsx():
+    book = openpyxl.Workbook()
+    for row in (["id", "name"], [1, "red boat"], [2, "the ferry is late"]):
+        book.active.append(row)
+    return saved(book)
+
+
+_UNIT = '<trans-unit id="{}"><source>{}</source></trans-unit>\n'
+_UNITS = _UNIT.format(1, "red boat") + _UNIT.format(2, 'the ferry is <g id="1">late</g>')
+_CUES = (
+    "00:00:01{0}000 --> 00:00:02{0}000\nred boat.\n\n"
+    "00:00:09{0}000 --> 00:00:10{0}000\nthe ferry is <i>late</i>.\n"
+)
+
+SAMPLES = {
+    ".txt": Sample("red boat.\n\nthe ferry is late.\n"),
+    ".po": Sample(
+        'msgid "red boat"\nmsgstr ""\n\nmsgid "the ferry is late"\nmsgstr ""\n', fills_in=True
+    ),
+    ".xlf": Sample(f'<xliff version="1.2">\n<file>\n{_UNITS}</file></xliff>\n', fills_in=True),
+    ".json": Sample('{\n  "a": "red boat",\n  "b": {"c": "the ferry is <b>late</b>"}\n}\n'),
+    ".srt": Sample(_CUES.format(",")),
+    ".vtt": Sample("WEBVTT\n\n" + _CUES.format(".")),
+    ".html": Sample("<h1>red boat</h1>\n<p>the ferry is <b>late</b>\n"),
+    ".md": Sample("- red boat\n\nthe ferry is **late**\n"),
+    ".docx": Sample(_docx),
+    ".csv": Sample("id,name\n1,red boat\n2,the ferry is late\n", ("name",)),
+    ".tsv": Sample("id\tname\n1\tred boat\n2\tthe ferry is late\n", ("name",)),
+    ".xlsx": Sample(_xlsx, ("name",)),
+}
