@@ -24,6 +24,9 @@ class Options(BaseModel):
         """A checked copy with some values changed. Options never set stay unset."""
         return type(self)(**(self.given() | changes))
 
+    def refuse_ignored(self) -> None:
+        """For options that a person typed: refuse one that the others leave without effect."""
+
     def given(self) -> dict[str, Any]:
         """The options that were set, and not left to their defaults."""
         return {name: value for name, value in self if name in self.model_fields_set}

@@ -8,6 +8,7 @@ import typer
 
 from unabridged.cli import flags
 from unabridged.cli.console import as_json, print_table, progress
+from unabridged.cli.help import Commands, with_first
 from unabridged.corpus.checks import FAULTS, find_faults, usual_ratio
 from unabridged.corpus.lengths import LengthTable, Measure, word_lengths
 from unabridged.corpus.options import CheckOptions
@@ -15,7 +16,9 @@ from unabridged.corpus.sifting import Account, ParallelFiles, Verdict, check_out
 from unabridged.errors import ConfigError, InputError
 from unabridged.quality.misaligned import AlignmentOptions, with_misaligned
 
-corpus = typer.Typer(no_args_is_help=True, help="Check, clean, measure and filter parallel text.")
+corpus = typer.Typer(
+    cls=Commands, no_args_is_help=True, help="Check, clean, measure and filter parallel text."
+)
 
 Item = TypeVar("Item")
 Source = Annotated[Path, typer.Argument(metavar="SRC", help="Source text, one segment a line.")]
@@ -32,7 +35,7 @@ Tokenizer = Annotated[
 ]
 
 
-@corpus.command()
+@corpus.command(cls=with_first())
 @flags.with_options
 def check(
     *,
@@ -59,7 +62,7 @@ def check(
         raise typer.Exit(1)
 
 
-@corpus.command()
+@corpus.command(cls=with_first())
 @flags.with_options
 def clean(
     *,
@@ -81,7 +84,7 @@ def clean(
     )
 
 
-@corpus.command()
+@corpus.command(cls=with_first())
 def lengths(
     *,
     source: Source,
@@ -111,7 +114,7 @@ def lengths(
         print(f"perplexity of Q(l|m): {perplexity:.2f}, in {unit}, over {table.pairs:,} pairs")
 
 
-@corpus.command("filter")
+@corpus.command("filter", cls=with_first())
 def filter_lengths(
     *,
     source: Source,

@@ -57,6 +57,7 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
                 for value in [values.pop(key)]
             }
             values[name] = kind(**{key: value for key, value in given.items() if value is not None})
+            values[name].refuse_ignored()
         command(**values)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -69,13 +70,14 @@ def _flag(group: type[Options], name: str) -> inspect.Parameter:
     owner = next(kind for kind in reversed(group.__mro__) if name in inspect.get_annotations(kind))
     assert issubclass(owner, Options)
     flag = name.replace("_", "-")
-    quiet = field.default is None or isinstance(field.default, bool)
     listed = _is_list(field)
-    default = ",".join(map(str, field.default)) if listed else str(field.default)
+    default = ",".join(map(str, field.default)) if listed else field.default
+    quiet = default in (None, "") or isinstance(default, bool)
     option = typer.Option(
         f"--{flag}/--no-{flag}" if field.default is True else f"--{flag}",
-        help=field.description,
-        show_default=False if quiet else default,
+        help=f"{field.description or ''}{'' if quiet else f' Default: {default}.'}",
+        metavar="<a,b,...>" if listed else None,
+        show_default=False,
         rich_help_panel=owner.model_config.get("title"),
     )
     kind: Any = str if str in get_args(field.annotation) else field.annotation

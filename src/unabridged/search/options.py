@@ -5,12 +5,29 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from unabridged.errors import ConfigError
 from unabridged.options import Options
 from unabridged.search.ranking import Rule
 
 MAX_BEAM = 4096
 DEFAULT_GAP = 1.0
 DEFAULT_LAG = 1.0
+# The options that only some searches, or some ranking rules, read.
+_READ_BY_SEARCH = {
+    "beam": ("beam",),
+    "max_lag": ("beam",),
+    "budget": ("exact",),
+    "samples": ("mbr",),
+    **dict.fromkeys(("temperature", "epsilon", "seed"), ("sample", "mbr")),
+    **dict.fromkeys(("max_gap", "max_rank"), ("beam", "exact")),
+    **dict.fromkeys(("alpha", "coverage", "reward", "length_ratio"), ("beam", "greedy", "exact")),
+}
+_READ_BY_RULE = {
+    "alpha": ("length", "gnmt"),
+    "reward": ("reward", "bounded"),
+    # `tune` prints the ratio beside a plain reward too.
+    "length_ratio": ("bounded", "adaptive", "bp", "reward"),
+}
 
 
 class SearchOptions(Options):
@@ -82,6 +99,16 @@ class SearchOptions(Options):
         if self.search in ("greedy", "exact") and self.nbest > 1:
             raise ValueError(f"{self.search} search finds one output; use beam search for nbest")
         return self
+
+    def refuse_ignored(self) -> None:
+        choices = ("search", self.search, _READ_BY_SEARCH), ("rank", self.rule, _READ_BY_RULE)
+        for choice, chosen, readers in choices:
+            for name in self.given():
+                if chosen not in readers.get(name, [chosen]):
+                    raise ConfigError(
+                        f"--{choice} {chosen} ignores --{name.replace('_', '-')}; leave it out, or "
+                        f"use --{choice} {readers[name][0]}"
+                    )
 
     @property
     def rule(self) -> Rule:
