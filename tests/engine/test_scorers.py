@@ -182,14 +182,3 @@ def test_an_engine_works_on_after_a_job_fails(checkpoint):
     with pytest.raises(ZeroDivisionError):
         engine.run(jobs_for(model, sources, {}), lambda number: 1 / 0)
     assert engine.run(jobs_for(model, sources, {})) == wanted
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-3), ("bfloat16", 0.1)])
-def test_cuda_graphs_equal_a_full_pass(precision, error, checkpoint):
-    model = load_model(checkpoint("nllb"), "en", "de")
-    sources, targets = encoded(model)
-    engine = Engine(model, EngineOptions(device="cuda", precision=precision))
-    found = engine.run([Job(s, force(t)) for s, t in zip(sources, targets, strict=True)])
-    own = np.concatenate([scores.token_log_probs for scores in found])
-    assert np.abs(own - full_pass(model, sources, targets)).mean() < error

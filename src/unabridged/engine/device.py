@@ -1,10 +1,16 @@
 """The device that a network runs on. Decoding, training and the estimator all ask here."""
 
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-from unabridged.errors import ConfigError
+from unabridged.errors import ConfigError, RunError
+
+# In the words of PyTorch, of CUDA itself, and of cuBLAS and cuDNN.
+_OUT_OF_MEMORY = re.compile("CUDA (error: )?out of memory|_STATUS_ALLOC_FAILED")
 
 
 def choose_device(name: str) -> torch.device:
@@ -20,6 +26,17 @@ def choose_device(name: str) -> torch.device:
         present = " or ".join(["cpu", *gpus])
         raise ConfigError(f"there is no device {name} here; use --device {present}")
     return torch.device(name)
+
+
+@contextmanager
+def gpu_memory(remedy: str) -> Iterator[None]:
+    """Turn running out of it into an error that says what to do."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not _OUT_OF_MEMORY.search(str(error)):
+            raise
+        raise RunError(f"the GPU is out of memory; {remedy}, or use --device cpu") from None
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from unabridged.engine.context import ContextScorer
-from unabridged.engine.device import choose_device, has_bfloat16
+from unabridged.engine.device import choose_device, gpu_memory, has_bfloat16
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
@@ -20,6 +20,7 @@ from unabridged.engine.recurrent import RecurrentScorer
 from unabridged.engine.scheduler import Done, Scheduler
 from unabridged.engine.segmental import SegmentalScorer
 from unabridged.errors import ConfigError
+from unabridged.model.config import NetworkConfig
 from unabridged.model.folder import AnyNetwork, Model
 from unabridged.model.network import Network
 from unabridged.search.driver import Job, Task
@@ -28,12 +29,15 @@ from unabridged.search.scorer import Result, Scorer
 
 _CPU_ROWS = 320
 _GPU_ROWS = 2048
+# A row's keys and values in one layer, for each unit of width, with room for the cache to grow.
+_ROW_BYTES = 1024
 _STATEFUL: dict[str, Callable[..., Scorer]] = {"npmt": SegmentalScorer, "lstm": RecurrentScorer}
 
 
 class Engine:
     """Runs search jobs on a model's weights as they are now. After training, make a new one."""
 
+    @gpu_memory("take a smaller model, or stop other work on the GPU")
     def __init__(self, model: Model, options: EngineOptions | None = None) -> None:
         options = options or EngineOptions()
         self.device = choose_device(options.device)
@@ -67,7 +71,7 @@ class Engine:
             scorer = PlainScorer if network.context is None else ContextScorer
             make = partial(scorer, network, frame, self.device.type == "cuda")
         workers, each = (threads, 1) if kernels else (1, threads)
-        rows = _GPU_ROWS if self.device.type == "cuda" else _CPU_ROWS
+        rows = _gpu_rows(model, self.device) if self.device.type == "cuda" else _CPU_ROWS
         self._scheduler = Scheduler(make, workers, rows, partial(_working, self.device, each))
 
     def run(self, jobs: Sequence[Job[Result]], on_done: Done = lambda _: None) -> list[Result]:
@@ -87,6 +91,7 @@ class Engine:
         """Hold other PyTorch work to the cores that this engine was given."""
         return _torch_threads(self._threads)
 
+    @gpu_memory("take a narrower --beam or a smaller model")
     def run_tasks(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
         """Calls from several threads share the running batches."""
         return self._scheduler.run(tasks, on_done)
@@ -100,6 +105,14 @@ def _precision(wanted: str, device: torch.device, kernels: bool) -> str:
     if device.type == "cuda" and has_bfloat16(device):
         return "bfloat16"
     return "int8" if kernels else "float32"
+
+
+def _gpu_rows(model: Model, device: torch.device) -> int:
+    """Fewer for a large model on a small GPU, so that a batch fits in half of its memory."""
+    config = model.network.config
+    layers = config.decoder.layers if isinstance(config, NetworkConfig) else 1
+    memory: int = torch.cuda.get_device_properties(device).total_memory
+    return max(1, min(_GPU_ROWS, memory // (2 * _ROW_BYTES * layers * config.width)))
 
 
 def _cores() -> int:

@@ -1,5 +1,6 @@
 """Replaying a decoder step as a CUDA graph, which spares the launch of its hundreds of kernels."""
 
+import threading
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -7,6 +8,8 @@ import torch
 from torch import Tensor
 
 _MOST_GRAPHS = 256
+# PyTorch allows a process one capture at a time.
+_CAPTURING = threading.Lock()
 
 
 def rounded_up(size: int) -> int:
@@ -17,7 +20,9 @@ def rounded_up(size: int) -> int:
 class Graphs:
     """One graph for each shape of input. They share their memory, as one runs at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: torch.device) -> None:
+        # Memory is reused only on the stream that freed it, so all captures take one.
+        self._stream = torch.cuda.Stream(device)
         self._pool: Any = None
         self._graphs: dict[Hashable, tuple[torch.cuda.CUDAGraph, list[Tensor], list[Tensor]]] = {}
 
@@ -30,7 +35,8 @@ class Graphs:
             if key not in self._graphs:
                 if len(self._graphs) == _MOST_GRAPHS:
                     return step(*inputs)
-                self._capture(key, step, [tensor.clone() for tensor in inputs])
+                with _CAPTURING:
+                    self._capture(key, step, [tensor.clone() for tensor in inputs])
             graph, places, results = self._graphs[key]
             for place, tensor in zip(places, inputs, strict=True):
                 place.copy_(tensor)
@@ -44,14 +50,18 @@ class Graphs:
     def _capture(
         self, key: Hashable, step: Callable[..., list[Tensor]], places: list[Tensor]
     ) -> None:
-        # Libraries set themselves up on first use, which must happen on a side stream, uncaptured.
-        stream = torch.cuda.Stream()
+        graph, stream = torch.cuda.CUDAGraph(), self._stream
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
-            step(*places)
+            step(*places)  # libraries set themselves up on first use, which cannot be captured
+            # `torch.cuda.graph` would wait for the whole device and empty its cache. In any mode
+            # but "relaxed", an allocation in another thread, or a graph that the garbage
+            # collector frees in this one, would spoil the capture.
+            graph.capture_begin(self._pool, capture_error_mode="relaxed")
+            try:
+                results = step(*places)
+            finally:
+                graph.capture_end()
         torch.cuda.current_stream().wait_stream(stream)
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, pool=self._pool, stream=stream):
-            results = step(*places)
         self._pool = graph.pool()
         self._graphs[key] = (graph, places, results)

@@ -6,6 +6,7 @@ on processors other than x86-64.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from torch.nn import functional
 
 from unabridged.engine.cached import CachedScorer, Decoded, Step, check_finite, slot_table
 from unabridged.engine.graphs import Graphs, rounded_up
+from unabridged.engine.selection import select
 from unabridged.engine.tree import NOWHERE
 from unabridged.model.context import ContextEncoder
 from unabridged.model.layers import Attention
@@ -22,11 +24,12 @@ from unabridged.model.padding import pad
 from unabridged.model.stack import Aside, padding_bias
 from unabridged.model.vocabulary import Frame
 from unabridged.search.scorer import Ints, Reply, Request
-from unabridged.search.selection import reply_from, reply_from_best
 
 # Rows of one sentence share one copy of its encoder keys, in blocks of up to this many.
 _LARGEST_BLOCK = 16
-_LOGITS_AT_ONCE = 1 << 24
+_LOGITS_AT_ONCE = {"cpu": 1 << 24, "cuda": 1 << 26}
+# With static shapes, shorter sentences are padded to this, which spares many graphs.
+_LEAST_LENGTH = 32
 
 
 class PlainScorer(CachedScorer[Tensor]):
@@ -36,8 +39,8 @@ class PlainScorer(CachedScorer[Tensor]):
         self._network = network
         self._layers = network.decoder.each_layer()
         self._device = network.embedding.device
-        self._banned = np.array(frame.banned, np.int64)
-        self._graphs = Graphs() if static and self._device.type == "cuda" else None
+        self._banned = self._tensor(np.array(frame.banned, np.int64))
+        self._graphs = Graphs(self._device) if static and self._device.type == "cuda" else None
         self._size: Callable[[int], int] = rounded_up if static else int
         size = network.config.decoder
         inner = size.heads * size.head_width
@@ -60,10 +63,11 @@ class PlainScorer(CachedScorer[Tensor]):
         blocks = -(-counts // block)
         seats = np.arange(len(step.owners))
         seats += ((blocks.cumsum() - blocks) * block - (counts.cumsum() - counts))[step.owners]
-        total = self._size(blocks.sum())
+        total, least = self._size(blocks.sum()), _LEAST_LENGTH if self._graphs else 0
 
         def seated(values: Ints, at: Ints, rows: int) -> Tensor:
-            table = np.full((rows, *map(self._size, values.shape[1:])), NOWHERE)
+            widths = (self._size(max(width, least)) for width in values.shape[1:])
+            table = np.full((rows, *widths), NOWHERE)
             table[..., : values.shape[1] if values.ndim > 1 else None][at] = values
             return self._tensor(table)
 
@@ -76,7 +80,8 @@ class PlainScorer(CachedScorer[Tensor]):
             given.append(seated(np.repeat(table, blocks, axis=0), np.arange(blocks.sum()), total))
         run = partial(self._forward, attention)
         results = self._graphs.run(run, attention, given) if self._graphs else run(*given)
-        states, crossed, *shares = (result[self._tensor(seats)] for result in results)
+        taken = self._tensor(seats)
+        states, crossed, *shares = (result[taken] for result in results)
         return Decoded(states, shares[0].cpu().numpy() if attention else None, crossed)
 
     def _forward(
@@ -136,36 +141,49 @@ class PlainScorer(CachedScorer[Tensor]):
         nodes: Ints,
         requests: Sequence[Request],
     ) -> list[Reply]:
-        eos, size = self._network.config.eos, self._network.config.target_vocabulary
-        owners = np.repeat(np.arange(len(requests)), [len(r.parents) for r in requests])
-        whole = [r.full or bool(r.avoid) or r.asked is not None for r in requests]
+        counts = [len(request.parents) for request in requests]
+        size = self._network.config.target_vocabulary
         k = min(size, max(max(request.k, request.max_rank or 1) for request in requests))
-        given = [states, self._tensor(lengths), self._tensor(source_lengths)]
-        at_once = max(1, _LOGITS_AT_ONCE // size)
-        kept, stops, best, tokens = [], [], [], []
-        for first in range(0, len(nodes), at_once):
-            chunk = slice(first, first + at_once)
-            log_probs = self._network.log_probs(*(values[chunk] for values in given))
-            kept.append(log_probs[self._tensor(np.array(whole)[owners[chunk]])].cpu().numpy())
-            stops.append(log_probs[:, eos].double().cpu().numpy())
-            log_probs[:, eos] = log_probs[:, self._tensor(self._banned)] = -torch.inf
-            top = log_probs.topk(k)
-            best.append(top.values.double().cpu().numpy())
-            tokens.append(top.indices.cpu().numpy())
-        full, stop, values, columns = map(np.concatenate, (kept, stops, best, tokens))
-        check_finite(stop)
-
-        replies = []
-        for owner, request in enumerate(requests):
-            own = owners == owner
-            if whole[owner]:
-                rows, full = np.split(full, [len(request.parents)])
-                replies.append(reply_from(rows, nodes[own], request, eos, self._banned))
-            else:
-                replies.append(
-                    reply_from_best(values[own], columns[own], stop[own], nodes[own], request)
-                )
+        asked = [r.tokens * 0 if r.asked is None else r.asked for r in requests]
+        given = self._tensor(np.stack([lengths, source_lengths, np.concatenate(asked)]))
+        each = [request for request in requests for _ in request.parents]
+        at_once = max(1, _LOGITS_AT_ONCE[self._device.type] // size)
+        full: list[np.ndarray] = []
+        chunks = [
+            self._best(states[rows], given[:, rows], each[rows], k, full)
+            for first in range(0, len(nodes), at_once)
+            for rows in [slice(first, first + at_once)]
+        ]
+        best, tokens, stops, answers = map(torch.cat, zip(*chunks, strict=True))
+        replies = select(best, tokens, stops, nodes, requests)
+        answered, kept, first = answers.double().cpu().numpy(), iter(full), 0
+        for request, reply, count in zip(requests, replies, counts, strict=True):
+            if request.asked is not None:
+                reply.asked = answered[first : first + count]
+            if request.full:
+                reply.full = np.stack([*islice(kept, count)])
+            first += count
+        check_finite(np.concatenate([reply.eos for reply in replies]))
         return replies
+
+    def _best(
+        self, states: Tensor, given: Tensor, requests: list[Request], k: int, full: list[np.ndarray]
+    ) -> tuple[Tensor, ...]:
+        """Each row's best log-probabilities and tokens, and those of the EoS and the asked token.
+
+        `requests` has one for each row. The whole distributions that they want go into `full`.
+        """
+        eos, (lengths, source_lengths, asked) = self._network.config.eos, given
+        log_probs = self._network.log_probs(states, lengths, source_lengths)
+        stops, answers = log_probs[:, eos].clone(), log_probs.gather(1, asked[:, None])[:, 0]
+        log_probs.index_fill_(1, self._banned, -torch.inf)
+        for avoid in {request.avoid for request in requests} - {()}:
+            rows = np.flatnonzero([request.avoid == avoid for request in requests])
+            log_probs[self._tensor(rows)[:, None], self._tensor(np.array(avoid))] = -torch.inf
+        if whole := [row for row, request in enumerate(requests) if request.full]:
+            full.extend(log_probs[whole].cpu().numpy())
+        log_probs[:, eos] = -torch.inf
+        return *log_probs.topk(k), stops, answers
 
     def _remember(self, layer: int, part: Attention, states: Tensor, slots: Tensor) -> None:
         self._cache[layer, 0].index_copy_(0, slots, part.key(states))

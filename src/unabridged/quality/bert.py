@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from unabridged.engine.buffers import Buffers
+from unabridged.engine.device import gpu_memory
 from unabridged.engine.kernels import pointwise
 from unabridged.engine.packing import Matrix, PackedNorm, pack_matrix
 from unabridged.model.padding import pad
@@ -35,6 +36,7 @@ class PlainBert:
     def __init__(self, network: Any, layers: Sequence[int]) -> None:
         self._network, self._layers = network, layers
 
+    @gpu_memory("take --encoder small")
     @torch.inference_mode()
     def states(self, pieces: Pieces) -> list[Tensor]:
         results = {}

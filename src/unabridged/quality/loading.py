@@ -8,7 +8,7 @@ import torch
 import transformers
 from tokenizers import Regex, Tokenizer, models, normalizers
 
-from unabridged.engine.device import choose_device, has_bfloat16
+from unabridged.engine.device import choose_device, gpu_memory, has_bfloat16
 from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ModelError
@@ -23,6 +23,7 @@ class Pretrained:
     """Never cuts or pads, and reads `</s>` or `[SEP]` in a text as text."""
 
 
+@gpu_memory("take --encoder small")
 def load_encoder(name: str, engine: EngineOptions) -> Pretrained:
     device, dtype = _place(engine)
     with explained(f"encoder {name}", "--encoder"):
@@ -36,6 +37,7 @@ def load_encoder(name: str, engine: EngineOptions) -> Pretrained:
     return pretrained
 
 
+@gpu_memory("take a smaller --lm")
 def load_language_model(name: str, engine: EngineOptions) -> Pretrained:
     """Load a masked or a causal model, as its configuration says."""
     device, dtype = _place(engine)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed
 
-from unabridged.engine.device import choose_device, has_bfloat16
+from unabridged.engine.device import choose_device, gpu_memory, has_bfloat16
 from unabridged.errors import RunError
 from unabridged.train.options import MachineOptions
 
@@ -89,7 +89,8 @@ def open_machine(options: MachineOptions) -> Iterator[Machine]:
         distributed.init_process_group(backend, timeout=timedelta(hours=24))
     try:
         rank = distributed.get_rank() if processes > 1 else 0
-        yield Machine(device, torch.bfloat16 if mixed else torch.float32, rank, processes)
+        with gpu_memory("raise --parts, lower --batch-tokens or --max-length"):
+            yield Machine(device, torch.bfloat16 if mixed else torch.float32, rank, processes)
     finally:
         torch.set_num_threads(threads)
         if processes > 1:

@@ -7,6 +7,7 @@ Arrays of uint16 hold half-precision floats, which Numba has no type for.
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,7 +29,11 @@ _INTS = ir.VectorType(INT32, LANES)
 
 def kernel(function: Function) -> Function:
     """Compile a function that runs without the interpreter lock."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(Function, jit(cache=True))
+    except RuntimeError:  # no folder can hold the cache, so each process compiles anew
+        return cast(Function, jit())
 
 
 def inline(function: Function) -> Function:
