@@ -33,7 +33,8 @@ def select(
     if limits[:, 3].any():
         places = (ranks.long() - 1).clamp(0, rivals.shape[1] - 1)[:, None]
         last = rivals.sort(descending=True).values.gather(1, places)[:, 0]
-        cutoffs = cutoffs.maximum(last.where((ranks > 0) & (ranks < rivals.shape[1]), -torch.inf))
+        limited = (ranks > 0) & (ranks < log_probs.shape[1] + may_stop)
+        cutoffs = cutoffs.maximum(last.where(limited, -torch.inf))
 
     totals = scores[:, None] + log_probs
     allowed = (totals > floors[:, None]) & (log_probs >= cutoffs[:, None])
