@@ -14,7 +14,7 @@ import numpy as np
 from decode_setup import T5, pairs
 
 from unabridged import Translator
-from unabridged.evaluation.contrastive import judge, read_contrastive, shuffled
+from unabridged.evaluation.contrastive import prefers_right, read_contrastive, shuffled
 from unabridged.metrics.bootstrap import interval, resample
 from unabridged.metrics.sacre import bleu_metric
 from unabridged.pipelines.fit import fit
@@ -57,7 +57,7 @@ def train(arguments, method):
 
 def accuracy(translator, groups, method):
     def share(own):
-        return f"{np.mean(judge(translator, own, ContextOptions(context=method))):.1%}"
+        return f"{np.mean(prefers_right(translator, own, ContextOptions(context=method))):.1%}"
 
     return share(groups) + ("" if method == "none" else f", shuffled {share(shuffled(groups))}")
 

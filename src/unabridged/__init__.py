@@ -1,5 +1,7 @@
 """Machine translation that leaves nothing out, and says so when it might have."""
 
+import importlib
+import logging
 from typing import TYPE_CHECKING
 
 from unabridged.errors import ConfigError, InputError, ModelError, RunError, UnabridgedError
@@ -7,6 +9,13 @@ from unabridged.quality.estimate import Estimate
 from unabridged.translate.result import Translation
 
 if TYPE_CHECKING:
+    from unabridged.api import (
+        audit_model,
+        evaluate_systems,
+        export_model,
+        repair_model,
+        train_model,
+    )
     from unabridged.quality.estimator import Estimator
     from unabridged.translate.adapt.glossary import Glossary
     from unabridged.translate.translator import Translator
@@ -22,21 +31,29 @@ __all__ = [
     "Translation",
     "Translator",
     "UnabridgedError",
+    "audit_model",
+    "evaluate_systems",
+    "export_model",
+    "repair_model",
+    "train_model",
 ]
+
+# Importing torch takes seconds, which `unabridged --help` should not pay.
+_LAZY = {
+    "Estimator": "quality.estimator",
+    "Glossary": "translate.adapt.glossary",
+    "Translator": "translate.translator",
+    "audit_model": "api",
+    "evaluate_systems": "api",
+    "export_model": "api",
+    "repair_model": "api",
+    "train_model": "api",
+}
+
+logging.getLogger("unabridged").addHandler(logging.NullHandler())
 
 
 def __getattr__(name: str) -> object:
-    # Importing torch takes seconds, which `unabridged --help` should not pay.
-    if name == "Translator":
-        from unabridged.translate.translator import Translator
-
-        return Translator
-    if name == "Glossary":
-        from unabridged.translate.adapt.glossary import Glossary
-
-        return Glossary
-    if name == "Estimator":
-        from unabridged.quality.estimator import Estimator
-
-        return Estimator
+    if name in _LAZY:
+        return getattr(importlib.import_module(f"unabridged.{_LAZY[name]}"), name)
     raise AttributeError(f"module 'unabridged' has no attribute {name!r}")

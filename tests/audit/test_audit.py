@@ -5,7 +5,7 @@ from unabridged.audit.measure import audit
 from unabridged.audit.options import AuditOptions
 from unabridged.audit.page import write_report
 from unabridged.audit.result import Audit, Output, Sentence
-from unabridged.audit.verdict import judge
+from unabridged.audit.verdict import verdict_on
 from unabridged.errors import InputError
 from unabridged.text.languages import Language
 
@@ -56,7 +56,7 @@ def test_the_figures_of_a_worked_example():
     ],
 )
 def test_verdicts(found, level, word):
-    verdict = judge(found)
+    verdict = verdict_on(found)
     assert verdict.level == level
     assert word in verdict.headline
 
@@ -73,7 +73,7 @@ def test_a_real_audit_agrees_with_forced_scores_and_finds_the_fault(t5_small):
     assert greedy["empty_ratio"] == 0 < wide["empty_ratio"] <= exact["empty_ratio"]
     assert greedy["search_error_ratio"] >= wide["empty_ratio"]
     assert exact["search_error_ratio"] == 0
-    assert not judge(found).passed
+    assert not verdict_on(found).passed
 
 
 def test_without_references_the_page_stands_alone_and_keeps_text_as_text(t5_small, tmp_path):

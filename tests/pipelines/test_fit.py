@@ -153,7 +153,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(tmp_path, unbroken):
         ({"output": tmp_path}, "is not an Unabridged model"),
         ({"output": tmp_path / "taken"}, "is not ours"),
         ({"target": None}, "--from and --to"),
-        ({"output": unbroken.output, "init": str(unbroken.output)}, "would overwrite"),
+        ({"output": unbroken.output, "init": str(unbroken.output)}, "an input too"),
     ]:
         with pytest.raises((InputError, ConfigError), match=message):
             fit(replace(job, **changes), RUN)

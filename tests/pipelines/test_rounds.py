@@ -1,6 +1,7 @@
 """Back-translation, alone and in rounds."""
 
 import json
+import re
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -72,7 +73,7 @@ def test_back_translation_beats_the_pairs_alone(scarce, command):
     run = flags(SMALL.replace(max_steps=150, dropout=0))
     command(*words(scarce, *run))
     alone = notes(scarce.output)["dev_bleu"]
-    assert command(*words(scarce, *run, "--mono", "-", scarce.mono[1])).code == 0
+    assert command(*words(scarce, *run, "--mono", "-", scarce.mono[1], "--overwrite")).code == 0
     assert notes(scarce.output)["dev_bleu"] > alone + 30
     learned = next(scarce.output.parent.glob("m.training/rounds/*.1.target")).read_text()
     assert not set(learned.splitlines()) & set(scarce.dev[1].read_text().splitlines())
@@ -120,7 +121,7 @@ def test_other_network_options_keep_the_teachers_work(scarce, command):
 
     rounds = scarce.output.with_name("m.training") / "rounds"
     for own in (["--init", scarce.output], ["--teacher", rounds / "teacher-reverse"]):
-        assert "-o would overwrite" in command(*run, *own).err
+        assert re.search("an input too|holds the input", command(*run, *own).err)
 
 
 @pytest.mark.parametrize(

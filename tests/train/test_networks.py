@@ -5,10 +5,11 @@ from toy_training import make_batch, make_network
 from unabridged.errors import ConfigError
 from unabridged.model.folder import load_model
 from unabridged.model.forced import force
+from unabridged.pipelines.job import read_config
 from unabridged.train.dropout import RisingDropout
 from unabridged.train.likelihood import score_rows, sentence_log_probs
 from unabridged.train.networks import adapt, fresh_config
-from unabridged.train.options import TrainOptions, read_options
+from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, apply_preset, fit_to_corpus
 
 TWO_CORES, EIGHT_GPUS = 1.25e11, 4e14
@@ -94,7 +95,7 @@ def test_toml_as_windows_saves_it(tmp_path):
         b'\xef\xbb\xbflabel-smoothing = 0\r\neos = "multi"\r\nsmooth_at_eos = true\r\n'
     )
     wanted = {"label_smoothing": 0, "eos": "multi", "smooth_at_eos": "yes"}
-    assert read_options(path).given() == wanted
+    assert read_config(path) == wanted
 
 
 @pytest.mark.parametrize(
@@ -104,4 +105,4 @@ def test_toml_as_windows_saves_it(tmp_path):
 def test_bad_toml_is_explained(tmp_path, text, message):
     (tmp_path / "run.toml").write_text(text)
     with pytest.raises(ConfigError, match=rf"run\.toml.*{message}"):
-        read_options(tmp_path / "run.toml")
+        read_config(tmp_path / "run.toml")

@@ -48,7 +48,9 @@ def probe(model: Model, pairs: Iterable[tuple[str, ...]], units: int) -> Probe:
     sources, targets = ([pair[side].double().numpy() for pair in cells] for side in (0, 1))
     encoder = find_counters(sources[::2], sources[1::2], units)
     best = encoder.units[0]
-    traces = [(ours[:, best].tolist(), theirs[:, best].tolist()) for ours, theirs in cells[1::2]]
+    traces = [
+        (encoder[:, best].tolist(), decoder[:, best].tolist()) for encoder, decoder in cells[1::2]
+    ]
     # A decoder needs to know how much is left, so its positions count back from the end.
     backwards = [states[::-1] for states in targets]
     return Probe(encoder, find_counters(backwards[::2], backwards[1::2], units), traces)

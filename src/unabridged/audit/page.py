@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from unabridged.audit.result import Audit, Sentence
-from unabridged.audit.verdict import judge
+from unabridged.audit.verdict import verdict_on
 from unabridged.report.audit import write_audit_page
 from unabridged.search.driver import Job
 from unabridged.search.forced import Scores, force
@@ -24,7 +24,7 @@ def write_report(audit: Audit, translator: Translator, path: Path) -> None:
         for entry, stops in zip(shown, _scored_stops(worst, translator), strict=True):
             entry["stops"] = stops
     silences = [dataclasses.asdict(each.silence) for each in audit.sentences if each.silence]
-    write_audit_page(path, audit.as_dict(), dataclasses.asdict(judge(audit)), shown, silences)
+    write_audit_page(path, audit.as_dict(), dataclasses.asdict(verdict_on(audit)), shown, silences)
 
 
 def _scored_stops(worst: list[Sentence], translator: Translator) -> Iterator[list[dict[str, Any]]]:

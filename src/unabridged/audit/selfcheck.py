@@ -25,15 +25,15 @@ SENTENCES = (
 @dataclass(frozen=True)
 class Comparison:
     same_subwords: bool
-    theirs: float
-    ours: float
+    reference: float
+    plain: float
     """In float32."""
     fast: float
     """In the precision that `translate` would use."""
 
     @property
     def agrees(self) -> bool:
-        return self.same_subwords and abs(self.ours - self.theirs) <= TOLERANCE
+        return self.same_subwords and abs(self.plain - self.reference) <= TOLERANCE
 
 
 @torch.no_grad()
@@ -68,7 +68,7 @@ def compare(
     pairs = zip(
         sources, targets, exact.score(sources, targets), fast.score(sources, targets), strict=True
     )
-    for source, target, ours, quick in pairs:
+    for source, target, plain, quick in pairs:
         given = tokenizer(source, add_special_tokens=False).input_ids
         wanted = tokenizer(text_target=target, add_special_tokens=False).input_ids
         logits = network(
@@ -76,10 +76,10 @@ def compare(
             decoder_input_ids=torch.tensor([[*frame.start, *wanted]]),
         ).logits[0, len(frame.start) - 1 :]
         gold = torch.tensor([*wanted, tokenizer.eos_token_id])
-        theirs = logits.log_softmax(-1).gather(1, gold[:, None]).sum().item()
+        reference = logits.log_softmax(-1).gather(1, gold[:, None]).sum().item()
         same = (given, wanted) == (
             vocabulary.encode_source(source),
             vocabulary.encode_target(target),
         )
-        comparisons.append(Comparison(same, theirs, ours.log_prob, quick.log_prob))
+        comparisons.append(Comparison(same, reference, plain.log_prob, quick.log_prob))
     return comparisons, fast.engine.precision

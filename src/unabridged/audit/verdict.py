@@ -27,8 +27,8 @@ class Verdict:
         return self.level != "bad"
 
 
-def judge(audit: Audit) -> Verdict:
-    """Judge each sentence by the most probable output that any search found."""
+def verdict_on(audit: Audit) -> Verdict:
+    """Each sentence counts with the most probable output that any search found."""
     best = audit.summarise([sentence.favourite for sentence in audit.sentences])
     against = "the references" if audit.has_references else "the default search's translations"
     findings = [
@@ -48,7 +48,7 @@ def judge(audit: Audit) -> Verdict:
             "Model 3 needs a fertility of zero for every word, at a log-probability of "
             f"{ibm['fertility_empty_log_prob']:.1f}.",
         ]
-        level, headline, advice = _judge_phrases(best, ibm["length_table_empty_probability"])
+        level, headline, advice = _verdict_on_phrases(best, ibm["length_table_empty_probability"])
     elif best.empty_ratio > MOST_EMPTY or best.short_ratio > MOST_SHORT:
         kind = "empty" if best.empty_ratio > MOST_EMPTY else "short"
         level, headline = "bad", f"This model prefers {kind} outputs."
@@ -73,7 +73,7 @@ def judge(audit: Audit) -> Verdict:
     return Verdict(level, headline, tuple(findings), tuple(advice))
 
 
-def _judge_phrases(
+def _verdict_on_phrases(
     best: Summary, empty_probability: float
 ) -> tuple[Literal["good", "warn", "bad"], str, list[str]]:
     retrain = "Train it on more text like this, with a `--dev` set like it too."

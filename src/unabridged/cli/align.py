@@ -64,7 +64,7 @@ def align(
                 note(f"warning: {path} has few spaces between its words; give --tokenise")
     with progress("aligning, percent", 100) as advance:
         found = pharaoh(sources, targets, options, threads, lambda share: advance(100 * share))
-    with write_text(output) if output else nullcontext(sys.stdout) as stream:
+    with write_text(output, backup=True) if output else nullcontext(sys.stdout) as stream:
         for left, right, links in zip(sources, targets, found, strict=True):
             tokens = f"{' '.join(left)}\t{' '.join(right)}\t" if tokenise else ""
             stream.write(f"{tokens}{links}\n")

@@ -1,12 +1,12 @@
 """`unabridged audit`"""
 
-import dataclasses
 import itertools
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from unabridged.api import audit_model
 from unabridged.audit.options import AuditOptions
 from unabridged.cli import flags
 from unabridged.cli.console import as_json, print_table, progress
@@ -39,28 +39,26 @@ def audit(
     files = [source_file, reference] if reference else [source_file]
     rows = list(itertools.islice(read_parallel(files, encoding), options.limit))
     if html:
-        check_apart(html, files)
+        check_apart(html, [*files, model])
 
-    from unabridged.audit import measure, page
-    from unabridged.audit.verdict import judge
     from unabridged.translate.translator import Translator
 
     translator = Translator.load(model, source, target, **engine.model_dump())
     sources, references = [row[0] for row in rows], [row[1] for row in rows] if reference else None
     with progress("auditing", len(rows)) as advance:
-        result = measure.audit(translator, sources, references, options, advance)
-    figures, verdict = result.as_dict(), judge(result)
-    if html:
-        page.write_report(result, translator, html)
+        result = audit_model(
+            translator, sources, references, html=html, progress=advance, **options.given()
+        )
+    verdict = result.verdict
     if json:
-        print(as_json(figures | {"verdict": dataclasses.asdict(verdict)}))
+        print(as_json(result))
     else:
-        _print_figures(figures)
+        _print_figures(result)
         print("", verdict.headline, *verdict.findings, sep="\n")
         print(*(f"- {advice}" for advice in verdict.advice), sep="\n")
         if html:
             print(f"\nThe report is in {html}")
-    if strict and not verdict.passed:
+    if strict and verdict.level == "bad":
         raise typer.Exit(1)
 
 

@@ -11,7 +11,6 @@ from unabridged.corpus.sifting import ParallelFiles, check_outputs
 from unabridged.engine.options import EngineOptions
 from unabridged.search.options import SearchOptions
 from unabridged.text.lines import check_rereadable, count_lines
-from unabridged.text.output import check_writable
 from unabridged.translate.options import TranslateOptions
 
 Outputs = Annotated[
@@ -39,8 +38,6 @@ def back_translate(
     check_rereadable(file)
     lines = count_lines(file, encoding)
     check_outputs(ParallelFiles(file, file), [*outputs, report])
-    for path in filter(None, [*outputs, report]):
-        check_writable(path)
 
     from unabridged.pipelines import back_translation
     from unabridged.translate.translator import Translator

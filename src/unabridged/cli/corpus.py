@@ -97,7 +97,9 @@ def lengths(
     json: flags.Json = False,
 ) -> None:
     """Estimate Q(l|m), the target's length given the source's, and its perplexity."""
-    table = _count(ParallelFiles(source, target, encoding), _measure(model, from_, to))
+    files = ParallelFiles(source, target, encoding)
+    check_outputs(files, [plot])
+    table = _count(files, _measure(model, from_, to))
     unit, perplexity = "subwords" if model else "words", table.perplexity()
     if plot:
         from unabridged.report.lengths import length_plot
@@ -137,8 +139,8 @@ def filter_lengths(
     table = _count(files, measure)
     kept = table.top(top)
     verdicts = (
-        (ours, theirs, None if measure(ours, theirs) in kept.counts else "length")
-        for ours, theirs in _watched(files, "filtering")
+        (pair[0], pair[1], None if measure(*pair) in kept.counts else "length")
+        for pair in _watched(files, "filtering")
     )
     account = sift(verdicts, outputs, report)
     before, after = table.perplexity(), kept.perplexity()

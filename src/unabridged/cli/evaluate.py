@@ -5,14 +5,13 @@ from typing import Annotated
 
 import typer
 
+from unabridged.api import evaluate_systems
 from unabridged.cli import flags
-from unabridged.cli.console import as_json, note, print_table, progress
+from unabridged.cli.console import as_json, note, print_table
+from unabridged.cli.train import bar
 from unabridged.engine.options import EngineOptions
-from unabridged.errors import ConfigError
 from unabridged.metrics.options import MetricOptions
 from unabridged.quality.options import EstimateOptions
-from unabridged.text.languages import Language
-from unabridged.text.output import check_apart
 
 Systems = Annotated[
     list[Path], typer.Argument(help="Each system's output. The first is the baseline.")
@@ -51,31 +50,27 @@ def evaluate(
     engine: EngineOptions,
 ) -> None:
     """Score and compare systems, with references or without."""
-    from unabridged.evaluation import systems as evaluation
     from unabridged.report import comparison as report
 
-    language = Language.parse(to)
-    estimate = estimate or bool(estimation.model_fields_set) or not (references or post_edits)
-    if estimate and not source:
-        judged = "scores without a reference need --source, the text that was translated"
-        raise ConfigError(judged if references or post_edits else f"give --reference; {judged}")
-    files = evaluation.Files(systems, references or (), post_edits or (), source, domains)
-    if html:
-        check_apart(html, files.paths)
-    job = evaluation.load(files, language, metrics, encoding)
-    comparison, lines = job.comparison, len(job.comparison.systems[0].lines)
-    if estimate and job.sources:
-        evaluation.check_for_estimates(files, job)
-
-        from unabridged.quality.estimator import Estimator
-
-        estimator = Estimator.load(from_, to, **estimation.model_dump(), **engine.model_dump())
-        with progress("Estimating", lines) as advance:
-            evaluation.add_estimates(comparison, job.sources, estimator, advance)
-    with progress("Scoring", lines) as advance:
-        comparison.measure(advance)
+    result = evaluate_systems(
+        systems,
+        references,
+        target=to,
+        source=from_,
+        sources=source,
+        post_edits=post_edits,
+        domains=domains,
+        estimate=estimate,
+        html=html,
+        encoding=encoding,
+        bar=bar,
+        **metrics.given(),
+        **estimation.given(),
+        **engine.given(),
+    )
+    comparison = result.comparison
     if json:
-        print(as_json(report.summary(comparison, job.groups)))
+        print(as_json(result))
     else:
         print_table(*report.table(comparison))
         if "lexical_errors" in comparison.scores:
@@ -86,5 +81,4 @@ def evaluate(
             if scores.metric.signature and scores.metric.direction:
                 print(f"{scores.metric.label}: {scores.metric.signature}")
     if html:
-        report.write_comparison(html, comparison, job.groups, job.sources)
         note(f"The report is in {html}")

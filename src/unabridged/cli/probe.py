@@ -26,7 +26,7 @@ def probe(
 ) -> None:
     """Find the units of an LSTM that count subwords, on text that it was not trained on."""
     if plot:
-        check_apart(plot, [source, target])
+        check_apart(plot, [source, target, model])
     pairs = itertools.islice(read_parallel([source, target], encoding), limit)
 
     from unabridged.audit import lstm_probe
@@ -35,14 +35,17 @@ def probe(
     from unabridged.report.probe import counter_plot
 
     found = lstm_probe.probe(load_model(model), pairs, units)
-    ours, theirs = found.encoder, found.decoder
+    encoder, decoder = found.encoder, found.decoder
     if plot:
-        fits = {"Encoder: read so far": ours.r_squared, "Decoder: left to write": theirs.r_squared}
-        save_figure(counter_plot(ours.units[0], found.traces, fits), plot)
+        fits = {
+            "Encoder: read so far": encoder.r_squared,
+            "Decoder: left to write": decoder.r_squared,
+        }
+        save_figure(counter_plot(encoder.units[0], found.traces, fits), plot)
     if json:
-        print(as_json({"encoder": asdict(ours), "decoder": asdict(theirs)}))
+        print(as_json({"encoder": asdict(encoder), "decoder": asdict(decoder)}))
         return
-    rows = zip(ours.units, ours.r_squared, theirs.units, theirs.r_squared, strict=True)
+    rows = zip(encoder.units, encoder.r_squared, decoder.units, decoder.r_squared, strict=True)
     print_table(
         ["Encoder unit", "R² so far", "Decoder unit", "R² so far"],
         [[str(one), f"{fit:.3f}", str(other), f"{rest:.3f}"] for one, fit, other, rest in rows],

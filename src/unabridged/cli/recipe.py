@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from unabridged.cli.train import bar
+from unabridged.cli.train import Overwrite, bar
 
 
 def recipe(
@@ -14,6 +14,7 @@ def recipe(
     data: Annotated[Path, typer.Option("--data", help="The folder of the files that it names.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="For its models and tables.")],
     only: Annotated[str | None, typer.Option("--only", help="Do just this model.")] = None,
+    overwrite: Overwrite = False,
     threads: Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all.")] = None,
 ) -> None:
     """Train and measure a recipe's models, and print its tables. Repeat the command to resume."""
@@ -23,4 +24,4 @@ def recipe(
     read = read_recipe(path)
     if threads:
         read = read.replace(train=read.train.replace(threads=threads))
-    print(run_recipe(read, data, output, bar, only), end="")
+    print(run_recipe(read, data, output, bar, only, overwrite), end="")

@@ -12,7 +12,7 @@ from unabridged.cli.console import as_json, progress
 from unabridged.corpus.documents import with_earlier
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
-from unabridged.evaluation.contrastive import judge, read_contrastive, shuffled, summary
+from unabridged.evaluation.contrastive import prefers_right, read_contrastive, shuffled, summary
 from unabridged.text.lines import read_parallel
 from unabridged.text.windows import WINDOW_LINES
 from unabridged.translate.options import MOST_CONTEXT, ContextOptions
@@ -61,7 +61,7 @@ def score(
         groups = read_contrastive(contrastive, encoding)
         groups, translator = shuffled(groups) if shuffle_context else groups, load()
         with progress("groups", len(groups)) as advance:
-            print(as_json(summary(groups, judge(translator, groups, context, advance))))
+            print(as_json(summary(groups, prefers_right(translator, groups, context, advance))))
     elif source_file and target_file and not (contrastive or shuffle_context):
         rows = read_parallel([source_file, target_file, *filter(None, [docids])], encoding)
         _print_scores(load(), _with_earlier(rows, bool(context.context)), context)

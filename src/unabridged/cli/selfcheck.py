@@ -48,7 +48,7 @@ def selfcheck(
         ["Line", "Subwords", "transformers", "Ours, float32", f"Ours, {precision}"],
         [
             [str(line), "same" if each.same_subwords else "differ"]
-            + [f"{score:.4f}" for score in (each.theirs, each.ours, each.fast)]
+            + [f"{score:.4f}" for score in (each.reference, each.plain, each.fast)]
             for line, each in enumerate(found, 1)
         ],
     )

@@ -1,7 +1,5 @@
 """`unabridged train`: from raw text to a model folder."""
 
-import re
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,13 +7,10 @@ from typing import Annotated
 
 import typer
 
+from unabridged.api import train_model
 from unabridged.cli import flags
-from unabridged.cli.console import note, progress
-from unabridged.errors import ConfigError
+from unabridged.cli.console import as_json, note, progress
 from unabridged.phrase.options import PhraseOptions
-from unabridged.pipelines import training
-from unabridged.pipelines.job import Text, make_job, named_pair
-from unabridged.text.languages import Language
 from unabridged.train.options import (
     DataOptions,
     LoopOptions,
@@ -24,15 +19,17 @@ from unabridged.train.options import (
     MonoOptions,
     ObjectiveOptions,
     ShapeOptions,
-    TrainOptions,
-    read_options,
 )
 
 _TRAIN = typer.Option("--train", metavar="SRC TGT", help="The text to learn from.")
 _DEV = typer.Option("--dev", metavar="SRC TGT", help="Other text, to validate on.")
 TrainFiles = Annotated[tuple[Path, Path], _TRAIN]
 DevFiles = Annotated[tuple[Path, Path], _DEV]
-Output = Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")]
+_OUTPUT = typer.Option("--output", "-o", help="The model folder to write.")
+Output = Annotated[Path, _OUTPUT]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a finished model that another run made.")
+]
 Config = Annotated[Path | None, typer.Option("--config", help="TOML whose keys are these flags.")]
 Docids = Annotated[
     tuple[Path, Path] | None,
@@ -76,14 +73,18 @@ def train(
     to: flags.To = None,
     train_files: Annotated[tuple[Path, Path] | None, _TRAIN] = None,
     dev_files: Annotated[tuple[Path, Path] | None, _DEV] = None,
-    output: Output,
+    output: Annotated[Path | None, _OUTPUT] = None,
+    overwrite: Overwrite = False,
     config: Config = None,
     init: Init = None,
     docids: Docids = None,
     mono: Mono = None,
     also: Also = None,
     synthetic: Synthetic = None,
-    encoding: flags.Encoding = "utf-8",
+    encoding: Annotated[
+        str | None, typer.Option(help="Of the input files. Default: utf-8.")
+    ] = None,
+    json: flags.Json = False,
     schedule: LoopOptions,
     objective: ObjectiveOptions,
     shape: ShapeOptions,
@@ -97,35 +98,32 @@ def train(
 
     Flags override --config, which overrides the preset. The defaults shown are the small preset's.
     """
-    started = time.monotonic()
-    options = read_options(config) if config else TrainOptions()
-    for group in (schedule, objective, shape, data, mixture, rounds, machine, phrase):
-        options = options.replace(**group.model_dump(exclude_unset=True))
-    if bool(train_files) != bool(dev_files) or not (train_files or mono):
-        raise ConfigError("give both --train and --dev, or for unsupervised training --mono alone")
-    texts = [_other_text(given, encoding) for given in also or ()]
-    if synthetic:
-        texts.append(Text(*named_pair(from_, to), synthetic, "synthetic"))
-
-    job = make_job(
-        from_,
-        to,
-        mono,
-        train=train_files,
-        dev=dev_files,
-        also=tuple(texts),
-        docids=docids,
-        output=output,
+    groups = (schedule, objective, shape, data, mixture, rounds, machine, phrase)
+    result = train_model(
+        train_files,
+        dev_files,
+        output,
+        config=config,
+        bar=bar,
+        source=from_,
+        target=to,
         init=init,
+        docids=docids,
+        mono=mono,
+        also=also or None,
+        synthetic=synthetic,
         encoding=encoding,
+        overwrite=overwrite or None,
+        **{name: value for group in groups for name, value in group.given().items()},
     )
-    if summary := training.train(job, options, bar, started):
-        note(summary)
-
-
-def _other_text(given: str, encoding: str) -> Text:
-    found = re.fullmatch(r"\s*([\w-]+):(.+),\s*([\w-]+):(.+)", given)
-    if not found:
-        raise ConfigError(f"--also {given} names no pair; write it as fr:train.fr,en:train.en")
-    files = Path(found[2]).expanduser(), Path(found[4]).expanduser()
-    return Text(Language.parse(found[1]), Language.parse(found[3]), files, "real", encoding)
+    if result is None:
+        return
+    if json:
+        print(as_json(result))
+    weights = f" with {result.weights}" if result.weights else ""
+    bleu = "" if result.dev_bleu is None or result.rounds else f": dev BLEU {result.dev_bleu:.2f}"
+    note(f"wrote {result.output}{weights}{bleu}")
+    if result.rounds:
+        note(f"each round's model is in {result.rounds}")
+    elif result.steps:
+        note(f"{result.output}.training is needed only to train on from here")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from unabridged.errors import ConfigError
 from unabridged.text.lines import check_rereadable, read_parallel
-from unabridged.text.output import write_text
+from unabridged.text.output import check_writable, real, write_text
 from unabridged.text.tables import text_cell
 
 _EXAMPLES = 5
@@ -50,11 +50,13 @@ def sift(
     """Write the kept pairs to the two `outputs`, and the dropped ones to a TSV `report`."""
     account = Account()
     with ExitStack() as stack:
-        streams = [stack.enter_context(write_text(path)) for path in outputs]
+        streams = [stack.enter_context(write_text(path, backup=True)) for path in outputs]
         table = None
         if report:
             table = csv.writer(
-                stack.enter_context(write_text(report)), delimiter="\t", lineterminator="\n"
+                stack.enter_context(write_text(report, backup=True)),
+                delimiter="\t",
+                lineterminator="\n",
             )
             table.writerow(["line", "reason", "source", "target"])
         for number, (source, target, reason) in enumerate(verdicts, 1):
@@ -76,8 +78,9 @@ def sift(
 
 def check_outputs(files: ParallelFiles, outputs: Iterable[Path | None]) -> None:
     """Refuse to write over the corpus, or to write two things to one file."""
-    taken = {files.source.resolve(), files.target.resolve()}
+    taken = {real(files.source), real(files.target)}
     for path in filter(None, outputs):
-        if path.resolve() in taken:
+        check_writable(path)
+        if real(path) in taken and not path.is_char_device():
             raise ConfigError(f"{path} is named twice, and would be overwritten; choose another")
-        taken.add(path.resolve())
+        taken.add(real(path))

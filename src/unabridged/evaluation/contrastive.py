@@ -71,7 +71,7 @@ def shuffled(groups: Sequence[Group], seed: int = 0) -> list[Group]:
     return mixed
 
 
-def judge(
+def prefers_right(
     translator: "Translator",
     groups: Sequence[Group],
     options: ContextOptions,

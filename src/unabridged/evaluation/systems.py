@@ -1,6 +1,6 @@
 """The job behind `evaluate`: read a test set and its systems, check them, and score them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -13,8 +13,8 @@ from unabridged.metrics.comparison import Comparison, System
 from unabridged.metrics.options import MetricOptions
 from unabridged.metrics.sacre import MAX_TER_WORDS, ter_words
 from unabridged.quality.estimate import check_length
+from unabridged.text.columns import Column, Lines
 from unabridged.text.languages import Language
-from unabridged.text.lines import read_parallel
 
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator
@@ -32,103 +32,109 @@ _CAUTION = "That finds a broken system, but may put good ones in the wrong order
 
 
 @dataclass(frozen=True)
-class Files:
-    """Files that match line for line. There are no post-edits, or one for each system."""
+class TestSet:
+    """Texts that match line for line. There are no post-edits, or one for each system."""
 
-    systems: Sequence[Path]
-    references: Sequence[Path] = ()
-    post_edits: Sequence[Path] = ()
-    source: Path | None = None
-    domains: Path | None = None
+    names: Sequence[str]
+    systems: Sequence[Column]
+    references: Sequence[Column]
+    post_edits: Sequence[Column]
+    sources: Column | None
+    domains: Column | None
+
+    @staticmethod
+    def read(
+        systems: Mapping[str, Lines] | Sequence[str | Path],
+        references: Sequence[Lines],
+        post_edits: Sequence[Lines],
+        sources: Lines | None,
+        domains: Lines | None,
+        encoding: str,
+    ) -> "TestSet":
+        if not systems or any(isinstance(t, str | Path) for t in (systems, references, post_edits)):
+            raise ConfigError("give the systems, references and post-edits as a list of texts each")
+        if post_edits and len(post_edits) != len(systems):
+            raise ConfigError(
+                f"{len(systems)} systems but {len(post_edits)} files of post-edits; "
+                "give --post-edits once for each system, in the same order"
+            )
+        named = isinstance(systems, Mapping)
+        names = [*systems] if named else _names([*map(Path, systems)])
+        kinds: dict[str, Iterable[Lines]] = {
+            "system": systems.values() if isinstance(systems, Mapping) else systems,
+            "reference": references,
+            "post-edit": post_edits,
+        }
+        groups = [{f"{kind} {n}": t for n, t in enumerate(own, 1)} for kind, own in kinds.items()]
+        texts = groups[0] | groups[1] | groups[2] | {"sources": sources, "domains": domains}
+        found = Column.read({key: t for key, t in texts.items() if t is not None}, encoding)
+        own, wanted, edited = ([found[key] for key in group] for group in groups)
+        if not own[0].lines:
+            raise InputError(f"{own[0].name} has no lines; there is nothing to score")
+        labels = [*map(str, names)]
+        return TestSet(labels, own, wanted, edited, found.get("sources"), found.get("domains"))
 
     @property
-    def compared(self) -> list[Path]:
-        return [*self.systems, *self.references, *self.post_edits]
+    def paths(self) -> list[Path | None]:
+        texts = [*self.systems, *self.references, *self.post_edits, self.sources, self.domains]
+        return [text.path for text in texts if text]
 
-    @property
-    def paths(self) -> list[Path]:
-        """Each file once."""
-        return list(dict.fromkeys([*self.compared, *filter(None, [self.source, self.domains])]))
+    def comparison(self, language: Language, options: MetricOptions) -> Comparison:
+        """Checked, with nothing scored yet."""
+        if self.post_edits or (self.references and options.wants("ter")):
+            for text in (*self.systems, *self.references, *self.post_edits):
+                _check_for_ter(text, language)
+        systems = [
+            System(name, text.lines, edited and edited.lines)
+            for name, text, edited in zip_longest(self.names, self.systems, self.post_edits)
+        ]
+        return Comparison(systems, [text.lines for text in self.references], language, options)
 
+    def groups(self) -> dict[str, Groups]:
+        groups = {}
+        if self.sources:
+            groups["source length"] = by_length(self.sources.lines)
+        elif wanted := [*self.references, *self.post_edits]:
+            groups["reference length"] = by_length(wanted[0].lines)
+        if self.domains:
+            groups["domain"] = by_domain(self.domains.lines)
+        return groups
 
-@dataclass(frozen=True)
-class Evaluation:
-    comparison: Comparison
-    groups: dict[str, Groups]
-    sources: Sequence[str] | None
+    def check_for_estimates(self) -> None:
+        for text in filter(None, [self.sources, *self.systems]):
+            for number, line in enumerate(text.lines, 1):
+                check_length(line, f"{text.name}, line {number}")
 
-
-def load(files: Files, language: Language, options: MetricOptions, encoding: str) -> Evaluation:
-    """Read and check everything; nothing is scored yet."""
-    if files.post_edits and len(files.post_edits) != len(files.systems):
-        raise ConfigError(
-            f"{len(files.systems)} systems but {len(files.post_edits)} files of post-edits; "
-            "give --post-edits once for each system, in the same order"
+    def add_estimates(
+        self, comparison: Comparison, estimator: "Estimator", advance: Callable[[float], None]
+    ) -> None:
+        """Add the scores that need no reference. `advance` is told each share of the work."""
+        assert self.sources
+        count, sources = len(self.systems), self.sources.lines
+        # Line by line, so that a source, and any output that systems share, is encoded once.
+        pairs = (
+            (source, system.lines[line])
+            for line, source in enumerate(sources)
+            for system in self.systems
         )
-    paths = files.paths
-    rows = list(read_parallel(paths, encoding))
-    if not rows:
-        raise InputError(f"{paths[0]} has no lines; there is nothing to score")
-    texts = dict(zip(paths, zip(*rows, strict=True), strict=True))
-    if files.post_edits or (files.references and options.wants("ter")):
-        for path in files.compared:
-            _check_for_ter(path, texts[path], language)
-    edits = [texts[path] for path in files.post_edits]
-    systems = [
-        System(name, texts[path], edited)
-        for name, path, edited in zip_longest(_names(files.systems), files.systems, edits)
-    ]
-    sources = texts[files.source] if files.source else None
-    groups = {}
-    if sources:
-        groups["source length"] = by_length(sources)
-    elif judges := [*files.references, *files.post_edits]:
-        groups["reference length"] = by_length(texts[judges[0]])
-    if files.domains:
-        groups["domain"] = by_domain(texts[files.domains])
-    references = [texts[path] for path in files.references]
-    return Evaluation(Comparison(systems, references, language, options), groups, sources)
+        columns: dict[str, list[float]] = {name: [] for name in _ESTIMATED}
+        for estimate in estimator.stream(pairs):
+            for name, column in columns.items():
+                if (value := getattr(estimate, name)) is not None:
+                    column.append(value)
+            advance(1 / count / len(sources))
+        for name, (label, direction, digits) in _ESTIMATED.items():
+            if column := columns[name]:
+                signature = estimator.signature if name == "quality" else ""
+                metric = Metric(name, label, signature, ratio, direction, digits, _CAUTION)
+                comparison.add_mean(metric, [column[system::count] for system in range(count)])
 
 
-def check_for_estimates(files: Files, job: Evaluation) -> None:
-    texts = [job.sources or (), *(system.lines for system in job.comparison.systems)]
-    for path, lines in zip([files.source, *files.systems], texts, strict=True):
-        for number, line in enumerate(lines, 1):
-            check_length(line, f"{path}, line {number}")
-
-
-def add_estimates(
-    comparison: Comparison,
-    sources: Sequence[str],
-    estimator: "Estimator",
-    advance: Callable[[float], None] = lambda _: None,
-) -> None:
-    """Add the scores that need no reference. `advance` counts lines."""
-    count = len(comparison.systems)
-    # Line by line, so that a source, and any output that systems share, is encoded once.
-    pairs = (
-        (source, system.lines[line])
-        for line, source in enumerate(sources)
-        for system in comparison.systems
-    )
-    columns: dict[str, list[float]] = {name: [] for name in _ESTIMATED}
-    for estimate in estimator.stream(pairs):
-        for name, column in columns.items():
-            if (value := getattr(estimate, name)) is not None:
-                column.append(value)
-        advance(1 / count)
-    for name, (label, direction, digits) in _ESTIMATED.items():
-        if column := columns[name]:
-            signature = estimator.signature if name == "quality" else ""
-            metric = Metric(name, label, signature, ratio, direction, digits, _CAUTION)
-            comparison.add_mean(metric, [column[system::count] for system in range(count)])
-
-
-def _check_for_ter(path: Path, lines: Sequence[str], language: Language) -> None:
-    for number, line in enumerate(lines, 1):
+def _check_for_ter(text: Column, language: Language) -> None:
+    for number, line in enumerate(text.lines, 1):
         if ter_words(line, language) > MAX_TER_WORDS:
             raise InputError(
-                f"{path}, line {number}: TER takes at most {MAX_TER_WORDS:,} words a line; "
+                f"{text.name}, line {number}: TER takes at most {MAX_TER_WORDS:,} words a line; "
                 "break the line, or leave TER out with --metrics bleu,chrf,nist,rouge,errors"
             )
 

@@ -123,16 +123,20 @@ def save_model(model: Model, folder: Path, more: Mapping[str, bytes] | None = No
     }
     weights = {name: w.cpu().contiguous() for name, w in model.network.state_dict().items()}
     with MODEL_FOLDER.replacing(folder) as temporary:
-        (temporary / "tokenizer").mkdir()
-        for name in TOKENIZER_FILES:
-            if (model.vocabulary.folder / name).exists():
-                shutil.copyfile(model.vocabulary.folder / name, temporary / "tokenizer" / name)
+        copy_tokenizer(model, temporary / "tokenizer")
         for name, content in (more or {}).items():
             (temporary / name).write_bytes(content)
         save_file(weights, temporary / "weights.safetensors")
         (temporary / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
         # safetensors writes for the owner alone, whatever the umask.
         shutil.copymode(temporary / MANIFEST, temporary / "weights.safetensors")
+
+
+def copy_tokenizer(model: Model, folder: Path) -> None:
+    folder.mkdir()
+    for name in TOKENIZER_FILES:
+        if (model.vocabulary.folder / name).exists():
+            shutil.copyfile(model.vocabulary.folder / name, folder / name)
 
 
 def _load(name: str, pair: Pair, any_pair: bool) -> Model:

@@ -9,7 +9,7 @@ tables/*.npy        the phrase table, the n-grams, and the IBM models' tables
 import hashlib
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -64,8 +64,10 @@ def is_phrase_model(name: str | Path) -> bool:
         return False
 
 
-def save_phrase_model(model: PhraseModel, folder: Path) -> None:
-    """Write the model in place of any model in `folder`."""
+def save_phrase_model(
+    model: PhraseModel, folder: Path, more: Mapping[str, bytes] | None = None
+) -> None:
+    """Write the model, and `more` files by name, in place of any model in `folder`."""
     manifest = {
         "format_version": FORMAT_VERSION,
         "arch": ARCH,
@@ -91,6 +93,8 @@ def save_phrase_model(model: PhraseModel, folder: Path) -> None:
                 "splits": side.splits,
                 "segmented": bool(side.tokeniser.segmenter),
             }
+        for name, content in (more or {}).items():
+            (temporary / name).write_bytes(content)
         (temporary / "words.json").write_text(json.dumps(words, ensure_ascii=False), "utf-8")
         (temporary / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
 

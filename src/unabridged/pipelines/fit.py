@@ -26,6 +26,7 @@ from unabridged.pipelines.validation import minimum_risk, validator
 from unabridged.report.learning import learning_curve
 from unabridged.report.plots import image_bytes, save_figure
 from unabridged.text.lines import read_parallel
+from unabridged.train.checkpoints import checkpoint_name
 from unabridged.train.data import Batch, CorpusSource, DocumentSource, Source
 from unabridged.train.dropout import RisingDropout
 from unabridged.train.head_start import GuidedSource, begin
@@ -35,6 +36,7 @@ from unabridged.train.loop import Loss, Outcome, Task, Trainer, Watcher
 from unabridged.train.machine import Machine, open_machine
 from unabridged.train.mixture import MixedSource, Stream
 from unabridged.train.networks import ending_config
+from unabridged.train.optimisers import copy_into
 from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, apply_preset, check_arch
 from unabridged.train.run_folder import RunFolder
@@ -91,28 +93,42 @@ def fit(
         trainer = Trainer(model.network, task, options, run_folder.saves, machine)
         if machine.leads:
             _introduce(model, options, counts, machine)
-        outcome = trainer.run(time.monotonic() - started, _plotting(run_folder, watch))
+        try:
+            outcome = trainer.run(time.monotonic() - started, _plotting(run_folder, watch))
+        except KeyboardInterrupt:
+            if machine.leads and trainer.progress.step:
+                _save_best_so_far(model, trainer, run_folder.best)
+            raise
         if not machine.leads:
             return None
         notes = _notes(job, options, outcome, counts)
         curve = image_bytes(learning_curve(notes["history"]), "png")
-        save_model(replace(model, notes=notes), job.output, {CURVE: curve})
+        save_model(replace(model, notes=notes), job.output, {CURVE: curve, **job.more_files})
         run_folder.finished.touch()
         return outcome
+
+
+def _save_best_so_far(model: Model, trainer: Trainer[Any, Batch], folder: Path) -> None:
+    """The checkpoint that validated best or, before any validation, the weights as they are."""
+    step = trainer.progress.step
+    if trainer.progress.history:
+        best = max(trainer.progress.history, key=lambda point: point.merit)
+        copy_into(trainer.optimiser.weights, trainer.saves.tensors(checkpoint_name(best)))
+        step = best.step
+    save_model(replace(model, notes={"steps": step}), folder)
+    log.warning("the best model so far is that of step %d; use it with --model %s", step, folder)
 
 
 def _check(job: TrainingJob, asked: TrainOptions) -> None:
     if asked.arch == "phrase":
         raise ConfigError("this trains neural models only; use unabridged train --arch phrase")
-    MODEL_FOLDER.check(job.output)
+    MODEL_FOLDER.check(job.output, [job.init])
     if bool(job.docids) != bool(asked.context):
         raise ConfigError("--context and --docids go together; give both or neither")
     if (job.also or asked.both_ways) and (asked.context or asked.risk):
         raise ConfigError("--context and --risk learn from --train alone; leave out the other text")
     if job.init is None:
         job.languages()
-    elif Path(job.init).resolve() == job.output.resolve():
-        raise ConfigError("-o would overwrite the --init model; choose another folder")
 
 
 def _check_network(asked: TrainOptions, base: Model | None) -> None:

@@ -79,7 +79,7 @@ def fit_phrase(
     own = options.model_dump(mode="json", include={*PhraseOptions.model_fields, *SHARED})
     notes = {"options": own, "dev_bleu": max(history, default=None), "history": history}
     model = replace(model, name=str(job.output), notes={**model.notes, **notes})
-    save_phrase_model(model, job.output)
+    save_phrase_model(model, job.output, job.more_files)
     return model
 
 

@@ -1,14 +1,17 @@
 """What to train on and where to put the result, for any kind of model."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from unabridged.corpus.sifting import ParallelFiles
 from unabridged.errors import ConfigError
+from unabridged.options import Options
 from unabridged.text.languages import Language
+from unabridged.train.options import TrainOptions, read_toml
 
 Bar = Callable[[str], AbstractContextManager[Callable[[float], None]]]
 """Given a label, opens a progress bar that is told each further share of the work."""
@@ -39,21 +42,29 @@ class Text:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingJob:
-    train: tuple[Path, Path]
-    dev: tuple[Path, Path]
+class _Job:
     output: Path
-    source: str | None = None
-    target: str | None = None
     init: str | None = None
     """A model to fine-tune."""
+    also: tuple[Text, ...] = ()
+    """More to learn from. Only `dev` chooses the weights."""
     encoding: str = "utf-8"
+    more_files: Mapping[str, bytes] = field(default_factory=dict)
+    """To put into the model's folder, by name."""
+    must_resume: bool = False
+    """Whether to refuse a run folder of another run, as `output` holds that run's model."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingJob(_Job):
+    train: tuple[Path, Path]
+    dev: tuple[Path, Path]
+    source: str | None = None
+    target: str | None = None
     docids: tuple[Path, Path] | None = None
     """The document of each line of `train`, and of `dev`."""
     kind: Kind = "real"
     """Of `train` and `dev`."""
-    also: tuple[Text, ...] = ()
-    """More to learn from. Only `dev` chooses the weights."""
     later: tuple[Text, ...] = ()
     """What later stages will learn from, and the subwords must suit too."""
     continues: bool = False
@@ -67,18 +78,14 @@ class TrainingJob:
 
 
 @dataclass(frozen=True, kw_only=True)
-class MonoJob:
+class MonoJob(_Job):
     """Training with one-language text. With no `train` and `dev`, it is unsupervised."""
 
     source: Language
     target: Language
     mono: tuple[Path | None, Path]
-    output: Path
     train: tuple[Path, Path] | None = None
     dev: tuple[Path, Path] | None = None
-    also: tuple[Text, ...] = ()
-    init: str | None = None
-    encoding: str = "utf-8"
 
 
 def make_job(
@@ -92,3 +99,60 @@ def make_job(
     pair = named_pair(source, target)
     sides = None if mono[0].name == "-" else mono[0], mono[1]
     return MonoJob(source=pair[0], target=pair[1], mono=sides, **common)
+
+
+class JobOptions(Options):
+    """The flags of `train` that say what to learn from and where to write."""
+
+    source: str | None = None
+    target: str | None = None
+    train: tuple[Path, Path] | None = None
+    dev: tuple[Path, Path] | None = None
+    output: Path | None = None
+    overwrite: bool = False
+    init: str | Path | None = None
+    docids: tuple[Path, Path] | None = None
+    mono: tuple[Path, Path] | None = None
+    also: str | tuple[str, ...] = ()
+    synthetic: tuple[Path, Path] | None = None
+    encoding: str = "utf-8"
+
+    def job(self) -> TrainingJob | MonoJob:
+        if self.output is None:
+            raise ConfigError("name the model's folder with --output")
+        if bool(self.train) != bool(self.dev) or not (self.train or self.mono):
+            raise ConfigError(
+                "give both --train and --dev, or for unsupervised training --mono alone"
+            )
+        also = [*map(self._other_text, [self.also] if isinstance(self.also, str) else self.also)]
+        if self.synthetic:
+            also.append(Text(*named_pair(self.source, self.target), self.synthetic, "synthetic"))
+        common = self.model_dump(include={"train", "dev", "docids", "output", "encoding"})
+        init = self.init and str(self.init)
+        return make_job(self.source, self.target, self.mono, also=tuple(also), init=init, **common)
+
+    def _other_text(self, given: str) -> Text:
+        found = re.fullmatch(r"\s*([\w-]+):(.+),\s*([\w-]+):(.+)", given)
+        if not found:
+            raise ConfigError(f"--also {given} names no pair; write it as fr:train.fr,en:train.en")
+        files = Path(found[2]).expanduser(), Path(found[4]).expanduser()
+        pair = Language.parse(found[1]), Language.parse(found[3])
+        return Text(*pair, files, "real", self.encoding)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """Read a TOML file whose keys are the names of `train`'s flags, with `_` or `-`."""
+    values = {}
+    for key, value in read_toml(path).items():
+        name = {"from": "source", "to": "target"}.get(key, key.replace("-", "_"))
+        opposite = TrainOptions.model_fields.get(name.removeprefix("no_"))
+        if name.startswith("no_") and opposite and opposite.default is True and type(value) is bool:
+            name, value = name.removeprefix("no_"), not value
+        values[name] = value
+    own = values.keys() & JobOptions.model_fields.keys()
+    try:
+        JobOptions(**{name: values[name] for name in own})
+        TrainOptions(**{name: values[name] for name in values if name not in own})
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    return values

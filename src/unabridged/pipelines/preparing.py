@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ import torch
 from unabridged.corpus.store import Counts, Store, read_counts, write_store
 from unabridged.corpus.subwords import UNKNOWN, learn_subwords, name_languages
 from unabridged.errors import ConfigError, InputError, ModelError
-from unabridged.model.folder import Model
+from unabridged.model.folder import Model, copy_tokenizer
 from unabridged.model.hf.tokenizer_files import read_vocabulary, source_tag, target_tag
 from unabridged.model.locate import ZERO_SHOT
 from unabridged.model.subwords import WORD_START
@@ -88,7 +87,7 @@ class Preparation:
                 f"{text.kind} {text.source} {text.target} {found.digest}"
                 for text, found in zip(self.texts, self.surveys, strict=True)
             ]
-        if earlier := run_folder.recall(identity):
+        if earlier := run_folder.recall(identity, self.job.must_resume):
             kept = {key: value for key, value in earlier.given().items() if key not in FREE}
             options = TrainOptions(**given | kept)
         else:
@@ -159,7 +158,7 @@ class Preparation:
             lines, characters = self._subword_text(options)
             learn_subwords(lines, characters, options.vocabulary, folder, extras)
         elif self.job.continues or (self.base.vocabulary.folder / ZERO_SHOT).exists():
-            shutil.copytree(self.base.vocabulary.folder, folder)
+            copy_tokenizer(self.base, folder)
         if self.base is None or self.job.continues:
             name_languages(folder, sources, targets)
 

@@ -23,8 +23,10 @@ from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import InputError, ModelError
 from unabridged.metrics.corpus import bleu
-from unabridged.model.folder import Model
+from unabridged.model.folder import Model, load_model, save_model
+from unabridged.model.locate import MODEL_FOLDER
 from unabridged.model.network import Network
+from unabridged.pipelines.provenance import Provenance
 from unabridged.pipelines.repair_trials import EncodedPair, Trial, measure_trial, search
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import Hypothesis
@@ -55,6 +57,29 @@ class _Contest:
     pair: EncodedPair
     outputs: list[Hypothesis]
     """The whole translation, then the short ones, with their scores before any gate."""
+
+
+def write_repaired(
+    name: str | Path | None,
+    pair: tuple[str | None, str | None],
+    train: ParallelFiles,
+    dev: ParallelFiles,
+    output: Path,
+    options: RepairOptions,
+    engine: EngineOptions,
+    overwrite: bool,
+    started: float | None = None,
+) -> Trial:
+    files = [train.source, train.target, dev.source, dev.target]
+    MODEL_FOLDER.check(output, [name, *files])
+    model = load_model(name, *pair)
+    settings = [model.fingerprint(), options.model_dump(exclude={"max_minutes"})]
+    provenance = Provenance.of(settings, files, max_minutes=options.max_minutes)
+    if not overwrite:
+        provenance.check(output)
+    repaired, trial = repair(model, train, dev, options, engine, started)
+    save_model(repaired, output, provenance.files)
+    return trial
 
 
 def repair(

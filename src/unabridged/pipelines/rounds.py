@@ -6,7 +6,6 @@ is a word-to-word model, and the pairs to validate on are synthetic too (Lample 
 
 import logging
 import math
-import shutil
 import time
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -22,7 +21,7 @@ from unabridged.pipelines.rounds_checks import check
 from unabridged.pipelines.stages import CollapseError, Stages, read_notes
 from unabridged.text.lines import digest_lines, read_lines
 from unabridged.train.options import MachineOptions, TrainOptions
-from unabridged.train.run_folder import FREE, RunFolder, delete
+from unabridged.train.run_folder import FREE, RunFolder, another_runs_model, delete
 
 log = logging.getLogger("unabridged")
 
@@ -50,14 +49,16 @@ def fit_mono(
     check(job, options)
     run_folder, identity = RunFolder(job.output), _identity(job, options)
     with run_folder.claimed():
-        if earlier := run_folder.recall(identity):
-            _drop_outdated(run_folder, earlier, options)
+        if earlier := run_folder.recall(identity, job.must_resume):
+            _drop_outdated(run_folder, earlier, options, job)
         run_folder.record(identity, options)
         run_folder.finished.unlink(missing_ok=True)
         run_folder.rounds.mkdir(exist_ok=True)
         last = _Rounds(job, options, Stages(run_folder.rounds, options, started, bar)).run()
         with MODEL_FOLDER.replacing(job.output) as temporary:
-            shutil.copytree(last, temporary, dirs_exist_ok=True)
+            MODEL_FOLDER.copy(last, temporary)
+            for name, content in job.more_files.items():
+                (temporary / name).write_bytes(content)
         run_folder.finished.touch()
     return run_folder.rounds
 
@@ -247,13 +248,17 @@ def _version(model: str | None) -> str | None:
     return model
 
 
-def _drop_outdated(run_folder: RunFolder, earlier: TrainOptions, options: TrainOptions) -> None:
+def _drop_outdated(
+    run_folder: RunFolder, earlier: TrainOptions, options: TrainOptions, job: MonoJob
+) -> None:
     """Networks that were trained under other options go, with all that they translated."""
     old, new = earlier.given(), options.given()
     changed = {key for key in old | new if old.get(key) != new.get(key)}
     finished = run_folder.finished.exists()
     if not (changed := changed - (set(MachineOptions.model_fields) if finished else FREE)):
         return
+    if job.must_resume and changed - FREE:
+        raise another_runs_model(job.output)
     names = {path.name.partition(".")[0] for path in run_folder.rounds.glob("*")}
     networks = [
         name

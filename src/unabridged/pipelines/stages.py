@@ -8,7 +8,6 @@ NAME.LANGUAGE.N.source, .target what that model back-translated for round N
 
 import itertools
 import logging
-import shutil
 import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,7 +25,7 @@ from unabridged.text.languages import Language
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import write_text
 from unabridged.train.options import MonoOptions, TrainOptions
-from unabridged.train.run_folder import RunFolder
+from unabridged.train.run_folder import RunFolder, delete
 from unabridged.train.schedule import watcher
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.translator import Translator
@@ -136,7 +135,7 @@ class Stages:
         log.info("training %s", job.output.name)
         with self.bar(job.output.name) as advance:
             fit(job, TrainOptions(**own), watcher(advance))
-        shutil.rmtree(RunFolder(job.output).folder)
+        delete(RunFolder(job.output).folder)
         return job.output
 
     def _portion(self, language: Language, number: int) -> Path:

@@ -76,7 +76,7 @@ class _Stored(_Plain):
             raise ModelError(f"{path} is damaged, or fit-quality did not write it") from None
 
     def write(self, path: Path) -> None:
-        with write_text(path) as stream:
+        with write_text(path, backup=True) as stream:
             entries = (
                 f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}"
                 for key, value in self.model_dump().items()

@@ -106,5 +106,5 @@ class Result:
 
     def _save(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with write_text(self.path) as stream:
+        with write_text(self.path, backup=True) as stream:
             json.dump(self._stored, stream, ensure_ascii=False)

@@ -15,10 +15,10 @@ from unabridged.corpus.lengths import Measure, word_lengths
 from unabridged.corpus.sifting import ParallelFiles
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
-from unabridged.model.folder import load_model, save_model
+from unabridged.model.folder import load_model
 from unabridged.model.locate import MANIFEST, read_json
 from unabridged.pipelines.job import Bar, Text, make_job
-from unabridged.pipelines.repair import repair
+from unabridged.pipelines.repair import write_repaired
 from unabridged.pipelines.training import train
 from unabridged.quality.estimator import Estimator
 from unabridged.recipe.columns import Column
@@ -30,6 +30,7 @@ from unabridged.report.plots import save_figure
 from unabridged.text.languages import Language
 from unabridged.text.lines import digest_lines
 from unabridged.text.output import write_text
+from unabridged.text.output_folder import make_folder
 from unabridged.train.run_folder import RunFolder
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.translator import Translator
@@ -40,7 +41,14 @@ RESULTS = "results.md"
 _STAMP_VERSION = 1
 
 
-def run_recipe(recipe: Recipe, data: Path, output: Path, bar: Bar, only: str | None = None) -> str:
+def run_recipe(
+    recipe: Recipe,
+    data: Path,
+    output: Path,
+    bar: Bar,
+    only: str | None = None,
+    overwrite: bool = False,
+) -> str:
     """Do whatever is not yet done, and give the tables, which also go to `results.md`."""
     if only is not None and only not in recipe.models:
         raise ConfigError(f"the recipe has no model {only}; it has {', '.join(recipe.models)}")
@@ -48,11 +56,11 @@ def run_recipe(recipe: Recipe, data: Path, output: Path, bar: Bar, only: str | N
         _Run(recipe, Texts(recipe, data, output / "text"), output),
         [only] if only else [*recipe.models],
     )
-    output.mkdir(parents=True, exist_ok=True)
+    make_folder(output)
     run.texts.check_tests()
     for name in names:
         log.info("model %s", name)
-        run.train(name, bar)
+        run.train(name, bar, overwrite)
     if int(os.environ.get("RANK", 0)):
         return ""
     texts = []
@@ -65,7 +73,7 @@ def run_recipe(recipe: Recipe, data: Path, output: Path, bar: Bar, only: str | N
                 save_figure(draw(table.plot, groups), output / table.plot.file)
                 texts.append(f"![{table.title}]({table.plot.file})\n")
     if not only:
-        with write_text(output / RESULTS) as stream:
+        with write_text(output / RESULTS, backup=True) as stream:
             stream.write("\n".join(texts))
     return "\n".join(texts)
 
@@ -77,7 +85,7 @@ class _Run:
     output: Path
     results: dict[tuple[str, str, int | None], Result] = field(default_factory=dict)
 
-    def train(self, name: str, bar: Bar) -> None:
+    def train(self, name: str, bar: Bar, overwrite: bool) -> None:
         """A stamp beside the model tells what it was made from."""
         recipe, texts, folder = self.recipe, self.texts, self.output / name
         own, data, options = recipe.models[name], recipe.data_of(name), recipe.options_of(name)
@@ -102,7 +110,7 @@ class _Run:
         if own.repair and train_files and dev:
             corpora = ParallelFiles(*train_files), ParallelFiles(*dev)
             engine = EngineOptions(threads=options.threads)
-            save_model(repair(load_model(init), *corpora, own.repair, engine)[0], folder)
+            write_repaired(init, (None, None), *corpora, folder, own.repair, engine, overwrite)
         else:
             common = {
                 "train": train_files,
@@ -111,10 +119,11 @@ class _Run:
                 "output": folder,
                 "init": init,
             }
-            if not train(make_job(data.source, data.target, mono, **common), options, bar):
+            job = make_job(data.source, data.target, mono, **common)
+            if not train(job, options, bar, overwrite=overwrite):
                 return
         facts = {"minutes": (time.process_time() - started) / 60} if afresh else {}
-        with write_text(self.output / f"{name}.json") as stream:
+        with write_text(self.output / f"{name}.json", backup=True) as stream:
             json.dump(
                 {"format_version": _STAMP_VERSION, "subject": subject, "facts": facts}, stream
             )
@@ -157,7 +166,9 @@ class _Run:
         )
 
     def _training(self, name: str) -> tuple[Path, Path] | None:
-        return self.texts.training(name, self._measure(self.recipe.data_of(name).subwords_of))
+        return self.texts.training(
+            name, lambda: self._measure(self.recipe.data_of(name).subwords_of)
+        )
 
     def _measure(self, name: str | None) -> Measure:
         """Lengths in that model's subwords, or with none in words."""
@@ -181,7 +192,7 @@ class _Run:
         return read_json(model / MANIFEST) if isinstance(model, Path) else {}
 
     def _stamp(self, name: str) -> dict[str, Any]:
-        with suppress(FileNotFoundError, ValueError):
+        with suppress(FileNotFoundError, ValueError, TypeError):
             return dict(json.loads((self.output / f"{name}.json").read_bytes()))
         return {}
 

@@ -3,7 +3,8 @@
 import itertools
 import random
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from unabridged.corpus.lengths import LengthTable, Measure, word_lengths
@@ -26,6 +27,8 @@ class Texts:
     folder: Path
     cuts: Path
     """For the files that are made of others."""
+    _made: set[Path] = field(default_factory=set)
+    """Each of those is made once."""
 
     def pair(self, name: str, text: Parallel) -> tuple[Language, Language]:
         data = self.recipe.data_of(name)
@@ -38,20 +41,27 @@ class Texts:
             "target": text.target or data.target,
             "pairs": model and model.pairs,
         }
-        ours, theirs = text.files
+        source, target = text.files
         for key, value in values.items():
-            if value is None and f"{{{key}}}" in ours + theirs:
+            if value is None and f"{{{key}}}" in source + target:
                 raise ConfigError(f"the files of model {name} need {key}; set it")
-            ours, theirs = (file.replace(f"{{{key}}}", str(value)) for file in (ours, theirs))
-        return self._find(ours), self._find(theirs)
+            source, target = (file.replace(f"{{{key}}}", str(value)) for file in (source, target))
+        return self._find(source), self._find(target)
 
     def plain(self, name: str, files: Files | tuple[()] | None) -> tuple[Path, Path] | None:
         return self.files(name, Parallel(files=files)) if files else None
 
-    def training(self, name: str, measure: Measure = word_lengths) -> tuple[Path, Path] | None:
+    def training(
+        self, name: str, counter: Callable[[], Measure] = lambda: word_lengths
+    ) -> tuple[Path, Path] | None:
         data = self.recipe.data_of(name)
         if not (whole := self.plain(name, data.train)) or not (data.top or data.hold_out):
             return whole
+        outputs = self._cut(f"{name}.source"), self._cut(f"{name}.target")
+        if outputs[0] in self._made:
+            return outputs
+        self._made.add(outputs[0])
+        measure = counter()
         pairs = ParallelFiles(*whole)
         common = length_table(whole, measure).top(data.top or 100).counts
         kept = [measure(*pair) in common for pair in pairs]
@@ -62,7 +72,6 @@ class Texts:
             held = {line for pair in _spread(whole, data.hold_out) for line in pair}
             kept = [keep and held.isdisjoint(pair) for pair, keep in zip(pairs, kept, strict=True)]
         verdicts = zip(pairs, kept, strict=True)
-        outputs = self._cut(f"{name}.source"), self._cut(f"{name}.target")
         sift(((pair[0], pair[1], None if keep else "left out") for pair, keep in verdicts), outputs)
         return outputs
 
@@ -90,9 +99,11 @@ class Texts:
             return self.folder / file
         bounds = [int(bound) if bound else None for bound in sliced.groups()[1:]]
         path = self._cut(re.sub(r"[^\w.]", "-", file))
-        with write_text(path) as stream:
-            lines = itertools.islice(read_lines(self.folder / sliced[1]), *bounds)
-            stream.writelines(line + "\n" for line in lines)
+        if path not in self._made:
+            with write_text(path, backup=True) as stream:
+                lines = itertools.islice(read_lines(self.folder / sliced[1]), *bounds)
+                stream.writelines(line + "\n" for line in lines)
+            self._made.add(path)
         return path
 
     def _cut(self, file: str) -> Path:

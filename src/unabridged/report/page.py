@@ -17,5 +17,5 @@ _TEMPLATES = Environment(
 
 def write_page(path: Path, template: str, **values: object) -> None:
     """Fill a template from `templates/` and write it to `path`."""
-    with write_text(path) as stream:
+    with write_text(path, backup=True) as stream:
         stream.writelines(_TEMPLATES.get_template(template).generate(**values))

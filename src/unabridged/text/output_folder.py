@@ -46,9 +46,7 @@ class FolderKind:
             raise InputError(f"{folder} exists and is not {self.name}; choose another name")
         for name in self._written(folder):
             check_unlocked(folder / name)
-        nearest = next(path for path in (real(folder), *real(folder).parents) if path.exists())
-        if not nearest.is_dir() or is_read_only(nearest):
-            raise InputError(f"cannot write {folder}: {nearest} is no writable folder; change it")
+        _check_place(folder)
 
     @contextmanager
     def replacing(self, folder: Path) -> Iterator[Path]:
@@ -73,6 +71,13 @@ class FolderKind:
                     temporary.rename(final)
             finally:
                 shutil.rmtree(temporary, ignore_errors=True)
+
+    def copy(self, folder: Path, into: Path) -> None:
+        """Copy our files, and no others."""
+        for name in self._written(folder):
+            if _is_inside(folder, name) and (folder / name).is_file():
+                (into / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(folder / name, into / name)
 
     def delete(self, folder: Path) -> None:
         """Delete our files, and the folder if that empties it."""
@@ -114,6 +119,20 @@ class FolderKind:
             (new / name).replace(folder / name)
 
 
+def make_folder(folder: Path) -> None:
+    """For outputs that are written one by one. It may hold anything."""
+    check_unlocked(folder)
+    _check_place(folder)
+    with reporting_failure(folder):
+        real(folder).mkdir(parents=True, exist_ok=True)
+
+
+def _check_place(folder: Path) -> None:
+    nearest = next(path for path in (real(folder), *real(folder).parents) if path.exists())
+    if not nearest.is_dir() or is_read_only(nearest):
+        raise InputError(f"cannot write {folder}: {nearest} is no writable folder; change it")
+
+
 def _make_way(folder: Path, name: str, digest: str | None) -> None:
     """Move to a backup what stands at that name, or where one of its folders must be."""
     path = folder / name
@@ -122,8 +141,12 @@ def _make_way(folder: Path, name: str, digest: str | None) -> None:
     parents = (folder / parent for parent in reversed(Path(name).parents[:-1]))
     path = next((one for one in parents if one.is_symlink() or not one.is_dir()), path)
     if os.path.lexists(path) and not (path.is_file() and digest_file(path) == digest):
-        backup = next(name for name in backup_names(path) if not os.path.lexists(name))
-        report_backup(path, path.rename(backup))
+        move_to_backup(path)
+
+
+def move_to_backup(path: Path) -> None:
+    backup = next(name for name in backup_names(path) if not os.path.lexists(name))
+    report_backup(path, path.rename(backup))
 
 
 def _is_inside(folder: Path, name: str) -> bool:

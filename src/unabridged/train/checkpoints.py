@@ -62,7 +62,7 @@ class Checkpoints:
     def keep_checkpoints(self, points: Iterable[Point]) -> None:
         kept = {checkpoint_name(point) for point in points}
         for path in self.folder.glob("step-*.safetensors"):
-            if path.stem not in kept:
+            if path.stem.removeprefix("step-").isdigit() and path.stem not in kept:
                 path.unlink()
 
     def _path(self, name: str) -> Path:

@@ -233,12 +233,3 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads("\n".join(read_lines(path)))
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not TOML: {error}; correct that line") from None
-
-
-def read_options(path: Path) -> TrainOptions:
-    """Read a TOML file whose keys are the names of flags, with `_` or `-`."""
-    values = {key.replace("-", "_"): value for key, value in read_toml(path).items()}
-    try:
-        return TrainOptions(**values)
-    except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from None

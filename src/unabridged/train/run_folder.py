@@ -2,37 +2,58 @@
 
 import glob
 import json
+import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from unabridged.errors import ConfigError, InputError
-from unabridged.model.locate import MANIFEST
-from unabridged.text.output import write_text
+from unabridged.model.locate import CURVE, MANIFEST, MODEL_FOLDER, TOKENIZER_FILES
+from unabridged.text.output import PARTIAL, real, write_text
+from unabridged.text.output_folder import move_to_backup
 from unabridged.train.options import MachineOptions, TrainOptions
 
 FORMAT_VERSION = 1
 FREE = {"max_steps", "max_minutes", "patience", "save_seconds", *MachineOptions.model_fields}
 """The options that may change when a run is resumed. Any other change makes it another run."""
 _OURS = "unabridged-training"
+_STAGE = r"(mass|round-\d+|(teacher|phrase-\d+)(-reverse)?)(\.training)?"
+# A run writes only these names. Its files change all the time, so no manifest lists them.
+_OWN_FOLDERS = re.compile(rf"tokenizer|corpus|\d+|saves|rounds|best|{_STAGE}")
+_OWN_FILES = re.compile(
+    "|".join(
+        [
+            *map(re.escape, [*TOKENIZER_FILES, _OURS, CURVE, "rules.tsv", "portion.txt"]),
+            r"lock|finished|(run|corpus)\.json|(tokens|edges|follows)\.bin",
+            r"(latest|held|step-\d+)\.safetensors|\.tmp\w{6}",
+            r"[a-z]{2,3}(-\w+)*\.(txt|held)|.+\.(source|target)(\.written\.json)?",
+        ]
+    )
+)
 
 
 class RunFolder:
     """For the model `runs/a`, the folder `runs/a.training`."""
 
     def __init__(self, model: Path) -> None:
-        self._model = model.resolve()
+        self._model = real(model)
         self.folder = self._model.with_name(f"{self._model.name}.training")
         self.tokenizer = self.folder / "tokenizer"
         self.corpus = self.folder / "corpus"
         self.saves = self.folder / "saves"
         self.rounds = self.folder / "rounds"
+        self.best = self.folder / "best"
+        """The best model of a run that was interrupted."""
         self.finished = self.folder / "finished"
         self._record = self.folder / "run.json"
+
+    @property
+    def is_recorded(self) -> bool:
+        return self._record.exists()
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -49,17 +70,21 @@ class RunFolder:
         except (PermissionError, NotADirectoryError) as error:
             raise InputError(f"cannot write {self.folder}: {error.strerror}; change -o") from None
         with lock:
-            beside = self._model.parent.glob(f".{glob.escape(self._model.name)}.????????.partial")
-            for path in [*beside, *self.folder.glob(".*.partial"), *self.saves.glob(".*")]:
+            name = glob.escape(self._model.name[:60])
+            beside = self._model.parent.glob(f".{name}.????????.partial")
+            inside = (path for one in (self._model, self.folder) for path in one.glob(PARTIAL))
+            for path in [*beside, *inside, *self.saves.glob(".*")]:
                 delete(path)
             yield
 
-    def recall(self, identity: dict[str, Any]) -> TrainOptions | None:
+    def recall(self, identity: dict[str, Any], must_resume: bool = False) -> TrainOptions | None:
         """The options of the run here if it is the same run. If not, make way for a new one."""
         record = self._read()
         if record and record["identity"] == identity:
             return TrainOptions(**record["options"])
-        begun = any(self.saves.glob("*")) or any(self.rounds.glob(f"*/{MANIFEST}"))
+        if must_resume:
+            raise another_runs_model(self._model)
+        begun = any(self.saves.glob("*.safetensors")) or any(self.rounds.glob(f"*/{MANIFEST}"))
         if record and begun and not self.finished.exists():
             old = record["identity"]
             raise self.unfinished([k for k in old | identity if old.get(k) != identity.get(k)])
@@ -79,12 +104,6 @@ class RunFolder:
             f"{self.folder} holds an unfinished run that differs in {', '.join(changed)}; "
             "repeat its command to resume it, or delete that folder to start afresh"
         )
-
-    def check_apart(self, inputs: Iterable[str | Path | None]) -> None:
-        """Refuse to read what the run will replace."""
-        for path in map(Path, filter(None, inputs)):
-            if any(map(path.expanduser().resolve().is_relative_to, (self._model, self.folder))):
-                raise ConfigError(f"-o would overwrite {path}; choose another folder")
 
     def record(self, identity: dict[str, Any], options: TrainOptions) -> None:
         """Declare the tokenizer and corpus whole."""
@@ -109,7 +128,32 @@ class RunFolder:
         return record
 
 
+def another_runs_model(folder: Path) -> InputError:
+    return InputError(
+        f"{folder} holds a finished model, which other text, other options or a longer run made; "
+        "choose another -o, or give --overwrite to replace it"
+    )
+
+
 def delete(path: Path) -> None:
-    if path.is_dir():
+    """Delete what a run wrote there. A folder that still holds something moves to a backup."""
+    _prune(path)
+    if path.is_dir() and _OWN_FOLDERS.fullmatch(path.name):
+        move_to_backup(path)
+
+
+def _prune(path: Path) -> None:
+    if path.is_symlink():
+        return
+    if path.is_file() and (path.match(PARTIAL) or _OWN_FILES.fullmatch(path.name)):
+        path.unlink()
+    elif path.is_dir() and path.match(PARTIAL):
         shutil.rmtree(path)
-    path.unlink(missing_ok=True)
+    elif path.is_dir() and _OWN_FOLDERS.fullmatch(path.name):
+        if (path / MANIFEST).exists():
+            MODEL_FOLDER.delete(path)
+            return
+        for child in [*path.iterdir()]:
+            _prune(child)
+        with suppress(OSError):
+            path.rmdir()

@@ -24,7 +24,7 @@ _FIELD = re.compile(r"[^ \t]+")
 def write_arpa(model: LanguageModel, path: Path) -> None:
     ngrams = model.ngrams
     levels, parents = ngrams.trie.levels(), ngrams.trie.parents()
-    with write_text(path) as stream:
+    with write_text(path, backup=True) as stream:
         stream.write("\\data\\\n")
         for order, level in enumerate(levels, 1):
             stream.write(f"ngram {order}={level.stop - level.start}\n")

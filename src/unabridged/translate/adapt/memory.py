@@ -89,7 +89,7 @@ class Memory:
 
     def save(self, path: str | Path) -> None:
         """Write every pair as TMX."""
-        with write_text(Path(path)) as stream:
+        with write_text(Path(path), backup=True) as stream:
             write_tmx(stream, self.pairs(), *self._languages)
 
 

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from unabridged.errors import InputError
-from unabridged.text.output import check_writable, replacing
+from unabridged.text.output import write_binary
 from unabridged.translate.adapt.dynamic_evaluation import Adaptation, Learned
 from unabridged.translate.adapt.kfac import Adapted
 from unabridged.translate.adapt.memory import Memory
@@ -24,7 +24,6 @@ _KIND = "unabridged-adaptation"
 
 
 def save_learned(path: Path, adaptation: Adaptation, memory: Memory) -> None:
-    check_writable(path)
     learned, model = adaptation.state(), adaptation.model
     pairs = json.dumps(list(memory.pairs()), ensure_ascii=False).encode()
     tensors = {"memory": torch.from_numpy(np.frombuffer(pairs, np.uint8).copy())}
@@ -37,8 +36,8 @@ def save_learned(path: Path, adaptation: Adaptation, memory: Memory) -> None:
         "fingerprint": model.fingerprint(),
         "usual_loss": learned.usual_loss,
     }
-    with replacing(path) as temporary:
-        temporary.write_bytes(save(tensors, {key: str(value) for key, value in notes.items()}))
+    with write_binary(path, backup=True) as stream:
+        stream.write(save(tensors, {key: str(value) for key, value in notes.items()}))
 
 
 def load_learned(path: Path, adaptation: Adaptation, memory: Memory) -> None:
