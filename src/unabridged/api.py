@@ -57,7 +57,7 @@ def audit_model(
     lines = {name: column.lines for name, column in found.items()}
     audit = measure.audit(translator, lines["sources"], lines.get("references"), settings, progress)
     if html:
-        page.write_report(audit, translator, Path(html))
+        page.write_report(audit, translator.backend.scorer, Path(html))
     return AuditResult(**audit.as_dict(), verdict=asdict(verdict_on(audit)))
 
 

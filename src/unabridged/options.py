@@ -20,10 +20,6 @@ class Options(BaseModel):
         except ValidationError as error:
             raise ConfigError(_explain(error)) from None
 
-    def given(self) -> dict[str, Any]:
-        """The values that somebody chose, without the defaults."""
-        return self.model_dump(exclude_unset=True)
-
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some values changed. Options never set stay unset."""
         return type(self)(**(self.given() | changes))

@@ -7,11 +7,12 @@ from statistics import fmean
 from unabridged.audit.options import AuditOptions
 from unabridged.audit.phrase_based import audit_phrases
 from unabridged.audit.result import Audit, Output, Sentence
-from unabridged.errors import InputError
+from unabridged.errors import InputError, ModelError
 from unabridged.quality.checks import is_copy
 from unabridged.search.driver import Job
 from unabridged.search.forced import first_position, force
 from unabridged.search.options import SearchOptions
+from unabridged.translate.backends.base import Scoring
 from unabridged.translate.backends.phrase_based import PhraseBased
 from unabridged.translate.backends.unknown_letters import Speller
 from unabridged.translate.inputs import Progress
@@ -31,19 +32,24 @@ def audit(
     wanted = None if references is None else list(itertools.islice(references, options.limit))
     if wanted is not None and len(wanted) != len(texts):
         raise InputError(f"there are {len(texts)} sources but {len(wanted)} references")
-    if isinstance(translator.backend, PhraseBased):
-        return audit_phrases(translator.backend, texts, wanted, options, progress)
-    return _audit_network(translator, texts, wanted, options, progress)
+    backend = translator.backend
+    if translator.via:
+        raise ModelError("an audit is of one model, not two in a pivot; leave out --via")
+    if backend.scorer:
+        return _audit_scorer(backend.scorer, texts, wanted, options, progress)
+    if isinstance(backend, PhraseBased):
+        return audit_phrases(backend, texts, wanted, options, progress)
+    raise ModelError(f"model {backend.name} gives no probabilities, so it cannot be audited")
 
 
-def _audit_network(
-    translator: Translator,
+def _audit_scorer(
+    scorer: Scoring,
     texts: list[str],
     wanted: list[str] | None,
     options: AuditOptions,
     progress: Progress,
 ) -> Audit:
-    model, engine, vocabulary = translator.model, translator.engine, translator.model.vocabulary
+    model, engine, vocabulary = scorer.model, scorer.engine, scorer.model.vocabulary
     given = [vocabulary.encode_source(text) for text in texts]
     targets = [vocabulary.encode_target(text) for text in wanted or []]
     lines = [

@@ -11,28 +11,28 @@ from unabridged.audit.verdict import verdict_on
 from unabridged.report.audit import write_audit_page
 from unabridged.search.driver import Job
 from unabridged.search.forced import Scores, force
-from unabridged.translate.translator import Translator
+from unabridged.translate.backends.base import Scoring
 
 _WORST_SHOWN = 8
 
 
-def write_report(audit: Audit, translator: Translator, path: Path) -> None:
-    """Write the self-contained page. The translator scores each stop in the worst sentences."""
+def write_report(audit: Audit, scorer: Scoring | None, path: Path) -> None:
+    """Write the self-contained page. A scorer adds the chance of each stop in the worst lines."""
     worst = sorted(audit.sentences, key=_badness, reverse=True)[:_WORST_SHOWN]
     shown = [dataclasses.asdict(sentence) for sentence in worst]
-    if not audit.ibm:
-        for entry, stops in zip(shown, _scored_stops(worst, translator), strict=True):
+    if scorer:
+        for entry, stops in zip(shown, _scored_stops(worst, scorer), strict=True):
             entry["stops"] = stops
     silences = [dataclasses.asdict(each.silence) for each in audit.sentences if each.silence]
     write_audit_page(path, audit.as_dict(), dataclasses.asdict(verdict_on(audit)), shown, silences)
 
 
-def _scored_stops(worst: list[Sentence], translator: Translator) -> Iterator[list[dict[str, Any]]]:
-    vocabulary = translator.model.vocabulary
+def _scored_stops(worst: list[Sentence], scorer: Scoring) -> Iterator[list[dict[str, Any]]]:
+    vocabulary = scorer.model.vocabulary
     jobs = [
         Job(vocabulary.encode_source(each.source), force(each.default.tokens)) for each in worst
     ]
-    for sentence, scores in zip(worst, translator.engine.run(jobs), strict=True):
+    for sentence, scores in zip(worst, scorer.engine.run(jobs), strict=True):
         pieces = [
             vocabulary.target_subwords.piece(token) or "" for token in sentence.default.tokens
         ]

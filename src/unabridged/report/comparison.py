@@ -139,7 +139,7 @@ def _plot_errors(comparison: Comparison, kinds: Sequence[Scores]) -> str:
 def _breakdown(comparison: Comparison, title: str, groups: Groups) -> dict[str, object]:
     lead, order = comparison.lead, comparison.ranking()
     values = np.array([[lead.on(lines, system) for lines in groups.values()] for system in order])
-    best = (lead.metric.direction * values).argmax(axis=0) if len(order) > 1 else []
+    best = (lead.metric.direction * values).argmax(axis=0)
     plot = _plot_lengths(comparison, title, groups) if title.endswith("length") else None
     return {"title": title, "groups": groups, "scores": values, "best": best, "plot": plot}
 
