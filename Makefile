@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PAIR := --model google-t5/t5-small --from en --to de
 
-.PHONY: demo test lint
+QUICK := corpus formats manual metrics search text
+
+.PHONY: demo test quick lint
 
 .venv/.base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -20,8 +22,12 @@ demo: .venv/.base
 	$(BIN)/unabridged audit $(PAIR) --source examples/news.en --reference examples/news.de \
 		--beam 1,4,32 --html build/demo/audit.html
 
+# Each worker takes a run of neighbouring tests, so that few fixtures are built twice.
 test: .venv/.full
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+quick: .venv/.full
+	$(BIN)/pytest -q -n 2 --dist worksteal --quick $(addprefix tests/,$(QUICK))
 
 lint: .venv/.full
 	$(BIN)/ruff check .

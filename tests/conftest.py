@@ -1,5 +1,12 @@
-import functools
 import os
+
+# Set before NumPy and PyTorch load. Each pytest worker has one core, and sums are then added in
+# the same order on every machine.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+os.environ.update(TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_PROGRESS_BARS="1")
+
+import functools
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -7,7 +14,41 @@ from running import command  # noqa: F401
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
-os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="Skip tests that need a model or another program."
+    )
+
+
+def pytest_runtest_setup(item):
+    if item.config.getoption("quick") and {"checkpoint", "program"} & set(item.fixturenames):
+        pytest.skip("left out by --quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_downloads_when_quick(pytestconfig):
+    """Every model on the hub is first looked for in the cache, so no test needs a mark."""
+    with pytest.MonkeyPatch.context() as patch:
+        if pytestconfig.getoption("quick"):
+            lookup = "huggingface_hub.try_to_load_from_cache"
+            patch.setattr(lookup, lambda *_, **__: pytest.skip("left out by --quick"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Gives the path of an outside program, by any of its names. Only CI insists on having it."""
+
+    def find(*names):
+        path = next(filter(None, map(shutil.which, names)), None)
+        if path is None:
+            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            give_up(f"{names[0]} is not on PATH; .ci/run installs it")
+        return path
+
+    return find
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +67,7 @@ def checkpoint(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def t5_small():
-    """A real model, English to German."""
+    """A real model, English to German. Its words in int8 would differ between processors."""
     from unabridged import Translator
 
-    return Translator.load("google-t5/t5-small", "en", "de")
+    return Translator.load("google-t5/t5-small", "en", "de", precision="float32", device="cpu")

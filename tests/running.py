@@ -12,6 +12,7 @@ from unabridged.cli.app import main
 
 COMMAND = [sys.executable, "-m", "unabridged"]
 T5_PAIR = ["--model", "google-t5/t5-small", "--from", "en", "--to", "de"]
+T5_PAIR += ["--precision", "float32", "--device", "cpu"]  # The same words on every processor.
 
 
 @dataclass

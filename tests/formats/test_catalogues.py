@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 
 import polib
@@ -96,19 +95,18 @@ def test_review_clears_the_marks_and_flags_are_comments(fake):
 @pytest.mark.parametrize(
     ("language", "numbers"), [("de", [1, 2]), ("ja", [2]), ("ru", [1, 2, 5]), ("ro", [1, 2, 20])]
 )
-def test_plural_forms_follow_the_target(fake, examples, tmp_path, language, numbers):
+def test_plural_forms_follow_the_target(program, fake, examples, tmp_path, language, numbers):
     translator = fake(lambda text: text.replace("You", "We"), language)
     written = translator.file("a.pot", (examples / "ferry.pot").read_text())
     assert [int(text.split()[3]) for text in translator.asked if "bought" in text] == numbers
     catalogue = polib.pofile(written)
     assert catalogue.metadata["Plural-Forms"].startswith(f"nplurals={len(numbers)};")
     assert all("We have bought %d" in form for form in catalogue[1].msgstr_plural.values())
-    if shutil.which("msgfmt"):
-        (tmp_path / "a.po").write_text(written)
-        checked = subprocess.run(
-            ["msgfmt", "--check", "--use-fuzzy", "a.po"], cwd=tmp_path, capture_output=True
-        )
-        assert (checked.returncode, checked.stderr) == (0, b"")
+    (tmp_path / "a.po").write_text(written)
+    checked = subprocess.run(
+        [program("msgfmt"), "--check", "--use-fuzzy", "a.po"], cwd=tmp_path, capture_output=True
+    )
+    assert (checked.returncode, checked.stderr) == (0, b"")
 
 
 def test_a_singular_without_its_number_is_not_used_for_21(fake):

@@ -1,6 +1,5 @@
 import csv
 import io
-import shutil
 import subprocess
 
 import docx
@@ -101,12 +100,11 @@ def test_xlsx_gains_a_column_in_which_a_formula_is_text(fake, workbook):
     assert [one.translation for one in again] == ["=1+1", "_x0041_ <b>", None]
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
-def test_libreoffice_reads_the_results(loud, letter, workbook, tmp_path):
+def test_libreoffice_reads_the_results(program, loud, letter, workbook, tmp_path):
     (tmp_path / "a.docx").write_bytes(loud.file("a.docx", letter))
     (tmp_path / "b.xlsx").write_bytes(loud.file("b.xlsx", workbook, columns=["Name"]))
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to"]
+    command = [program("soffice"), profile, "--headless", "--convert-to"]
     for words in (["html", "a.docx"], ["fods", "b.xlsx"]):
         subprocess.run(
             [*command, *words], cwd=tmp_path, check=True, capture_output=True, timeout=200

@@ -1,27 +1,24 @@
 """The review page, in real Chromium."""
 
-import shutil
 from pathlib import Path
 
 import pytest
+from playwright import sync_api
 from serve.fakes import until
 
-sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
 
 TEXT = "The ferry is late\nAn odd ferry\n🍲 The gate was dropped here\n"
 ATTACK = "<img src=x onerror=alert(1)><script>alert(2)</script>'); DROP TABLE segments;--"
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(program):
+    chromium = program("chromium", "chromium-browser")
     expect.set_options(timeout=20_000)
     with sync_api.sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """Kinds of input that break other translation tools, through t5-small."""
 
 import pytest
+import sacrebleu
 from checkpoints import ENGLISH
 
 from unabridged import InputError, Translator
+from unabridged.engine.kernels import cpu
 from unabridged.translate.backends.unknown_letters import Speller
 
 
@@ -65,12 +67,6 @@ def test_what_must_not_change_comes_through_once(t5_small, text, kept, german):
     assert "⁇" not in found
 
 
-@pytest.fixture(scope="module")
-def unrounded():
-    """For close choices, which int8 makes differently from one processor to the next."""
-    return Translator.load("google-t5/t5-small", "en", "de", precision="float32")
-
-
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -80,8 +76,8 @@ def unrounded():
         ("Every change of the rules is bad.", ["Änderung"]),
     ],
 )
-def test_a_letter_that_the_model_lacks_is_recovered(unrounded, text, words):
-    found, bare = one(unrounded, text), one(unrounded, text, bare=True)
+def test_a_letter_that_the_model_lacks_is_recovered(t5_small, text, words):
+    found, bare = one(t5_small, text), one(t5_small, text, bare=True)
     assert all(word in found.text for word in words)
     assert (found.flags, bare.flags) == ((), ("unknown_token",))
     assert "<unk>" not in bare.text
@@ -105,7 +101,7 @@ def test_an_endless_line_is_flagged_and_leaves_its_neighbours_alone(t5_small):
     short = ["no no no no", "Close it."]
     first, endless, last = t5_small.translate([short[0], "the mill turns and " * 60, short[1]])
     assert "pieced" in endless.flags
-    if t5_small.engine.precision == "int8":
+    if cpu.USABLE:
         assert [first, last] == t5_small.translate(short)
     assert [first.text, last.text] == [found.text for found in t5_small.translate(short)]
 
@@ -163,3 +159,9 @@ def test_what_is_not_a_list_of_texts_is_refused(t5_small, texts):
 def test_tags_in_plain_text_never_close_before_they_open(t5_small):
     text = t5_small.translate(["The <b>red</b> door"])[0].text
     assert 0 <= text.find("<b>") < text.find("</b>")
+
+
+def test_the_default_precision_translates_much_as_float32_does(t5_small):
+    default = Translator.load("google-t5/t5-small", "en", "de")
+    found, exact = ([r.text for r in t.translate(ENGLISH[:8])] for t in (default, t5_small))
+    assert sacrebleu.corpus_chrf(found, [exact]).score > 90
