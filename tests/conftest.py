@@ -3,6 +3,8 @@ import os
 # Set before NumPy and PyTorch load. Each pytest worker has one core, and sums are then added in
 # the same order on every machine.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+# Where a test does use threads, one that spins while it waits would starve the other worker.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE")
 os.environ.update(TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_PROGRESS_BARS="1")
 
 import functools
