@@ -42,7 +42,7 @@ first
             "<div translate=no><p>a<div>b</div>c</div>D",
         ),
         ("<p translate=no>a<p>b", "<p translate=no>a<p>B"),
-        ('<img alt="a"> b &lt;i&gt; c&nbsp;d', '<img alt="a"> B &lt;i&gt; C&nbsp;D'),
+        ('<img alt="a"> b &lt;i&gt; c&nbsp;d', '<img alt="A"> B &lt;i&gt; C&nbsp;D'),
         ("<b>a <i>b</b> c</i> d<!-- e -->", "<b>A <i>B</b> C</i> D<!-- e -->"),
         ("a {{ x|y }} b{% if a < b %}", "A {{ x|y }} B{% if a < b %}"),
         ("water<sup>1</sup> is H<sub>2</sub>O", "WATER<sup>1</sup> IS H<sub>2</sub>O"),
@@ -75,7 +75,7 @@ def test_each_html_string_is_its_own_document(loud):
     [
         ("# a *b* #\n\nc\n===\n\n    d\n", "# A *B* #\n\nC\n===\n\n    d\n"),
         ("> - ***a*** b  \n>   Cd ~~e~~\n", "> - ***A*** B  \n>   CD ~~E~~\n"),
-        ('a [b](u "t") ![c](d) <http://e> f', 'A [B](u "t") ![c](d) <http://e> F'),
+        ('a [b](u "t") ![c](d) <http://e> f', 'A [B](u "T") ![C](d) <http://e> F'),
         (
             "[home]\n\nsee [home][] x\n\n[home]: u",
             "[HOME][home]\n\nSEE [HOME][home] X\n\n[home]: u",

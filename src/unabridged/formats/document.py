@@ -2,13 +2,15 @@
 
 import bisect
 import codecs
-from collections.abc import Callable, Iterable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
 
-from unabridged.errors import InputError
+from unabridged.errors import ConfigError, InputError
 from unabridged.formats.options import FileOptions
 from unabridged.formats.segment import Segment, Target, count_words
 from unabridged.text.languages import Language
@@ -35,6 +37,8 @@ class InputFile:
     """The output of an earlier run, from which catalogues take the translations that they lack."""
     stale: Callable[[Segment], bool] = lambda _: False
     """Whether that output's translation under the segment's key is out of date."""
+    linked: frozenset[str] = frozenset()
+    """The anchors that the other pages of its folder link to."""
     in_folder: bool = False
     """It was found and not named by the user, so it may not be meant for translation."""
     keys: Sequence[str] = ()
@@ -42,7 +46,15 @@ class InputFile:
 
     def text(self, declared: str | None = None) -> str:
         """The file as text. A byte-order mark stays, so that it is written back."""
-        return decode(self.data, self.name, self.encoding or declared or "utf-8")
+        try:
+            return decode(self.data, self.name, self.encoding or declared or "utf-8")
+        except ConfigError:
+            if self.encoding:
+                raise
+            raise InputError(
+                f"{self.name}: it declares the encoding {declared!r}, which is not known; name "
+                "the right one with --encoding"
+            ) from None
 
 
 class Change(NamedTuple):
@@ -104,6 +116,9 @@ class Document:
         return self.write(changes)
 
 
+Span = tuple[int, int]
+
+
 class Slot(NamedTuple):
     """A stretch of a text file that one segment fills."""
 
@@ -112,22 +127,65 @@ class Slot(NamedTuple):
     segment: Segment
     serialise: Callable[[Segment, str], str]
     """From tagged text to the format's own code."""
+    within: Span | None = None
+    """The markup that holds it, as a tag holds its title. That may move in another slot's text."""
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    code: str
+    within: Span | None = None
 
 
 def spliced(
-    name: str, text: str, slots: Sequence[Slot], encode: Callable[[str], bytes] = str.encode
+    name: str,
+    text: str,
+    slots: Sequence[Slot],
+    encode: Callable[[str], bytes] = str.encode,
+    labels: Sequence[Edit] = (),
 ) -> Document:
-    """A document that changes nothing outside its slots, which must be in order."""
+    """A document that changes nothing outside its slots.
+
+    `labels` name its new language, and so are made only when a word changes.
+    """
 
     def write(changes: Changes) -> bytes:
         edits = [
-            (slot.start, slot.end, slot.serialise(change.segment, change.text))
+            Edit(slot.start, slot.end, slot.serialise(change.segment, change.text), slot.within)
             for slot, change in zip(slots, changes, strict=True)
             if change and change.text != slot.segment.source
         ]
-        return encode(splice(text, edits))
+        edits += labels if edits else ()
+        holders = {one.within for each in (slots, labels) for one in each if one.within}
+        waiting = [*((*span, None) for span in holders), *(edit[:3] for edit in edits)]
+        waiting.sort(key=lambda one: (one[0], -one[1], one[2] is not None), reverse=True)
+        return encode(splice(text, _nested(text, waiting, len(text) + 1)))
 
     return Document(name, [slot.segment for slot in slots], write)
+
+
+def _nested(
+    text: str, waiting: list[tuple[int, int, str | None]], limit: int
+) -> Iterator[tuple[int, int, str]]:
+    """The outermost edits before `limit`, each with those inside it made. None changes nothing."""
+    while waiting and waiting[-1][0] < limit:
+        start, end, code = waiting.pop()
+        inner = list(_nested(text, waiting, end))
+        if code is None:
+            code = splice(text[start:end], ((a - start, b - start, new) for a, b, new in inner))
+        elif inner:
+            code = _swapped(code, [(text[a:b], new) for a, b, new in inner])
+        yield start, end, code
+
+
+def _swapped(code: str, pairs: Sequence[tuple[str, str]]) -> str:
+    """Markup has moved with its words, so it is found again by its own code."""
+    new: dict[str, list[str]] = {}
+    for old, one in reversed(pairs):
+        new.setdefault(old, []).append(one)
+    pattern = regex.compile(r"\L<old>", old=list(new), cache_pattern=False)
+    return str(pattern.sub(lambda at: new[at[0]].pop() if new[at[0]] else at[0], code))
 
 
 def encoding_label(encoding: str) -> str:
@@ -150,11 +208,20 @@ class Lines:
     """A text's lines, whichever way they end."""
 
     def __init__(self, text: str) -> None:
-        ends = list(LINE_END.finditer(text))
-        self.starts: list[int] = [int(text.startswith(BOM)), *(end.end() for end in ends)]
-        self.ends: list[int] = [*(end.start() for end in ends), len(text)]
-        self.texts = [text[start:end] for start, end in zip(self.starts, self.ends, strict=True)]
-        self.newline: str = ends[0][0] if ends else "\n"
+        self._text = text
+        self.starts, self.ends = array("l", [text.startswith(BOM)]), array("l")
+        for end in LINE_END.finditer(text):
+            self.ends.append(end.start())
+            self.starts.append(end.end())
+        self.ends.append(len(text))
+        self.newline = text[self.ends[0] : self.starts[1]] if len(self.starts) > 1 else "\n"
+
+    def __iter__(self) -> Iterator[str]:
+        return (self._text[start:end] for start, end in zip(self.starts, self.ends, strict=True))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(self)
 
     def key(self, offset: int) -> str:
         return f"line {max(1, bisect.bisect_right(self.starts, offset))}"

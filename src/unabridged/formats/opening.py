@@ -60,6 +60,7 @@ FORMATS = {
     ".xhtml": _HTML._replace(media_type="application/xhtml+xml"),
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
+    ".mdx": _MARKDOWN,
     ".docx": Format(
         "docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", "docx", binary=True
     ),

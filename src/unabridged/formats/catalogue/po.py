@@ -42,7 +42,7 @@ class _Catalogue:
         declared = _CHARSET.search(file.data)
         self._text = file.text(declared and declared[1].decode())
         self._lines = Lines(self._text)
-        self._found = list(read_entries(file.name, self._lines.texts))
+        self._found = list(read_entries(file.name, self._lines))
         self.entries = {entry.identity: entry for entry in self._found if entry.obsolete}
         for entry in (entry for entry in self._found if not entry.obsolete):
             if (

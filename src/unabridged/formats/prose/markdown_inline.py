@@ -4,6 +4,7 @@ markdown-it gives no positions inside a paragraph, so its rules are wrapped to n
 """
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import regex
@@ -13,22 +14,47 @@ from markdown_it.token import Token
 
 from unabridged.formats.inline import WORD, Piece, text_pieces
 from unabridged.formats.prose.html import tag_piece
+from unabridged.formats.prose.html_attributes import BRACES
 
 MAX_DEPTH = 60
 APART = "apart"
 """The name of a piece that stands between sentences, never in one."""
 
-# What site generators and GitHub add to CommonMark.
-_EXTENSION = regex.compile(
-    r"""(?P<apart> (?<=^|\n) (?: \[\^[^\]\s]{1,80}+\]: | \[![A-Za-z]{1,20}+\] | \[[ xX]\](?=\s)
-                              | (?::{3,}+|!!!) [^\n]*+ | :(?=\s) | \[TOC\] ) )
-      | (?P<word> \$\$[^$]{1,5000}+\$\$ | (?<!\w)\$[^$\s][^$\n]{0,200}+(?<!\s)\$(?!\w)
-                | \{\{(?![<%]).{0,500}?\}\} | \[\[[^\]\n]{1,200}+\]\]
-                | (?<!\w):[a-z][a-z_\d+-]{1,40}+:(?!\w) )
-      | \[\^[^\]\s]{1,80}+\] | \{\{.{0,500}?\}\} | \{%.{0,500}?%\}
-      | \{:?\ ?[\#.][^{}\n]{1,200}+\}""",
-    regex.VERBOSE | regex.DOTALL,
+SHORTCODE = (
+    r'\{\{[<%](?:[^"`}]++|"(?:[^"\\]|\\.){0,2000}+"|`[^`]{0,2000}+`|["`]|\}(?!\})){0,200}+\}\}'
+    r"|\{%.{0,500}?%\}"
 )
+_PROPERTY = rf"""[\w:-]++(?:=(?:"[^"]*+"|'[^']*+'|{BRACES}))?|(?&braces)"""
+JSX_TAG = rf"</?(?:[A-Za-z][\w.-]*+(?:\s++(?:{_PROPERTY}))*+\s*+/?)?>"
+
+# What site generators and GitHub add to CommonMark.
+_EXTENSIONS = rf"""
+    (?P<apart> (?<=^|\n) \[[ xX]\](?=\s) )
+  | (?P<word> \$\$[^$]{{1,5000}}+\$\$ | (?<!\w)\$[^$\s][^$\n]{{0,200}}+(?<!\s)\$(?!\w)
+            | \{{\{{(?![<%]).{{0,500}}?\}}\}} | \[\[[^\]|\n]{{1,200}}+\]\]
+            | (?<!\w):[a-z][a-z_\d+-]{{1,60}}+:(?!\w) | \+\+[\w-]++(?:\+[\w-]++)*+\+\+ )
+  | (?P<wiki> \[\[[^\]|\n]{{1,200}}+\| ) [^\[\]\n]{{1,200}}+ \]\]
+  | \[\^[^\]\s]{{1,80}}+\] | {SHORTCODE}
+  | \{{:?\ ?(?:[\#.]|[\w-]{{1,40}}+=)[^{{}}\n]{{1,200}}+\}}"""
+_EXTENSION = {
+    False: regex.compile(_EXTENSIONS, regex.VERBOSE | regex.DOTALL),
+    True: regex.compile(
+        rf"{_EXTENSIONS} | \{{/\*.{{0,5000}}?\*/\}} | {JSX_TAG} | (?P<word>(?&braces))",
+        regex.VERBOSE | regex.DOTALL,
+    ),
+}
+"""By whether the page is MDX."""
+_IN_TARGET = r"\{\{[^\n]{1,500}?\}\}|\{%[^\n]{1,500}?%\}"
+_IN_LINK = regex.compile(rf"\]\([^\s(){{]{{0,200}}+\K(?:{_IN_TARGET})++")
+_IN_DEFINITION = regex.compile(
+    rf"(?m)^\[[^\]^\n]{{1,200}}+\]: *+[^\s{{]{{0,200}}+\K(?:{_IN_TARGET})++"
+)
+
+SHORTCODE_VALUE = regex.compile(
+    r'''(?<![\w-])(alt|caption|title|summary|label|header|heading|text|description|attr)="((?:[^"\\]|\\.)*+)"'''
+)
+ALT = regex.compile(r"(?s)!\[((?:[^\[\]\\]++|\\.|\[(?1)\])*+)\]")
+TITLE = regex.compile(r"""(?s)(?<=\S)\s++(["'])((?:(?!\1)[^\\]|\\.){0,2000}+)\1(?=\s*+\)?$)""")
 
 
 class _Match(NamedTuple):
@@ -39,10 +65,10 @@ class _Match(NamedTuple):
     label_end: int
 
 
-def parser() -> MarkdownIt:
+@cache
+def _parser() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 2})
-    markdown.enable(["table", "strikethrough"])
-    markdown.core.ruler.disable(["inline", "text_join"])
+    markdown.enable("strikethrough")
     markdown.inline.ruler2.disable("fragments_join")
     rules = markdown.inline.ruler
     rules.before("text", "extension", _extension)
@@ -52,15 +78,20 @@ def parser() -> MarkdownIt:
     return markdown
 
 
-def inline_pieces(markdown: MarkdownIt, text: str, references: Any) -> list[Piece]:
+def masked_targets(text: str, definitions: bool = False) -> str:
+    """A template's call in a link's address has spaces, which would make it no link."""
+    pattern = _IN_DEFINITION if definitions else _IN_LINK
+    return str(pattern.sub(lambda found: "x" * len(found[0]), text)) if "{" in text else text
+
+
+def inline_pieces(text: str, references: Any, mdx: bool) -> list[Piece]:
     tokens: list[Token] = []
     matches: list[_Match] = []
-    markdown.inline.parse(
-        text, markdown, {"references": references, "own": (tokens, matches)}, tokens
-    )
+    known = {"references": references, "own": (tokens, matches), "mdx": mdx}
+    _parser().inline.parse(masked_targets(text), _parser(), known, tokens)
     pieces, done = [], 0
     for start, end, piece in sorted(
-        (one for m in matches for one in _pieces(m, text)), key=lambda one: one[0]
+        (one for m in matches for one in _pieces(m, text, mdx)), key=lambda one: one[0]
     ):
         start = max(start, done)
         pieces += [
@@ -72,10 +103,10 @@ def inline_pieces(markdown: MarkdownIt, text: str, references: Any) -> list[Piec
 
 
 def _extension(state: StateInline, silent: bool) -> bool:
-    if state.src[state.pos] not in "[:!${":
+    if state.src[state.pos] not in "[:${<+":
         return False
-    found = _EXTENSION.match(state.src, state.pos)
-    if not found or found.end() > state.posMax or state.src.startswith("(", found.end()):
+    found = _EXTENSION[state.env["mdx"]].match(state.src, state.pos, state.posMax)
+    if not found or state.src.startswith("](", found.end() - 1):
         return False
     state.pos = found.end()
     return True
@@ -96,7 +127,7 @@ def _noted(
     return run
 
 
-def _pieces(match: _Match, text: str) -> Iterator[tuple[int, int, Piece]]:
+def _pieces(match: _Match, text: str, mdx: bool) -> Iterator[tuple[int, int, Piece]]:
     rule, start, end, tokens, label_end = match
     last = tokens[-1] if tokens else Token("", "", 0)
     if rule in ("emphasis", "strikethrough"):
@@ -105,7 +136,7 @@ def _pieces(match: _Match, text: str) -> Iterator[tuple[int, int, Piece]]:
         target = text[label_end + 1 : end]
         # A link such as [home] is found by its text, which is about to change.
         target = target if target.strip("[]") else f"[{text[start + 1 : label_end]}]"
-        yield start, start + 1, Piece("open", name="a", hint=f"[…]{target}")
+        yield start, start + 1, Piece("open", name="a", hint=f"[…]{TITLE.sub('', target)}")
         yield label_end, end, Piece("close", name="a", hint=f"]{target}")
     elif last.type in ("softbreak", "hardbreak"):
         while text[start - 1 : start] == " " and rule == "newline":
@@ -119,13 +150,20 @@ def _pieces(match: _Match, text: str) -> Iterator[tuple[int, int, Piece]]:
         )
     elif rule in ("escape", "entity"):
         yield start, end, Piece("text", last.content if tokens else text[start:end])
-    elif rule == "html_inline":
+    elif rule == "html_inline" or (rule == "extension" and text[start] == "<"):
         yield start, end, tag_piece(text[start:end])
     elif rule == "extension":
-        found = _EXTENSION.match(text, start)
-        yield start, end, Piece("alone", found["word"] or "", name=APART * bool(found["apart"]))
+        found = _EXTENSION[mdx].match(text, start, end)
+        if found and found["wiki"]:
+            yield start, found.end("wiki"), Piece("open", name="a")
+            yield end - 2, end, Piece("close", name="a")
+        else:
+            word, apart = (found["word"] or "", found["apart"]) if found else ("", None)
+            hint = SHORTCODE_VALUE.sub("…", text[start:end]) if text[start] == "{" else ""
+            yield start, end, Piece("alone", word, name=APART * bool(apart), hint=hint)
     elif rule == "image":
-        yield start, end, Piece("alone", WORD, name="img")
+        hint = TITLE.sub("", ALT.sub("![…]", text[start:end], 1))
+        yield start, end, Piece("alone", WORD, name="img", hint=hint)
     elif rule == "autolink" or last.type == "code_inline":
         yield start, end, Piece("alone", text[start:end].strip("`<> ") or WORD)
 

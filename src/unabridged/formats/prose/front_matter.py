@@ -1,0 +1,128 @@
+"""A page's front matter, in YAML, TOML or JSON. Each value is replaced where it stands."""
+
+import json
+import tomllib
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import regex
+import yaml
+
+from unabridged.formats.document import Edit
+from unabridged.formats.inline import text_pieces
+from unabridged.formats.prose.page import Page, is_phrase
+from unabridged.text.languages import Language
+
+MAX_CHARACTERS = 200_000
+
+_FRONT_MATTER = regex.compile(
+    r"""(?sx) \ufeff? (?: (?P<fence>---|\+\+\+) [ \t]*+ (?&eol) (?=[\#\w"'\[])
+                         (?P<body>.*?) (?&eol) (?:(?P=fence)|\.\.\.)
+                       | (?P<body> \{ (?&eol) \s*+" .*? (?&eol) \} ) )
+    [ \t]*+ (?=(?P<eol>\r\n?|\n)|$)"""
+)
+_SHOWN = regex.compile(
+    r"""(?xi) (?:.*[_:-]|link|short|sub|meta|seo|menu|image)?
+    (?: title | description | summary | excerpt | abstract | label | alt | caption | heading
+      | headline | tagline | lead | intro | keywords | text | details | teaser )"""
+)
+_NAMES = regex.compile(r"(?i)authors?|.*name|tags?|categor.*|series|.*date.*|lastmod|parent")
+_TOML_STRING = (
+    r'"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}'
+    r"|'''.*?'{3,5}"
+    r'|"(?:[^"\\\n]|\\.)*+"'
+    r"|'[^'\n]*+'"
+)
+_TOML = regex.compile(
+    rf"(?s)#[^\n]*+|(?P<key>[\w-]++|{_TOML_STRING})[ \t]*+=|(?P<value>{_TOML_STRING})"
+)
+_PLAIN = regex.compile(r"\p{L}[^\n\t,:#\[\]{}]*+(?<!\s)")
+
+
+class _Value(NamedTuple):
+    key: str
+    start: int
+    end: int
+    text: str
+    plain: bool = False
+    """It has no quotes."""
+    shared: bool = False
+    """It has a YAML anchor or tag, so its code is more than its text."""
+
+
+def read_front_matter(page: Page) -> int:
+    """Returns where it ends, which is 0 if there is none."""
+    if not (found := _FRONT_MATTER.match(page.text)):
+        return 0
+    at, body = found.start("body"), found["body"]
+    try:
+        if len(body) > MAX_CHARACTERS:
+            raise ValueError
+        values = list(_toml_values(body) if found["fence"] == "+++" else _yaml_values(body))
+    except (yaml.YAMLError, ValueError, RecursionError):
+        page.leave_out(at, body, "front matter that is not valid, or too long")
+        values = []
+    for value in values:
+        start = at + value.start
+        span = start, start + len(body[value.start : value.end].rstrip())
+        language = Language.find(value.text) if value.key in ("lang", "language") else None
+        if language and language.is_like(page.file.source) and not value.shared:
+            page.labels.append(Edit(*span, _quoted(value.plain, str(page.file.target))))
+        elif _SHOWN.fullmatch(value.key) and not value.shared:
+            enclose = partial(_quoted, value.plain)
+            page.add_value(span, value.key, text_pieces(value.text), enclose=enclose)
+        elif _NAMES.fullmatch(value.key):
+            page.keep(start, value.text, "a name, or a tag that other pages share")
+        elif is_phrase(value.text) or _SHOWN.fullmatch(value.key):
+            page.leave_out(
+                start, value.text, f"{value.key} in the front matter, whose use is not known"
+            )
+    return int(found.end())
+
+
+def _yaml_values(body: str) -> Iterator[_Value]:
+    """The items of a list count as values of its key."""
+    keys: list[str | None] = [""]
+    """For each open collection, the key of its next value. None while a mapping waits for one."""
+    mappings = [False]
+    for event in yaml.parse(body, yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            mappings.append(isinstance(event, yaml.MappingStartEvent))
+            keys.append(None if mappings[-1] else keys[-1] or "")
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            del keys[-1], mappings[-1]
+        elif not isinstance(event, yaml.NodeEvent):
+            continue
+        if (key := keys[-1]) is None:
+            keys[-1] = getattr(event, "value", "")
+            continue
+        if isinstance(event, yaml.ScalarEvent) and (event.style or _is_string(event.value)):
+            span = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
+            yield _Value(key, *span, event.value, not event.style, bool(event.anchor or event.tag))
+        keys[-1] = None if mappings[-1] else key
+
+
+def _toml_values(body: str) -> Iterator[_Value]:
+    tomllib.loads(body.replace("\r\n", "\n").replace("\r", "\n"))
+    key = ""
+    for found in _TOML.finditer(body):
+        key = (found["key"] or key).strip("\"'")
+        if found["value"]:
+            yield _Value(key, *found.span(), tomllib.loads(f"a = {found[0]}")["a"])
+
+
+def _is_string(plain: str) -> bool:
+    """And no number, date, `no` or `null`."""
+    return str(yaml.resolver.Resolver().resolve(yaml.ScalarNode, plain, (True, False))).endswith(
+        "str"
+    )
+
+
+def _quoted(plain: bool, text: str) -> str:
+    """A JSON string is one in YAML and TOML too."""
+    if plain and _PLAIN.fullmatch(text) and text.isprintable() and _is_string(text):
+        return text
+    code = json.dumps(text, ensure_ascii=False)
+    return str(regex.sub("[\x7f-\x9f\u2028\u2029]", lambda at: f"\\u{ord(at[0]):04x}", code))
