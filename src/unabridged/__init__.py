@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         repair_model,
         train_model,
     )
+    from unabridged.formats.file_translation import translate_file
     from unabridged.quality.estimator import Estimator
     from unabridged.translate.adapt.glossary import Glossary
     from unabridged.translate.translator import Translator
@@ -36,6 +37,7 @@ __all__ = [
     "export_model",
     "repair_model",
     "train_model",
+    "translate_file",
 ]
 
 # Importing torch takes seconds, which `unabridged --help` should not pay.
@@ -48,6 +50,7 @@ _LAZY = {
     "export_model": "api",
     "repair_model": "api",
     "train_model": "api",
+    "translate_file": "formats.file_translation",
 }
 
 logging.getLogger("unabridged").addHandler(logging.NullHandler())

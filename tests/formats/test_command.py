@@ -119,7 +119,7 @@ def test_a_correction_in_word_survives(run, loud, tmp_path):
     run("a.docx", "-o", "b.docx")
     assert loud.asked == ["new boat"]
     runs = docx.Document("b.docx").paragraphs[1].runs
-    assert [(one.text, one.italic) for one in runs] == [("RED BOAT ", None), ("ahoi", True)]
+    assert [(one.text, one.italic) for one in runs] == [("RED BOAT", None), (" ahoi", True)]
 
 
 def test_other_options_redo_only_the_machines_work(run, loud, tmp_path):
@@ -143,15 +143,21 @@ def test_a_reviewed_entry_that_leaves_the_template_can_come_back(run, loud, tmp_
 
 
 def test_json_translations_by_others_are_kept(run, loud, tmp_path):
-    (tmp_path / "en.json").write_text('{"a": "one", "b": {"c": "two", "d": "three"}}')
-    (tmp_path / "de.json").write_text('{"b": {"d": "drei", "c": "two"}}')
+    (tmp_path / "en.json").write_text('{"a": "one", "b": {"c": "Tab", "d": "three"}, "n": 1}')
+    (tmp_path / "de.json").write_text('{"b": {"d": "drei", "c": "Tab"}, "own": "Impressum"}')
     ran = run("en.json", "-o", "de.json", "--json")
-    assert (tmp_path / "de.json").read_text() == '{"a": "ONE", "b": {"c": "TWO", "d": "drei"}}'
-    assert [(r["key"], r["status"]) for r in ran.records] == [
-        ("a", "new"),
-        ("b.c", "new"),
-        ("b.d", "reviewed"),
+    assert json.loads((tmp_path / "de.json").read_text()) == {
+        "a": "ONE",
+        "b": {"d": "drei", "c": "Tab"},
+        "own": "Impressum",
+        "n": 1,
+    }
+    assert [(r["key"], r["status"], r["flags"]) for r in ran.records] == [
+        ("a", "new", []),
+        ("b.c", "kept", ["untranslated"]),
+        ("b.d", "reviewed", []),
     ]
+    assert not list(tmp_path.glob("*.bak"))
 
 
 def test_a_folder_is_mirrored_and_a_bad_file_stops_no_other(run, examples, tmp_path):

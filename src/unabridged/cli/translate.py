@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from unabridged.cli import flags
+from unabridged.cli.console import progress
 from unabridged.errors import ConfigError
 from unabridged.formats.options import FileOptions
 from unabridged.text.languages import Language
@@ -43,8 +44,10 @@ def translate(
     loading: TranslatorOptions,
 ) -> None:
     """Translate a file, a folder or a pipe, and name what needs checking."""
-    from unabridged.cli.translate_files import FileCommand, is_structured
+    from unabridged.cli.translate_files import FileReport, is_streamed
     from unabridged.cli.translate_lines import translate_lines
+    from unabridged.formats.file_translation import open_job
+    from unabridged.formats.job import FileJob, Run
 
     @functools.cache
     def load() -> "Translator":
@@ -61,14 +64,16 @@ def translate(
     if output and not (file and file.is_dir()):
         check_apart(output, loading.files)
     lines.check_outputs([file, output, lines.docids, loading.glossary])
-    if is_structured(file, files) and file:
-        for_lines = {
-            "--prefix": lines.prefix,
-            "--resume or torchrun": lines.in_parts,
-            "--docids": lines.docids,
-            "learning": lines.learns,
-            "--nbest without --json": options.nbest > 1 and not json,
-        }
+    for_lines = {
+        "--prefix": lines.prefix,
+        "--resume or torchrun": lines.in_parts,
+        "--docids": lines.docids,
+        "learning": lines.learns,
+        "--nbest without --json": options.nbest > 1 and not json,
+    }
+    if is_streamed(file, files, any(for_lines.values()) or json or options.bare) or not file:
+        flagged = translate_lines(load, file, output, lines, options, files, encoding, json)
+    else:
         for name in filter(for_lines.get, for_lines):
             raise ConfigError(f"{name} is for plain text; leave it out, or give --format text")
         languages = (
@@ -76,12 +81,14 @@ def translate(
             if source and target
             else (load().source, load().target)
         )
-        command = FileCommand(load, languages, files, options, encoding, json)
-        command.run(file, output)
-        flagged = command.flagged
-        for pair in command.approved if lines.save_memory or lines.save_adaptation else ():
+        job = open_job(file, output, languages, files, encoding)
+        if isinstance(job, FileJob) and job.kind.binary and not (output or json):
+            raise ConfigError(f"{file} is no text file; name its translation with --output")
+        run = Run(load(), options, functools.partial(progress, "segments"))
+        report = FileReport(json, options.nbest > 1)
+        report.show([job.run(run)] if isinstance(job, FileJob) else job.run(run))
+        flagged = report.flagged
+        for pair in report.approved if lines.save_memory or lines.save_adaptation else ():
             load().memory.add(*pair)
-    else:
-        flagged = translate_lines(load, file, output, lines, options, encoding or "utf-8", json)
     lines.save(load())
     raise typer.Exit(int(strict and bool(flagged)))

@@ -3,7 +3,7 @@
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -11,8 +11,13 @@ from typing import IO, TYPE_CHECKING
 import typer
 
 from unabridged.cli.console import as_json, note, progress
+from unabridged.formats.document import InputFile
+from unabridged.formats.job import format_of_path, is_text_file
+from unabridged.formats.merge.record import has_record
+from unabridged.formats.merge.streams import StreamedOutput
+from unabridged.formats.options import FileOptions
 from unabridged.text.flags import explained
-from unabridged.text.output import write_text
+from unabridged.text.output import is_stream, write_text
 from unabridged.translate.inputs import no_progress
 from unabridged.translate.lines import LineJob, LineOptions, Windows
 from unabridged.translate.options import TranslateOptions
@@ -30,23 +35,38 @@ def translate_lines(
     output: Path | None,
     lines: LineOptions,
     options: TranslateOptions,
-    encoding: str,
+    files: FileOptions,
+    encoding: str | None,
     json: bool,
 ) -> int:
     """Returns how many lines have flags."""
-    job = LineJob(file, output, lines, encoding)
+    job = LineJob(file, output, lines, encoding or "utf-8")
     translator = load()
+    is_text = bool(file and file.is_file() and is_text_file(format_of_path(file)))
+    recorded = None
+    if output and not is_stream(output) and (is_text or has_record(output)):
+        source = InputFile(str(file), b"", translator.source, translator.target, files, encoding)
+        is_report = json or options.nbest > 1
+        recorded = StreamedOutput(source if is_text and not is_report else None, output)
     with ExitStack() as stack:
         typing = file is None and sys.stdin.isatty()
         advance = no_progress if typing else stack.enter_context(progress("lines", job.total))
         windows = stack.enter_context(job.run(translator, options, advance))
         if windows is None:
             raise typer.Exit
-        stream = stack.enter_context(write_text(output)) if output else sys.stdout
-        return _write(windows, stream, json, options.nbest > 1)
+        writing = recorded.open() if recorded else write_text(output) if output else None
+        stream = stack.enter_context(writing) if writing else sys.stdout
+        corrected = recorded.corrections.flags if recorded else {}
+        return _write(windows, stream, json, options.nbest > 1, corrected)
 
 
-def _write(windows: Windows, stream: IO[str], json: bool, nbest: bool) -> int:
+def _write(
+    windows: Windows,
+    stream: IO[str],
+    json: bool,
+    nbest: bool,
+    corrected: Mapping[int, Sequence[str]],
+) -> int:
     """Write every result and report the flags. Returns how many lines have any."""
     numbers = itertools.count(1)
     counts: Counter[str] = Counter()
@@ -55,10 +75,11 @@ def _write(windows: Windows, stream: IO[str], json: bool, nbest: bool) -> int:
         warnings = []
         for line, number in zip(window, numbers, strict=False):
             stream.write(_format(line, number, json, nbest))
-            counts.update(line.flags)
-            flagged += bool(line.flags)
-            if line.flags and flagged <= _LINES_NAMED:
-                warnings.append(f"line {number}: {explained(line.flags)}")
+            flags = corrected.get(number - 1, line.flags)
+            counts.update(flags)
+            flagged += bool(flags)
+            if flags and flagged <= _LINES_NAMED:
+                warnings.append(f"line {number}: {explained(flags)}")
         stream.flush()
         for warning in warnings:
             note(warning)

@@ -34,9 +34,7 @@ class InputFile:
     encoding: str | None = None
     """The user's, which overrules what the file declares."""
     earlier: "InputFile | None" = None
-    """The output of an earlier run, from which catalogues take the translations that they lack."""
-    stale: Callable[[Segment], bool] = lambda _: False
-    """Whether that output's translation under the segment's key is out of date."""
+    """The output of an earlier run, from which a bilingual catalogue takes what it lacks."""
     linked: frozenset[str] = frozenset()
     """The anchors that the other pages of its folder link to."""
     in_folder: bool = False

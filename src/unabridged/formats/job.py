@@ -1,50 +1,78 @@
-"""Translating a file, or a folder of them, into another: only what is new, and nothing lost."""
+"""Translating one file into another: only what is new, and with nothing of a person's lost."""
 
-import gzip
-import logging
-import os
-import shutil
-import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
 
 from unabridged.errors import InputError
-from unabridged.formats import updating
-from unabridged.formats.document import InputFile
-from unabridged.formats.opening import MAX_FILE_BYTES, Format, format_of, output_name
+from unabridged.formats.document import Document, InputFile
+from unabridged.formats.merge import record
+from unabridged.formats.merge.record import OutputChanged, blocks, digest, keep_backup, look_at
+from unabridged.formats.merge.update import Merged, Outcome, Update
+from unabridged.formats.opening import MAX_FILE_BYTES, Format, format_of, output_name, read
 from unabridged.formats.options import FileOptions
-from unabridged.formats.segment import Segment, Target
-from unabridged.formats.updating import Record, Update
+from unabridged.formats.translating import translate_document
+from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.languages import Language
-from unabridged.text.output import check_apart, check_writable, replacing
+from unabridged.text.output import check_apart, is_stream, real, write_binary
+from unabridged.translate.inputs import Progress, no_progress
+from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
 
-Translate = Callable[[Mapping[int, Segment]], Mapping[int, Translation]]
+if TYPE_CHECKING:
+    from unabridged.translate.translator import Translator
 
-_log = logging.getLogger("unabridged")
+ProgressBar = Callable[[int], AbstractContextManager[Progress]]
+"""Given the number of segments to translate."""
+
+
+class NotOurs(InputError):
+    """The output is there already, and we have no record of writing it."""
+
+
+def no_bar(_: int) -> AbstractContextManager[Progress]:
+    return nullcontext(no_progress)
+
+
+class Run:
+    """A translator with its options, for any number of files."""
+
+    def __init__(
+        self, translator: "Translator", options: TranslateOptions, bar: ProgressBar = no_bar
+    ) -> None:
+        self.translator, self.options, self.bar = translator, options, bar
+        chosen = options.replace(nbest=1).model_dump(exclude_defaults=True)
+        self.settings = digest(repr((translator.fingerprint(), chosen)))
+        self.same_settings = {self.settings}
+        if not (chosen or translator.via or translator.glossary.entries() or translator.memory):
+            # A record of version 1 knew a model by the name that was given, if any was.
+            names = [name := translator.backend.name, *[None] * ("opus-mt" in name)]
+            self.same_settings |= {digest(repr((one, [{}, {}, {}], []))) for one in names}
 
 
 @dataclass(frozen=True)
-class Outcome:
-    segment: Segment
-    target: Target
-    translation: Translation | None
-    """None if the segment had one already."""
-
-
-@dataclass(frozen=True)
-class FileJob:
-    """A file that was read and understood. No model is needed before `run`."""
-
-    reading: InputFile
-    kind: Format
+class FileResult:
+    file: Path
     output: Path | None
-    earlier: InputFile | None
-    update: Update
-    settings: str
+    data: bytes
+    """The translated file."""
+    document: Document
+    outcomes: list[Outcome]
+    backup: Path | None = None
+    """Where the earlier output is, if it held a person's work that has no place in this one."""
+
+
+class FileJob:
+    """A file and its earlier output, read and understood. No model is needed before `run`."""
+
+    def __init__(self, path: Path, file: InputFile, kind: Format, output: Path | None) -> None:
+        self.path, self.file, self.kind, self.output = path, file, kind, output
+        self._in_place = bool(output and real(output) == real(path))
+        self._disposable = {"", *([] if self._in_place else [digest(file.data)])}
+        """The digests of outputs that are nobody's work, such as a copy of the source."""
+        self.document = read(file)
 
     @classmethod
     def open(
@@ -54,161 +82,116 @@ class FileJob:
         languages: tuple[Language, Language],
         options: FileOptions,
         encoding: str | None = None,
-        settings: str = "",
+        *,
+        in_folder: bool = False,
+        copy_digest: str = "",
     ) -> "FileJob":
-        """When `settings` differ from the earlier run's, its unreviewed work is done again."""
-        kind = format_of_path(path, options)
-        if kind is None:
+        """`copy_digest` is that of a copy that an earlier run put in the output's place."""
+        if (kind := format_of_path(path, options)) is None:
+            refuse_if_known(str(path))
             raise InputError(f"{path}: its format is not known; name it with --format")
-        options = options.replace(format=kind.name)
-        reading = InputFile(str(path), _read(path), *languages, options, encoding)
-        earlier = record = None
+        name = str(path.with_suffix("") if _is_packed(path) else path)
+        file = InputFile(name, _read(path), *languages, options, encoding, in_folder=in_folder)
         if output:
-            in_place = output.resolve() == path.resolve()
-            # A catalogue only gains from being translated, so it may be its own output.
-            harmless = kind.kind == "bilingual" and options.redo != "all"
-            check_apart(output, [] if harmless and output_name(path.name) == path.name else [path])
-            other = format_of_path(output, FileOptions())
-            if (
-                other
-                and (other.tabular or not other.lines)
-                and other.name not in (kind.name, _by_suffix(path))
-            ):
-                raise InputError(
-                    f"cannot write {output}: formats are not converted; name a {kind.name} file"
-                )
-            if not in_place and output.is_file() and output.stat().st_size:
-                written_in = encoding if kind.keeps_encoding else None
-                earlier = replace(
-                    reading, name=str(output), data=_read(output), encoding=written_in
-                )
-                record = None if kind.kind == "bilingual" else _load_record(output)
-        update = updating.update(reading, kind, earlier, record, settings)
-        return cls(reading, kind, output, earlier, update, settings)
+            _check_output(path, output, kind, options)
+        job = cls(path, file, kind, output)
+        job._disposable.add(copy_digest)
+        job._read_output()
+        return job
 
-    @property
-    def wanted(self) -> list[int]:
-        """The places of the segments that need translating."""
-        redo = self.reading.options.redo
-        return [
-            place
-            for place, one in enumerate(self.update.document.segments)
-            if one.translation is None or redo == "all" or (redo and not one.reviewed)
-            if not self.update.settled
-        ]
-
-    def run(self, translate: Translate) -> tuple[bytes, list[Outcome]]:
-        """The translated file, which is also written if there is an output."""
-        segments = self.update.document.segments
-        made = translate({place: segments[place] for place in self.wanted})
-        outcomes = [
-            Outcome(one, Target(made[place].text, False, made[place].flags), made[place])
-            if place in made
-            else Outcome(one, Target(one.translation or one.source, one.reviewed, one.flags), None)
-            for place, one in enumerate(segments)
-        ]
-        if self.update.settled and self.earlier:
-            return self.earlier.data, outcomes
-        new = made.keys() | self.update.carried
-        data = self.update.document.render(
-            [one.target if place in new else None for place, one in enumerate(outcomes)]
-        )
-        if self.output:
-            self._save(self.output, data, outcomes)
-        return data, outcomes
-
-    def _save(self, output: Path, data: bytes, outcomes: Sequence[Outcome]) -> None:
-        bilingual = self.kind.kind == "bilingual"
-        if not self.earlier or self.earlier.data != data:
-            risked = self.earlier if self.update.by_hand else None
-            if risked and (not bilingual or updating.loses_work(risked, data)):
-                _write(spare := output.with_name(f"{output.name}.bak"), output.read_bytes())
-                _log.info(
-                    "%s held changes by hand, so it is kept as it was in %s.", output, spare.name
-                )
-            _write(output, gzip.compress(data, mtime=0) if _is_packed(output) else data)
-        if not bilingual and output.is_file():
-            written = [(one.segment, one.target) for one in outcomes]
-            record = updating.record_of(self.reading, self.settings, data, written)
-            _write(_record_path(output), record.model_dump_json().encode())
-
-
-def format_of_path(path: Path, options: FileOptions) -> Format | None:
-    return format_of(path.stem if _is_packed(path) else path.name, options.format)
-
-
-def mirror(folder: Path, output: Path, options: FileOptions) -> list[tuple[Path, Path, bool]]:
-    """Each file of a folder, its place in the output, and whether it is translated or copied."""
-    if output.is_file() or folder.resolve().is_relative_to(output.resolve()):
-        raise InputError(f"cannot write {output}: name a folder that does not hold the input")
-    found: dict[Path, tuple[Path, Path, bool]] = {}
-    for root, folders, names in os.walk(folder):
-        here = Path(root)
-        folders[:] = sorted(
-            name
-            for name in folders
-            if name[0] != "." and (here / name).resolve() != output.resolve()
-        )
-        for path in (here / name for name in sorted(names) if name[0] != "."):
-            kind = format_of_path(path, FileOptions())
-            chosen = format_of("", options.format) if options.format else kind
-            table = kind and kind.tabular
-            translated = bool(
-                kind and chosen and kind.name == chosen.name and (options.columns or not table)
+    def run(self, run: Run) -> FileResult:
+        """Translate what is wanted. An edit that is saved meanwhile is merged in too."""
+        done: dict[tuple[int, str], Translation] = {}
+        while True:
+            segments = self.update.inherited.document.segments
+            wanted = self.update.wanted(run.same_settings)
+            if missing := {n: segments[n] for n in wanted if (n, segments[n].source) not in done}:
+                with run.bar(len(missing)) as advance:
+                    found = translate_document(run.translator, missing, run.options, advance)
+                done |= {(n, segments[n].source): one for n, one in found.items()}
+            made = {n: done[n, segments[n].source] for n in wanted}
+            merged = self.update.merged(made, run.settings)
+            try:
+                backup = self._save(self.output, merged) if self.output else None
+            except OutputChanged:
+                if self._in_place:
+                    self.file = replace(self.file, data=_read(self.path))
+                    self.document = read(self.file)
+                self._read_output()
+                continue
+            document = self.update.inherited.document
+            return FileResult(
+                self.path, self.output, merged.data, document, merged.outcomes, backup
             )
-            name = output_name(path.name) if translated else path.name
-            target = output / here.relative_to(folder) / name
-            if path.is_file():
-                # Of a catalogue and its template, the catalogue comes first and is taken.
-                found.setdefault(target, (path, target, translated))
-    return list(found.values())
+
+    def _read_output(self) -> None:
+        self._seen = seen = look_at(self.output)
+        earlier = None
+        if self.output and (seen.record or seen.digest not in self._disposable):
+            encoding = self.file.encoding if self.kind.keeps_encoding else None
+            data = _read(self.output, 4 * MAX_FILE_BYTES)
+            earlier = replace(self.file, name=str(self.output), data=data, encoding=encoding)
+            if not seen.record and not self._may_replace():
+                raise NotOurs(
+                    f"{self.output} is not known to be ours, so it stays as it is; name another "
+                    "output, or give --redo all to move it to a backup"
+                )
+        self.update = Update(self.file, self.kind, self.document, earlier, seen.record)
+
+    def _may_replace(self) -> bool:
+        """A catalogue is added to. A lone `.txt`, which once had no record, is backed up."""
+        is_lone_text = is_text_file(self.kind) and not self.file.in_folder
+        return self.kind.kind != "document" or is_lone_text or self.file.options.redo == "all"
+
+    def _save(self, output: Path, merged: Merged) -> Path | None:
+        if is_stream(output):
+            with write_binary(output) as stream:
+                stream.write(merged.data)
+            return None
+        if record.digest_output(output) != self._seen.digest:
+            raise OutputChanged
+        if digest(merged.data) == self._seen.digest:
+            record.save_record(output, merged.record, merged.attachments, self._seen)
+            return None
+        backup = keep_backup(output, merged.loss) if merged.loss else None
+        record.save(output, [merged.data], merged.record, merged.attachments, self._seen)
+        return backup
 
 
-def copy_if_newer(path: Path, output: Path) -> None:
-    """A picture that was localised in the output stays until its source changes."""
-    if not output.exists() or output.stat().st_mtime < path.stat().st_mtime:
-        with replacing(output) as temporary:
-            shutil.copyfile(path, temporary)
+def format_of_path(path: Path, options: FileOptions | None = None) -> Format | None:
+    name = path.stem if _is_packed(path) else path.name
+    return format_of(name, options.format if options else None)
 
 
-def _by_suffix(path: Path) -> str | None:
-    kind = format_of_path(path, FileOptions())
-    return kind.name if kind else None
+def is_text_file(kind: Format | None) -> bool:
+    return bool(kind and kind.lines and not kind.tabular)
+
+
+def is_too_large(path: Path) -> bool:
+    return (len(_read(path)) if _is_packed(path) else path.stat().st_size) > MAX_FILE_BYTES
+
+
+def _check_output(path: Path, output: Path, kind: Format, options: FileOptions) -> None:
+    # A catalogue only gains from being translated, so it may be its own output.
+    harmless = kind.kind == "bilingual" and options.redo != "all"
+    check_apart(output, [] if harmless and output_name(path.name) == path.name else [path])
+    other, own = format_of_path(output), format_of_path(path)
+    is_plain = is_text_file(other) or is_text_file(kind)
+    if other and not is_plain and other.name not in (kind.name, own and own.name):
+        raise InputError(
+            f"cannot write {output}: formats are not converted; name a {kind.name} file"
+        )
 
 
 def _is_packed(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Path, most: int = MAX_FILE_BYTES) -> bytes:
     """No more than it takes to tell that a file is too large."""
-    try:
-        with gzip.open(path) if _is_packed(path) else path.open("rb") as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path}: {reason}; check the path and the file") from None
-    return data
-
-
-def _write(path: Path, data: bytes) -> None:
-    check_writable(path)
-    if path.exists() and not path.is_file():  # a device or a pipe must not be renamed over
-        path.write_bytes(data)
-        return
-    with replacing(path) as temporary:
-        temporary.write_bytes(data)
-
-
-def _record_path(output: Path) -> Path:
-    return output.with_name(f".{output.name[:200]}.unabridged")
-
-
-def _load_record(output: Path) -> Record | None:
-    path = _record_path(output)
-    try:
-        return Record.model_validate_json(path.read_bytes()) if path.is_file() else None
-    except ValidationError:
-        raise InputError(
-            f"{path} is damaged, or from a later version; remove it to translate {output.name} anew"
-        ) from None
+    data = bytearray()
+    for block in blocks(path):
+        data += block
+        if len(data) > most:
+            break
+    return bytes(data)

@@ -22,3 +22,7 @@ class FileOptions(Options):
     redo: Literal["unreviewed", "all"] | None = Field(
         default=None, description="Translate these again, although they have a translation."
     )
+    accept: bool = Field(
+        default=False,
+        description="Count as reviewed the corrections that are marked for review, as they stand.",
+    )

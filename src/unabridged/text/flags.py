@@ -31,6 +31,7 @@ FLAGS = {
     "negation_changed": Flag("a negation was lost or added"),
     "name_changed": Flag("a name became another"),
     "wrong_language": Flag("the translation is in another language than the one asked for"),
+    "source_changed": Flag("a person's translation was kept, though its source has changed"),
     "markup_unsure": Flag("inline markup may not be on the right words"),
     "placeholder_changed": Flag("a placeholder was lost or changed"),
 }

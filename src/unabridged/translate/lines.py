@@ -17,7 +17,7 @@ from unabridged.translate.adapt.online import LearningOptions, learn_line
 from unabridged.translate.inputs import Progress, no_progress
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
-from unabridged.translate.shards import translate_in_parts
+from unabridged.translate.shards import check_parts_folder, translate_in_parts
 from unabridged.translate.stream import Stream
 
 if TYPE_CHECKING:
@@ -54,6 +54,8 @@ class LineJob:
             raise ConfigError("learning takes each line in turn; leave out --resume and torchrun")
         if output:
             check_apart(output, [path, options.docids, options.learn_from])
+        if output and options.in_parts:
+            check_parts_folder(output)
         self._docids, self._post_edits = (
             Alongside(beside, path, self.total, encoding) if beside else None
             for beside in (options.docids, options.learn_from)

@@ -26,7 +26,7 @@ _PLURAL_KEY = regex.compile(rf"(?s)(|.*[_.])({'|'.join(CATEGORIES)})")
 
 def read(file: InputFile) -> Document:
     catalogue = _Catalogue(file)
-    segments = [segment for _, message, _ in catalogue.found for segment in message.segments]
+    segments = [segment for _, message in catalogue.found for segment in message.segments]
     left_out = left_out_of(segments)
     return Document(file.name, segments, catalogue.write, kept=catalogue.kept, left_out=left_out)
 
@@ -50,28 +50,24 @@ class _Catalogue:
                 f"{file.name}: this is configuration; to translate its titles, name the file itself"
             )
         self.kept: list[Passage] = []
-        self.found: list[tuple[Node, Message, str | None]] = []
-        """Each message with its node, and the translation that an earlier output has."""
-        earlier = file.earlier
-        self._walk(self._root, "", earlier and json_tree.load(earlier.name, earlier.text()))
+        self.found: list[tuple[Node, Message]] = []
+        self._walk(self._root, "")
 
     def write(self, changes: Changes) -> bytes:
         codes = {}
-        shares = share_out((message for _, message, _ in self.found), changes)
-        for (node, message, earlier), own in zip(self.found, shares, strict=True):
-            if (text := message.serialise(own) or earlier) and text != node.string:
+        shares = share_out((message for _, message in self.found), changes)
+        for (node, message), own in zip(self.found, shares, strict=True):
+            if (text := message.serialise(own)) and text != node.string:
                 codes[id(node)] = json.dumps(text, ensure_ascii=self._ascii or not is_text(text))
         for name, node in self._root.members():
             if name == "@@locale" and codes:
                 codes[id(node)] = json.dumps(str(self._file.target).replace("-", "_"))
         return json_tree.serialise(self._root, codes).encode()
 
-    def _walk(self, parent: Node, path: str, earlier: Any) -> None:
-        counts = self._follow_plurals(parent) if parent.code == "{" else {}
+    def _walk(self, parent: Node, path: str) -> None:
+        # An output that is read back has its forms, and any that it lacks must not be made up.
+        counts = self._follow_plurals(parent) if parent.code == "{" and not self._file.keys else {}
         notes = {name: node for name, node in parent.members() if name.startswith("@")}
-        if isinstance(earlier, list):
-            # Places in a list shift, so an entry is found by its id if it has one.
-            earlier = {_id_of(one) or str(place): one for place, one in enumerate(earlier)}
         for name, node in parent.members():
             if self._in_records and parent.code == "[" and "id" in (own := dict(node.members())):
                 name = own["id"].string or name
@@ -79,28 +75,21 @@ class _Catalogue:
             if _is_metadata(name, node) or (in_record and name not in _MESSAGE_KEYS):
                 continue
             key = f"{path}.{name}" if path else name
-            old = earlier.get(name) if isinstance(earlier, dict) else None
             if node.children:
-                self._walk(node, key, old)
+                self._walk(node, key)
             elif text := node.string:
                 if self._settings and not is_prose(text):
                     self.kept.append(Passage(key, text, "a setting"))
                     continue
                 described = parent if in_record else notes.get(f"@{name}")
-                self._add(node, key, text, old, _note(described), counts.get(name))
+                self._add(node, key, text, _note(described), counts.get(name))
 
-    def _add(self, node: Node, key: str, text: str, old: Any, note: str, count: int | None) -> None:
+    def _add(self, node: Node, key: str, text: str, note: str, count: int | None) -> None:
         message = Message(self._file, key, string_pieces(text), note, count=count)
         if not any(has_words(one.plain(), one.syntax) for one in message.segments):
             message.segments = []
             self.kept.append(Passage(key, text, "an address or a placeholder"))
-        usable = isinstance(old, str) and old.strip()
-        if usable and not any(map(self._file.stale, message.segments)):
-            if message.segments:
-                message.adopt(string_pieces(old), reviewed=old != text)
-            self.found.append((node, message, old if message.segments else None))
-        else:
-            self.found.append((node, message, None))
+        self.found.append((node, message))
 
     def _follow_plurals(self, parent: Node) -> dict[str, int | None]:
         """Give each group of plural keys the target's forms. Returns a number for each key."""
@@ -152,10 +141,6 @@ def _is_record(entry: Any) -> bool:
     return (
         isinstance(entry, dict) and bool(_MESSAGE_KEYS & set(entry)) and set(entry) <= _RECORD_KEYS
     )
-
-
-def _id_of(entry: Any) -> str | None:
-    return entry["id"] if _is_record(entry) and isinstance(entry.get("id"), str) else None
 
 
 def _note(node: Node | None) -> str:
