@@ -15,11 +15,11 @@ from sklearn.metrics import matthews_corrcoef
 
 from unabridged.model.folder import load_model
 from unabridged.quality.estimator import Estimator
-from unabridged.quality.fitting import fit_own
 from unabridged.quality.glassbox import look_inside
-from unabridged.quality.labels import read_labelled
 from unabridged.quality.misaligned import LEAST_FIDELITY
-from unabridged.quality.synthetic_faults import delete_clause
+from unabridged.quality.training.labels import read_labelled
+from unabridged.quality.training.own_fit import fit_own
+from unabridged.quality.training.synthetic_faults import delete_clause
 from unabridged.quality.weights import Weights
 from unabridged.text.languages import Language
 from unabridged.text.lines import read_parallel

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from unabridged.quality.encoder import Encoder
 from unabridged.quality.matching import MatchedPair, match_pairs
 from unabridged.quality.matching import match as pair_up
-from unabridged.quality.synthetic_faults import Deletion, delete_clause
+from unabridged.quality.training.synthetic_faults import Deletion, delete_clause
 from unabridged.text.languages import Language
 from unabridged.text.lines import read_parallel
 from unabridged.text.tables import read_table

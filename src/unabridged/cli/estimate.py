@@ -95,7 +95,7 @@ def fit_quality(
     engine: EngineOptions,
 ) -> None:
     """Fit `quality` to your own ratings or post-edits. Use the result with --fitted."""
-    from unabridged.quality.labels import read_labelled
+    from unabridged.quality.training.labels import read_labelled
 
     labelled = read_labelled(table, Language.parse(target), column, encoding)
     check_apart(output, [table])
@@ -103,7 +103,7 @@ def fit_quality(
         note(f"Rows left out, as their label is blank: {labelled.unlabelled}")
 
     from unabridged.quality.estimator import Estimator
-    from unabridged.quality.fitting import fit_own
+    from unabridged.quality.training.own_fit import fit_own
 
     estimator = Estimator.load(source, target, **options.model_dump(), **engine.model_dump())
     with progress("Encoding", len(labelled.pairs)) as advance:

@@ -15,7 +15,7 @@ from unabridged.model.folder import Model
 from unabridged.model.forced import force
 from unabridged.quality.estimate import GlassBox
 from unabridged.quality.loading import batches
-from unabridged.quality.synthetic_faults import clauses
+from unabridged.quality.training.synthetic_faults import clauses
 from unabridged.text.words import Span, word_spans
 
 DROPOUT_PASSES = 10

@@ -7,10 +7,10 @@ import numpy as np
 
 from unabridged.errors import InputError
 from unabridged.quality.estimator import Estimator
-from unabridged.quality.labels import MIN_ROWS, Labelled
 from unabridged.quality.matching import match_pairs
-from unabridged.quality.regression import Scaling, linear_models
 from unabridged.quality.signals import Subwords
+from unabridged.quality.training.labels import MIN_ROWS, Labelled
+from unabridged.quality.training.regression import Scaling, linear_models
 from unabridged.quality.weights import OwnFit
 
 # The shipped score is held back far less than the other signals, so that a small table only

@@ -1,0 +1,1 @@
+"""Fitting the estimator's heads: labelled tables, planted faults and regression."""
