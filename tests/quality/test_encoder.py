@@ -52,19 +52,11 @@ def test_control_tokens_in_a_text_are_text(encoder):
     assert not special & set(encoded.ids.tolist())
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_pieces_are_paired_along_the_cheapest_of_all_paths(seed):
-    random = np.random.default_rng(seed)
-    cosines = random.random(random.integers(1, 6, size=2), dtype=np.float32)
-
-    def cheapest(row, column):
-        before = [(row - 1, column - 1), (row - 1, column), (row, column - 1)]
-        costs = [cheapest(*cell) for cell in before if min(cell) >= 0]
-        return 1 - cosines[row, column] + min(costs, default=0)
-
-    paired = matching.pair_pieces(cosines)
-    assert paired.any(axis=0).all() and paired.any(axis=1).all()
-    assert (1 - cosines[paired]).sum() == pytest.approx(cheapest(*np.subtract(cosines.shape, 1)))
+def test_each_piece_is_held_against_its_own_translation(encoder):
+    english = ["The ferry to the island is late again today. ", "Flour and water make bread. "]
+    german = ["Die Fähre zur Insel hat heute wieder Verspätung. ", "Mehl und Wasser ergeben Brot. "]
+    texts = encoder.encode(["".join(english) * 8, "".join(german) * 8])
+    assert np.array_equal(matching.pair_pieces(*texts), np.eye(16))
 
 
 def test_a_text_without_sentence_ends_is_cut_between_words(encoder):

@@ -54,6 +54,28 @@ def test_another_tools_tmx_is_read(tmp_path):
         Memory(EN, Language("ro")).load(tmp_path / "m.tmx")
 
 
+def test_sentences_that_are_cut_differently_are_not_paired():
+    memory = Memory(EN, DE)
+    memory.add(
+        "The ferry is late. We can wait. Bring the bag, then lock the door.",
+        "Die Fähre hat Verspätung, aber wir können warten. Bring die Tasche mit. "
+        "Schließ dann die Tür ab.",
+    )
+    assert memory.exact("We can wait.") is None
+    assert memory.exact("The ferry is late.") is None
+
+
+def test_a_derived_pair_replaces_no_approved_one_and_goes_with_its_paragraph():
+    memory, paragraph = Memory(EN, DE), "The gate is shut. Come back later."
+    memory.add("Come back later.", "Bis nachher.")
+    memory.add(paragraph, "Das Tor ist zu. Komm später.")
+    assert memory.exact("Come back later.") == "Bis nachher."
+    assert memory.exact("The gate is shut.") == "Das Tor ist zu."
+    memory.add(paragraph, "Komm später, denn die Pforte ist zu.")
+    assert memory.exact("The gate is shut.") is None
+    assert [match.source for match in memory.near("The gate is open.", 0.7)] == []
+
+
 def test_exact_matches_are_reused_sentence_by_sentence(translator):
     translator.memory.add("The gate is shut. Come back later.", "Das Tor ist zu. Komm später.")
     translator.memory.add("Bye", "Bis\nbald")

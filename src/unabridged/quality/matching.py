@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from unabridged.quality.checks import is_copy
 from unabridged.quality.encoder import Encoded, Encoder, Floats, Integers
 from unabridged.quality.facts.comparing import changed_facts
+from unabridged.text.sentence_alignment import align
+from unabridged.text.sentence_costs import vector_cost
 from unabridged.text.words import size, words
 
 # The share of a subword that goes to each rival falls by e for this much less similarity.
@@ -25,6 +27,7 @@ _KNEES = (0.5, 0.6, 0.7, 0.8, 0.9)
 # Enough pairs to sort into even batches, and few enough that their vectors take little memory.
 _CHUNK_PAIRS = 256
 _CHUNK_CHARACTERS = 40_000
+_LETTERS_A_SUBWORD = 4.0
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ def match_pairs(encoder: Encoder, pairs: Iterable[tuple[str, str]]) -> Iterator[
 
 def match(source: Encoded, target: Encoded) -> MatchedPair:
     """Neither text may be empty."""
-    paired = pair_pieces((source.piece_vectors @ target.piece_vectors.T).numpy())
+    paired = pair_pieces(source, target)
     forward, backward = _look_up(source, target, paired), _look_up(target, source, paired.T)
     source_side, source_summary = _side(source, target, forward, backward)
     target_side, target_summary = _side(target, source, backward, forward)
@@ -117,25 +120,22 @@ def _pool(source: Encoded, target: Encoded, forward: Integers, backward: Integer
     return np.concatenate([*(own.mean(axis=0) for own in rows), targets.std(axis=0)])
 
 
-def pair_pieces(cosines: Floats) -> NDArray[np.bool_]:
-    """Which pieces may match: the cheapest path that takes in every piece of both texts, in order.
+def pair_pieces(source: Encoded, target: Encoded) -> NDArray[np.bool_]:
+    """Which pieces may match, or a word that one sentence dropped would find a partner in another.
 
-    Otherwise a word that one sentence dropped would find a partner in another.
+    A piece with no partner is held against those on either side of its place.
     """
-    rows, columns = cosines.shape
-    costs = np.full((rows + 1, columns + 1), np.inf)
-    costs[0, 0] = 0
-    for row, own in enumerate(1 - cosines.astype(float), 1):
-        # Each cell is reached from the row above, and then by any number of steps along this one.
-        along = own.cumsum()
-        entered = np.minimum(costs[row - 1, 1:], costs[row - 1, :-1]) + own
-        costs[row, 1:] = along + np.minimum.accumulate(entered - along)
-    paired = np.zeros(cosines.shape, dtype=np.bool_)
-    row, column = rows, columns
-    while row and column:
-        paired[row - 1, column - 1] = True
-        steps = (row - 1, column - 1), (row - 1, column), (row, column - 1)
-        row, column = min(steps, key=costs.item)
+    paired = np.zeros((len(source.piece_vectors), len(target.piece_vectors)), dtype=np.bool_)
+    if min(paired.shape) == 1:
+        return ~paired
+    vectors = (text.piece_vectors.numpy() for text in (source, target))
+    sizes = (np.bincount(text.pieces) * _LETTERS_A_SUBWORD for text in (source, target))
+    for link in align(vector_cost(*vectors, *sizes)):
+        rows, columns = (
+            slice(own.start, own.stop) if own else slice(max(0, own.start - 1), own.start + 1)
+            for own in link
+        )
+        paired[rows, columns] = True
     return paired
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from unabridged.text.languages import Language
-from unabridged.text.sentences import sentence_pairs
+from unabridged.text.sentence_costs import sentence_pairs
 from unabridged.translate.inputs import TextPair
 
 _LETTER = regex.compile(r"\p{L}")

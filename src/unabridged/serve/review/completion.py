@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import regex
 
 from unabridged.formats import TAG, Segment, add_tags, markup
+from unabridged.text.sentence_costs import sentences_covered
 from unabridged.text.sentences import split_sentences
 from unabridged.translate.inputs import Input
 from unabridged.translate.options import TranslateOptions
@@ -40,8 +41,13 @@ def _open_sentence(translator: "Translator", source: str, begun: str) -> tuple[s
     """The source from the sentence that is being typed on, and what has been typed of that."""
     sources = split_sentences(source, translator.source)
     targets = split_sentences(begun, translator.target)
-    done = max(0, min(len(sources), len(targets)) - 1)
-    return "".join(sources[done:]), "".join(targets[done:]).lstrip()
+    done = sentences_covered(sources, targets[:-1])
+    # If the last sentence of the source has been begun, all that was typed for it is the prefix.
+    if done >= len(sources) > 0:
+        done = len(sources) - 1
+        typed = sentences_covered(targets[:-1], sources[:done])
+        return sources[done], "".join(targets[typed:]).lstrip()
+    return "".join(sources[done:]), "".join(targets[-1:]).lstrip()
 
 
 def _rest(translator: "Translator", source: str, begun: str, options: TranslateOptions) -> str:

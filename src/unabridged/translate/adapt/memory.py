@@ -11,7 +11,8 @@ from rapidfuzz.distance import Levenshtein
 
 from unabridged.text.languages import Language
 from unabridged.text.output import write_text
-from unabridged.text.sentences import sentence_pairs
+from unabridged.text.sentence_costs import sure_pairs
+from unabridged.text.sentences import split_sentences
 from unabridged.text.words import tidy, words
 from unabridged.translate.adapt.tmx import read_tmx, write_tmx
 
@@ -29,7 +30,11 @@ class Match(NamedTuple):
 
 
 class Memory:
-    """A later translation of a source replaces the earlier one."""
+    """A later translation of a source replaces the earlier one.
+
+    The sentences of a pair count singly too, where they surely correspond. Such a derived pair
+    never replaces one that was approved.
+    """
 
     def __init__(self, source: Language, target: Language) -> None:
         self._languages = source, target
@@ -41,17 +46,25 @@ class Memory:
         return len(self._pairs)
 
     def add(self, source: str, target: str) -> None:
-        """Remember a pair, unless a side is blank. Sentences that pair up count singly too."""
+        """Remember a pair, unless a side is blank."""
         source, target = source.strip(), target.strip()
         if not (source and target):
             return
+        earlier = self._pairs.get(tidy(source))
         self._pairs[tidy(source)] = source, target
-        for one, other in (*sentence_pairs(source, target, *self._languages), (source, target)):
-            key = tidy(one)
-            known = key in self._sentences
-            self._sentences[key] = other
-            for word in () if known else set(_words(key)):
+        for key, translation in self._derived(*earlier) if earlier else ():
+            if self._sentences.get(key) == translation:
+                del self._sentences[key]
+        for key, translation in (*self._derived(source, target), (tidy(source), target)):
+            for word in () if key in self._sentences else set(_words(key)):
                 self._by_word[word].append(key)
+            self._sentences[key] = translation
+
+    def _derived(self, source: str, target: str) -> list[tuple[str, str]]:
+        sources = split_sentences(source, self._languages[0])
+        targets = split_sentences(target, self._languages[1]) if sources[1:] else []
+        pairs = ((tidy(sources[a]), targets[b].strip()) for a, b in sure_pairs(sources, targets))
+        return [(key, translation) for key, translation in pairs if key not in self._pairs]
 
     def pairs(self) -> Iterator[tuple[str, str]]:
         return iter(list(self._pairs.values()))
@@ -69,7 +82,8 @@ class Memory:
         # An entry that lacks all of these differs in too many words.
         rarest = sorted((self._by_word.get(word, []) for word in own), key=len)
         newest = map(reversed, rarest[: int((1 - least) * len(own) + 1e-9) + 1])
-        keys = list(dict.fromkeys(itertools.islice(itertools.chain(*newest), _SHORTLIST)))
+        shortlist = dict.fromkeys(itertools.islice(itertools.chain(*newest), _SHORTLIST))
+        keys = [key for key in shortlist if key in self._sentences]
         found = process.extract(
             own,
             [_words(key) for key in keys],
