@@ -22,6 +22,15 @@ TEXT = st.lists(st.sampled_from(BITS), max_size=30).map("".join) | st.text(max_s
         ("en", ["See https://example.org/a.B?c=1. ", "It is new."]),
         ("en", ["Name\t", "Street"]),
         ("de", ["Am 3. Mai kam z. B. Dr. Roth. ", "Sie blieb."]),
+        ("en", ["Please ask Ms. Smith to sign. ", "It took 5 ms. ", "Click OK. ", "Then wait."]),
+        ("en", ["A. Open the box. ", "That is plan B. ", "It works."]),
+        ("de", ["Er wohnt im 3. Stock. ", "Er ist 30. ", "Sie liest Seite 4. ", "Hr. Roth nicht."]),
+        ("fr", ["M. Dupont est là. ", "Il attend."]),
+        ("tr", ["Sn. Ali geldi. ", "O 3. Katta oturuyor."]),
+        ("hi", ["डॉ. शर्मा आए। ", "वह गए।"]),
+        ("ko", ["네. ", "알겠습니다."]),
+        ("km", ["ខ្ញុំទៅផ្សារ។ ", "គាត់នៅផ្ទះ។"]),
+        ("th", ["สวัสดีครับ ", "เรือมาช้า และเราต้องรอ 3 ชั่วโมง"]),
         ("zh", ["船晚了。", "我们可以等。"]),
     ],
 )
@@ -56,6 +65,8 @@ def test_halving_prefers_a_clause_and_spares_a_placeholder():
         *["${HOME}", "$HOME", "{n, plural, one {# box} other {# boxes}}", "`ls -l`", "&amp;"],
         *["help@example.org", "https://example.org/a_b?x=1&y=2", "www.example.org/a_(b)"],
         *["</s>", "<extra_id_0>", '<a href="/v?a=1">', "👩🏽‍🔧", "🇩🇪", "@harbour", "\x1b[1;32m"],
+        *[r"C:\Users\Public\Documents", r"D:\Program Files (x86)\Old Mill\a.txt", r"\\mill\share"],
+        *[r"%APPDATA%\Mill", "/usr/local/bin", "~/.config/mill.toml"],
     ],
 )
 def test_a_span_is_found_whole(span):
@@ -63,7 +74,18 @@ def test_a_span_is_found_whole(span):
     assert [text[found.start : found.end] for found in find_spans(text)] == [span, span]
 
 
-@pytest.mark.parametrize("text", ["50% off, 20%of them", "a < b and c > d", "$3.50 for R&D"])
+@pytest.mark.parametrize("around", ["请发到{}联系我们。", "ส่งไปที่{}ได้เลย", "메일을 {}로 보내세요"])
+@pytest.mark.parametrize(
+    "span", ["help@example.org", "$HOME", "www.example.org/a", r"C:\Mill", "@ann"]
+)
+def test_a_span_ends_where_an_unspaced_script_begins(around, span):
+    text = around.format(span)
+    assert [text[found.start : found.end] for found in find_spans(text)] == [span]
+
+
+@pytest.mark.parametrize(
+    "text", ["50% off, 20%of them", "a < b and c > d", "$3.50 for R&D", "he/she/it on 1/2/2027"]
+)
 def test_ordinary_text_has_no_spans(text):
     assert find_spans(text) == []
 

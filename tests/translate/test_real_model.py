@@ -73,6 +73,7 @@ def test_what_must_not_change_comes_through_once(t5_small, text, kept, german):
         ("The public in Austria wants cheaper oil.", ["Öffentlichkeit", "Österreich", "Öl"]),
         ("Open the door to the public.", ["Öffnen", "Öffentlichkeit"]),
         ("Oil is expensive.", ["Öl"]),
+        ("We sell apples and pears.", ["Äpfel"]),
         ("Every change of the rules is bad.", ["Änderung"]),
     ],
 )

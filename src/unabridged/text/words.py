@@ -8,6 +8,7 @@ Span = tuple[int, int]
 
 DENSE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(rf"[{DENSE}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{DENSE}]]+", regex.VERSION1)
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 # How many Latin letters one character of a script stands for, roughly.
 _WEIGHTS = (
     (regex.compile(r"\p{Han}"), 3.2),
@@ -34,6 +35,11 @@ def size(text: str) -> float:
     return length + sum((weight - 1) * len(script.findall(text)) for script, weight in _WEIGHTS)
 
 
+def visible(text: str) -> str:
+    """Without soft hyphens and zero-width spaces, which a reader does not see but a model does."""
+    return text if text.isascii() else text.translate(_INVISIBLE)
+
+
 def tidy(text: str) -> str:
     """The text as it is compared: single spaces, and composed characters."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", " ".join(visible(text).split()))

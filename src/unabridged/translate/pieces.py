@@ -6,9 +6,12 @@ import regex
 
 from unabridged.text.languages import Language
 from unabridged.text.sentences import halve
+from unabridged.text.words import visible
 
 # No subword is this long, so longer text needs no counting to be found too long.
 _MOST_CHARACTERS_A_TOKEN = 32
+# These set no space between words, but one between sentences.
+_SPACED_SENTENCES = {"th", "lo", "km", "my", "bo"}
 _ODD_BREAK = regex.compile(r"\r(?!\n)|[\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -24,15 +27,16 @@ def fit(text: str, limit: int, count: Callable[[str], int]) -> list[str]:
 
 
 def plain_breaks(text: str) -> str:
-    """Characters that some programs take for line ends become spaces, so a line stays one line."""
-    return str(_ODD_BREAK.sub(" ", text)) if text.strip() else text
+    """The text as a reader sees it. What some programs take for a line end becomes a space."""
+    return str(_ODD_BREAK.sub(" ", visible(text))) if visible(text).strip() else text
 
 
 def spaced(translation: str, source: Language, target: Language) -> str:
     """A translated piece that another follows, with the space that the target language wants."""
-    if source.spaced and not target.spaced and not translation[-2:].isascii():
+    had, wanted = (one.spaced or one.code in _SPACED_SENTENCES for one in (source, target))
+    if had and not wanted and not translation[-2:].isascii():
         return translation.removesuffix(" ")
-    if target.spaced and not source.spaced and not translation[-1:].isspace():
+    if wanted and not source.spaced and not translation[-1:].isspace():
         return translation + " "
     return translation
 

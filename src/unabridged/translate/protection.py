@@ -6,6 +6,7 @@ the edges of a sentence never reach the model at all.
 
 import itertools
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -15,6 +16,7 @@ import regex
 
 from unabridged.text.languages import Language
 from unabridged.text.spans import Span, find_foreign, find_spans, merge
+from unabridged.text.words import visible
 
 STYLES = ("X{}", "Z{}Q")
 
@@ -23,13 +25,18 @@ _PLAINER = {
     **dict.fromkeys("“”„«»", '"'),
     **dict.fromkeys("‘’‚", "'"),
     **dict.fromkeys("–—‐‑−", "-"),
-    **dict.fromkeys("\u00ad\u200b\u2060\ufeff", ""),
 }
 _BREAK = regex.compile(r"[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _BULLET = regex.compile(
-    r"\s*+(?:(?:[-*+•‣◦▪>#]{1,6}|\d{1,2}[.)](?=\s+\p{Lu}\p{Ll}*+\s+\p{Ll}))\s++)*+"
+    r"""\s*+ (?: (?: [-*+•‣◦▪>\#]{1,6}
+      | \d{1,2}[.)] (?=\s+\p{Lu}\p{Ll}*+\s+\p{Ll})
+      | \(? (?:[A-Za-z]|[ivx]{2,4}) \)
+      | (?:[A-Ha-h]|[ivx]{1,4}|[IVX]{2,4}) \. (?=\s+\p{Lu})    # later letters are mostly initials
+    ) \s++ )*+""",
+    regex.VERBOSE,
 )
 _TAG = regex.compile(r"<(/?)([A-Za-z][\w:.-]{0,60}+)")
+_FIRST_WORD = regex.compile(r"\P{L}*+\K\p{Lu}\p{Ll}*+(?!\p{L}|\s\p{Lu})")
 _LETTER = regex.compile(r"\p{L}")
 _WORD = regex.compile(r"\p{Lu}{2,}")
 
@@ -44,6 +51,10 @@ class Masked:
     spans: list[Span]
     shouted: bool = False
     """Models copy text that is all in capitals, so they get it in small letters."""
+    lowered: str = ""
+    """The first word, if the model lacks its capital and so gets it with the small letter."""
+    copies_a_word: bool = False
+    """Whether an ordinary word is among the spans, as the model lacks one of its letters."""
 
     def gaps(self) -> list[str]:
         """The text before, between and after the spans."""
@@ -89,9 +100,13 @@ class Masker:
         )
 
     def _mask(self, sentence: str) -> Masked:
-        found = find_spans(sentence)
-        found += find_foreign(sentence, self._knows, self._vocabulary.source.spaced)
-        spans = merge(found, sentence)
+        source, found = self._vocabulary.source, find_spans(sentence)
+        lowered = self._lacks_capital(sentence, found)
+        readable = sentence.replace(lowered, lowered.lower(), 1)
+        foreign = find_foreign(readable, self._knows, source.spaced)
+        spans = merge(found + foreign, sentence)
+        copied = (sentence[span.start : span.end] for span in set(foreign).intersection(spans))
+        copies_a_word = any(_is_ordinary(word, sentence) for word in copied)
         start, end = _BULLET.match(sentence).end(), len(sentence.rstrip())
         if spans and spans[0].start < start:
             start = len(sentence) - len(sentence.lstrip())
@@ -101,20 +116,32 @@ class Masker:
             end = len(sentence[: spans.pop().start].rstrip())
         end = max(start, end)
         spans = [Span(span.start - start, span.end - start, span.ornament) for span in spans]
-        masked = Masked(sentence[:start], sentence[start:end], sentence[end:], spans)
+        text = sentence[start:end]
+        masked = Masked(sentence[:start], text, sentence[end:], spans, copies_a_word=copies_a_word)
         plain = " ".join(masked.gaps())
-        return replace(masked, shouted=plain.isupper() and len(_WORD.findall(plain)) > 1)
+        shouted = plain.isupper() and len(_WORD.findall(plain)) > 1
+        return replace(masked, shouted=shouted, lowered=lowered)
+
+    def _lacks_capital(self, sentence: str, spans: list[Span]) -> str:
+        """The first word, if the model reads it only with a small letter: French has Êtes-vous."""
+        first = _FIRST_WORD.match(sentence)
+        # English has no such word, but names.
+        if not first or self._vocabulary.source.code == "en" or self._knows(first[0][0]):
+            return ""
+        word, small = str(first[0]), first[0].lower()
+        free = not spans or spans[0].start >= first.end()
+        return word if free and len(small) == len(word) and self._knows(small) else ""
 
     def for_model(self, text: str) -> str:
-        return str(_BREAK.sub(" ", text)).translate(self._plainer)
+        return str(_BREAK.sub(" ", visible(text))).translate(self._plainer)
 
     def _survives(self, cluster: str) -> bool:
-        if cluster.isspace() or cluster in _PLAINER:
+        if cluster.isspace() or cluster in _PLAINER or not visible(cluster):
             return True
         # Tokenizers normalise ² to 2 and ½ to 1⁄2, which changes the meaning.
         if unicodedata.category(cluster[0]) in ("No", "So", "Co", "Cn"):
             return unicodedata.is_normalized("NFKC", cluster) and self._vocabulary.reads(cluster)
-        return self._vocabulary.reads(cluster)
+        return self._vocabulary.reads(visible(cluster))
 
 
 class Placeholders:
@@ -126,6 +153,8 @@ class Placeholders:
         gaps, self._shouted = sentence.gaps(), sentence.shouted
         if self._shouted:
             gaps = [gaps[0].capitalize(), *(gap.lower() for gap in gaps[1:])]
+        self._lowered = sentence.lowered
+        gaps[0] = gaps[0].replace(self._lowered, self._lowered.lower(), 1)
         # A placeholder that touches a word gets a space, which comes off again afterwards.
         self._touches = [
             (left[-1:].isalnum(), right[:1].isalnum()) for left, right in itertools.pairwise(gaps)
@@ -150,6 +179,10 @@ class Placeholders:
     def restore(self, translation: str) -> str | None:
         """None unless each placeholder came through exactly once, and tags still pair up."""
         translation = translation.upper() if self._shouted else translation
+        if self._lowered:
+            # Where the word comes through as it was, it was a name.
+            translation = translation.replace(self._lowered.lower(), self._lowered, 1)
+            translation = _LETTER.sub(lambda letter: letter[0].upper(), translation, count=1)
         if self._pattern is None:
             return translation
         if sorted(found[2] for found in self._pattern.finditer(translation)) != sorted(self._names):
@@ -162,6 +195,18 @@ class Placeholders:
 
         restored = str(self._pattern.sub(put_back, translation))
         return restored if _tag_pairs(restored) >= _tag_pairs("".join(self._kept)) else None
+
+
+def _is_ordinary(word: str, sentence: str) -> bool:
+    """Whether a word is no name, and in the script of most of its sentence."""
+    if not word[0].isalpha() or word[0].isupper():
+        return False
+    scripts = Counter(_script(letter) for letter in sentence[:200] if letter.isalpha())
+    return scripts[_script(word[0])] > scripts.total() / 4
+
+
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
 
 
 def _tag_pairs(text: str) -> int:

@@ -8,6 +8,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import regex
 
@@ -17,7 +18,10 @@ from unabridged.formats.document import LINE_END, Changes, Document, InputFile, 
 from unabridged.formats.inline import Piece, compose, text_pieces
 from unabridged.formats.markup import Mark
 from unabridged.formats.segment import Segment
+from unabridged.text.languages import Language
+from unabridged.text.sentences import ends_sentence, runs_into
 from unabridged.text.words import size
+from unabridged.text.wrapping import break_places
 
 LINE_WIDTH = 42
 MOST_CUES = 6
@@ -28,13 +32,15 @@ _TIMING = regex.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
 _CODE = regex.compile(
     r"(?i)(</?(?:[biusc]|font|v|lang|ruby|rt)(?:[.\s][^<>]{0,200}+)?>|<\d[\d:.]++>|\{\\[^{}]{0,200}+\})"
 )
-_ENDED = regex.compile(r"""(?:[.!?。！？؟।♪\])]|(?P<dots>\.\.\.|…))["'”’»」]*$""")
+_CLOSED = ("♪", "]", ")")
 # A new speaker, a sound or a song
 _FRESH = regex.compile(r"[-–—\[(♪♫]|>>|\p{Lu}[\p{Lu} .]+:")
 _NEXT_CUE = "\0"
-_BREAKS = regex.compile(
-    r"(?<=\S) (?=[^\s?!:;»])|(?<=[\p{Han}\p{Hiragana}\p{Katakana}、，。])(?=\p{Han})"
-)
+# SubRip's arrow is often mistyped, which is worth a message. In WebVTT any other arrow is text.
+_TIMED = {
+    False: regex.compile(r"\s*\d+:[\d:.,]+\s*--?>"),
+    True: regex.compile(r"\s*[\d:.,]+\s*-->"),
+}
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ def read(reading: InputFile) -> Document:
     text = reading.text()
     lines = Lines(text)
     web = text.lstrip("\ufeff \r\n").startswith("WEBVTT")
-    groups = _groups(list(_cues(reading, text, lines, web)), reading.keys)
+    groups = _groups(list(_cues(reading, text, lines, web)), reading.keys, reading.source)
     segments = [_segment(group) for group in groups]
 
     def write(changes: Changes) -> bytes:
@@ -68,7 +74,9 @@ def read(reading: InputFile) -> Document:
             for group, change in zip(groups, changes, strict=True)
             if change and change.text != change.segment.source
             for cue, code in zip(
-                group, _share_out(group, change.segment, change.text, web), strict=True
+                group,
+                _share_out(group, change.segment, change.text, web, reading.target),
+                strict=True,
             )
         ]
         return splice(text, edits).encode()
@@ -78,9 +86,7 @@ def read(reading: InputFile) -> Document:
 
 def _cues(reading: InputFile, text: str, lines: Lines, web: bool) -> Iterator[_Cue]:
     name = reading.name
-    timed = [
-        place for place, line in enumerate(lines.texts) if regex.match(r"\s*[\d:.,]+\s*--?>", line)
-    ]
+    timed = [place for place, line in enumerate(lines.texts) if _TIMED[web].match(line)]
     if not timed and not web and text.strip("\ufeff \r\n"):
         raise InputError(
             f"{name}: no cue was found; subtitles have lines such as 00:00:01,000 --> 00:00:02,500"
@@ -93,7 +99,10 @@ def _cues(reading: InputFile, text: str, lines: Lines, web: bool) -> Iterator[_C
             )
         body = lines.texts[place + 1 : limit]
         if web:
-            body = list(itertools.takewhile(str.strip, body))
+            body = list(itertools.takewhile(bool, body))
+            runs_to_next = place + 1 + len(body) == limit < len(lines.texts)
+            if runs_to_next and body[1:] and body[-2].isspace():
+                body.pop()  # the next cue's name, after a line that only looks empty
         elif body and limit < len(lines.texts) and body[-1].strip().isdigit():
             body.pop()  # the next cue's number
         start = lines.starts[place + 1] if body else 0
@@ -104,7 +113,7 @@ def _cues(reading: InputFile, text: str, lines: Lines, web: bool) -> Iterator[_C
             ]
         if sentence := compose(pieces):
             edges = list(itertools.accumulate((len(one.code) for one in pieces), initial=start))
-            speaker = regex.search(r"<v[ .][^>]*>", body[0])
+            speaker = regex.search(r"<v[ .][^>]*>", "".join(body[:2]))
             yield _Cue(
                 number,
                 lines.texts[place].partition("-->")[0].strip(),
@@ -140,33 +149,64 @@ def _pieces(code: str, web: bool) -> Iterator[Piece]:
                 yield Piece("alone", "", part)
 
 
-def _groups(cues: Sequence[_Cue], keys: Sequence[str]) -> list[list[_Cue]]:
+def _groups(cues: Sequence[_Cue], keys: Sequence[str], language: Language) -> list[list[_Cue]]:
     """Cues by sentence. An output that is read back is grouped as its source was."""
     firsts = {int(regex.search(r"\d+", key)[0]) for key in keys}
     if not cues or not keys or not regex.search(rf"\b{cues[-1].number}$", keys[-1]):
-        firsts = set()
-    punctuated = sum(bool(_ENDED.search(cue.text)) for cue in cues) >= len(cues) / 10
+        firsts = _first_cues(cues, language)
     groups: list[list[_Cue]] = []
     for cue in cues:
-        if groups and (
-            cue.number not in firsts if firsts else _goes_on(groups[-1], cue, punctuated)
-        ):
+        if groups and cue.number not in firsts:
             groups[-1].append(cue)
         else:
             groups.append([cue])
     return groups
 
 
-def _goes_on(group: Sequence[_Cue], cue: _Cue, punctuated: bool) -> bool:
-    last = group[-1]
-    if len(group) == MOST_CUES or cue.number != last.number + 1 or _FRESH.match(cue.text):
-        return False
-    if cue.start_ms - last.end_ms > LONGEST_PAUSE_MS or cue.speaker not in ("", last.speaker):
-        return False
-    small = cue.text.lstrip(".… ")[:1].islower()
-    if _ENDED.search(last.text):
-        return small and cue.text[0].islower()
-    return small or punctuated
+def _first_cues(cues: Sequence[_Cue], language: Language) -> set[int]:
+    """The numbers of the cues that start a sentence.
+
+    Cues are joined only on the way to a stop. Without one, nothing shows where a sentence ends,
+    and words would move to the wrong cue.
+    """
+    texts = [cue.text for cue in cues]
+    ended = [ends_sentence(*pair, language) for pair in itertools.pairwise([*texts, ""])]
+    # Chinese subtitles have question marks, but often no full stops.
+    stops = sum(end and text[-1] not in "?!？！" for end, text in zip(ended, texts, strict=True))
+    punctuated = stops >= len(cues) / 10
+    runs: list[list[int]] = []
+    for place, cue in enumerate(cues):
+        joined = place and _follows(cues[place - 1], cue)
+        if joined and _goes_on(texts[place - 1], cue.text, ended[place - 1], punctuated, language):
+            runs[-1].append(place)
+        else:
+            runs.append([place])
+    firsts = set()
+    for run in runs:
+        whole = ended[run[-1]] or texts[run[-1]].endswith(_CLOSED)
+        sure = whole and (punctuated or (texts[run[0]][0].isupper() and len(run) <= MOST_CUES))
+        firsts |= {cues[place].number for place in run[:: MOST_CUES if sure else 1]}
+    return firsts
+
+
+def _follows(last: _Cue, cue: _Cue) -> bool:
+    """Whether the same speaker goes on at once."""
+    return (
+        cue.number == last.number + 1
+        and cue.start_ms - last.end_ms <= LONGEST_PAUSE_MS
+        and cue.speaker in ("", last.speaker)
+        and not _FRESH.match(cue.text)
+    )
+
+
+def _goes_on(text: str, after: str, ended: bool, punctuated: bool, language: Language) -> bool:
+    if ended or text.endswith(_CLOSED):
+        return after[0].islower() and text.endswith(("...", "…"))
+    if after.lstrip(".… ")[:1].islower() or runs_into(text, after, language):
+        return True
+    # A capital may start a sentence after a title card. It tells nothing if all letters are alike.
+    alike = (text.isupper() and after.isupper()) or not regex.match(r"\P{L}*\p{Lu}", after)
+    return punctuated and alike
 
 
 def _segment(group: Sequence[_Cue]) -> Segment:
@@ -180,7 +220,9 @@ def _segment(group: Sequence[_Cue]) -> Segment:
     return sentence.segment(key, group[0].time)
 
 
-def _share_out(group: Sequence[_Cue], segment: Segment, text: str, web: bool) -> list[str]:
+def _share_out(
+    group: Sequence[_Cue], segment: Segment, text: str, web: bool, language: Language
+) -> list[str]:
     """Each cue's code. A pair that reaches over a cue's end is closed there, and opened again."""
     cues: list[list[str | Mark]] = [[]]
     opened: list[Mark] = []
@@ -200,31 +242,34 @@ def _share_out(group: Sequence[_Cue], segment: Segment, text: str, web: bool) ->
     for cue, parts in zip(group, itertools.chain(cues, itertools.repeat([])), strict=False):
         # A cue that is left without words goes on showing those before it.
         shown = parts if parts in worded else shown
-        codes.append(_spelled(shown, segment, max(LINE_WIDTH, cue.width), web))
+        codes.append(_spelled(shown, segment, max(LINE_WIDTH, cue.width), web, language))
     return codes
 
 
-def _spelled(parts: Sequence[str | Mark], segment: Segment, width: int, web: bool) -> str:
+def _spelled(
+    parts: Sequence[str | Mark], segment: Segment, width: int, web: bool, language: Language
+) -> str:
     codes = iter([markup.code_of(part, segment.tags) for part in parts if isinstance(part, Mark)])
     text = "".join(part if isinstance(part, str) else "\0" for part in parts)
     lines = [line.strip() for line in regex.split(r"[\r\n]+", text) if line.strip()]
-    text = _wrapped(lines[0], width) if len(lines) == 1 else "\n".join(lines)
+    text = _wrapped(lines[0], width, language) if len(lines) == 1 else "\n".join(lines)
     text = html.escape(text, quote=False) if web else regex.sub(r"-+>", "→", text)
     return str(regex.sub("\0", lambda _: next(codes), text))
 
 
-def _wrapped(line: str, width: int) -> str:
+def _wrapped(line: str, width: int, language: Language) -> str:
     """Two lines of about one length, if one is too long; more only if two are far too long."""
     length = size(line.replace("\0", ""))
     count = 1 if length <= width else max(2, math.ceil(length / width / 1.4))
-    places = [found.span() for found in _BREAKS.finditer(line)]
-    chosen = {
-        min(
-            places,
-            key=lambda at: (
-                abs(at[0] - len(line) * n / count) - 6 * (line[at[0] - 1] in ",.?!、，。")
-            ),
-        )
-        for n in range(1, count if places else 1)
+    # A code counts as a letter, so that no break parts it from its word.
+    places = break_places(line.replace("\0", "x"), language)
+
+    def awkwardness(place: int, wanted: float) -> float:
+        return abs(place - wanted) - 6 * line[:place].rstrip().endswith(tuple(",.?!、，。"))
+
+    cuts = {
+        min(places, key=partial(awkwardness, wanted=len(line) * number / count))
+        for number in range(1, count if places else 1)
     }
-    return splice(line, ((start, end, "\n") for start, end in sorted(chosen)))
+    edges = itertools.pairwise([0, *sorted(cuts), len(line)])
+    return "\n".join(line[start:end].strip() for start, end in edges)

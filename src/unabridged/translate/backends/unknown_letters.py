@@ -5,6 +5,7 @@ the one whose small letter the model liked at that place, and that makes the mos
 """
 
 import itertools
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -22,6 +23,7 @@ _WORD_START = regex.compile(rf"(?<!\p{{L}}){UNKNOWN_PIECE}(\p{{Ll}}+)")
 _CASED_LETTERS = range(0xE0, 0x530)
 _NATS_A_SUBWORD = 3.0
 _CLEAR_LEAD = 1.0
+_SHORTEST_RELATIVE = 4
 
 Likings = Sequence[Mapping[str, float]]
 """For each unknown token, the log-probability that each small letter had in its place."""
@@ -58,7 +60,11 @@ class Speller:
     def _familiarity(self, word: str) -> float:
         """In nats: one for each first letter seen together in a subword, less for each subword."""
         known = sum(word[:size] in self._runs for size in range(1, len(word) + 1))
-        return known - _NATS_A_SUBWORD * len(self._vocabulary.encode_target(word))
+        encode = self._vocabulary.encode_target
+        # Äpfel is the plural of Apfel, and French often writes État as Etat.
+        unaccented = unicodedata.normalize("NFD", word)[0].upper() + word[1:]
+        related = len(word) >= _SHORTEST_RELATIVE and len(encode(unaccented)) == 1
+        return known - _NATS_A_SUBWORD * (len(encode(word)) - related)
 
     @cached_property
     def joiners(self) -> Joiners | None:

@@ -1,0 +1,68 @@
+from dataclasses import dataclass
+
+import pytest
+
+from unabridged.text.languages import Language
+from unabridged.translate.pieces import plain_breaks, spaced
+from unabridged.translate.protection import STYLES, Masker, Placeholders
+
+
+@dataclass
+class Alphabet:
+    source: Language
+    lacks: str
+    subword: str = "浏览"
+
+    def reads(self, text):
+        return not set(text.replace(self.subword, "")) & set(self.lacks)
+
+
+def masked(text, language, lacks):
+    return Masker(Alphabet(Language(language), lacks)).mask(text)
+
+
+def test_a_character_is_masked_only_where_no_subword_holds_it():
+    assert masked("请打开浏览器。", "zh", "浏").kept() == []
+    assert masked("他来自浏阳。", "zh", "浏").kept() == ["浏"]
+
+
+def test_a_first_capital_that_the_model_lacks_is_made_small():
+    question = Placeholders(masked("Êtes-vous prêt ?", "fr", "ÊÉ"), STYLES[0])
+    assert question.text == "êtes-vous prêt ?"
+    assert question.restore("are you ready?") == "Are you ready?"
+    name = Placeholders(masked("Émile arrive.", "fr", "ÊÉ"), STYLES[0])
+    assert name.restore("Here comes émile.") == "Here comes Émile."
+    assert masked("Émile Zola arrive.", "fr", "ÊÉ").kept() == ["Émile"]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "copied"),
+    [
+        ("Il a bon cœur.", "fr", True),
+        ("他来自浏阳。", "zh", True),
+        ("We met Łukasz.", "en", False),
+        ("The sign says 浏 in red.", "en", False),
+    ],
+)
+def test_an_ordinary_word_that_is_masked_is_noticed(text, language, copied):
+    sentence = masked(text, language, "œ浏Ł")
+    assert sentence.spans
+    assert sentence.copies_a_word == copied
+
+
+def test_the_model_sees_no_soft_hyphen_or_zero_width_space():
+    text = "The gov\u00adern\u00adment pub\u200blished it."
+    masker = Masker(Alphabet(Language("en"), ""))
+    assert plain_breaks(text) == masker.for_model(text) == "The government published it."
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "given", "wanted"),
+    [
+        ("en", "th", "ไปตลาด ", "ไปตลาด "),
+        ("zh", "km", "ផ្ទះ។", "ផ្ទះ។ "),
+        ("th", "zh", "好。 ", "好。"),
+    ],
+)
+def test_the_space_between_sentences_is_the_target_language_s(source, target, given, wanted):
+    assert spaced(given, Language(source), Language(target)) == wanted
