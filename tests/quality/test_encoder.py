@@ -53,8 +53,11 @@ def test_control_tokens_in_a_text_are_text(encoder):
 
 
 def test_each_piece_is_held_against_its_own_translation(encoder):
-    english = ["The ferry to the island is late again today. ", "Flour and water make bread. "]
-    german = ["Die Fähre zur Insel hat heute wieder Verspätung. ", "Mehl und Wasser ergeben Brot. "]
+    english = ["The ferry to the island is late again today. ", "Flour and water make pancakes. "]
+    german = [
+        "Die Fähre zur Insel hat heute wieder Verspätung. ",
+        "Mehl und Wasser ergeben Fladen. ",
+    ]
     texts = encoder.encode(["".join(english) * 8, "".join(german) * 8])
     assert np.array_equal(matching.pair_pieces(*texts), np.eye(16))
 

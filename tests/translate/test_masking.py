@@ -1,8 +1,10 @@
 from dataclasses import dataclass
 
 import pytest
+from backends import scripted
 
 from unabridged.text.languages import Language
+from unabridged.translate.backends.neural_context import lost_its_place
 from unabridged.translate.pieces import plain_breaks, spaced
 from unabridged.translate.protection import STYLES, Masker, Placeholders
 
@@ -66,3 +68,22 @@ def test_the_model_sees_no_soft_hyphen_or_zero_width_space():
 )
 def test_the_space_between_sentences_is_the_target_language_s(source, target, given, wanted):
     assert spaced(given, Language(source), Language(target)) == wanted
+
+
+def test_a_string_with_line_breaks_is_prose():
+    translator = scripted(lambda text: {"Notice": "Hinweis"}.get(text, "Wir schließen es nicht."))
+    [found] = translator.translate(["Notice\n\nWe will not\nclose it.\n"])
+    assert [query.source for query in translator.backend.queries] == [
+        "Notice",
+        "We will not close it.",
+    ]
+    assert found.text == "Hinweis\n\nWir schließen\nes nicht.\n"
+
+
+def test_the_length_that_context_allows_follows_the_languages():
+    english = "The council has decided to keep the old pool open till autumn."
+    german = "Der Rat hat beschlossen, dass das alte Schwimmbad bis Ende des Sommers offen bleibt."
+    source, short = "Die Fähre hat heute wieder Verspätung.", "The ferry is late again today."
+    assert not lost_its_place(source, short, (german, english))
+    assert lost_its_place(source, short, (english, german))
+    assert lost_its_place(source, ") " + short, (german, english))

@@ -20,7 +20,7 @@ FLAGS = {
     "unit_changed": Flag("a unit or currency was lost or became another", 4),
     "date_changed": Flag("a date, weekday or time of day differs", 4),
     "unknown_token": Flag("the model lacks a character that it wanted to write", 2),
-    "unknown_word": Flag("a word that the phrase-based model never saw was copied"),
+    "unknown_word": Flag("a word that the model never saw, or cannot read, was copied"),
     "term_missing": Flag("a term of the glossary is not in the translation"),
     "pieced": Flag("the sentence was translated in pieces, so it may read badly", 1),
     "fallback": Flag("the phrase-based model stood in, so it may read badly", 2),

@@ -1,18 +1,47 @@
 """Cutting a text into the pieces that go to the model, and the spacing between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import regex
 
 from unabridged.text.languages import Language
 from unabridged.text.sentences import halve
 from unabridged.text.words import visible
+from unabridged.text.wrapping import Prose
+from unabridged.translate.inputs import Input
 
 # No subword is this long, so longer text needs no counting to be found too long.
 _MOST_CHARACTERS_A_TOKEN = 32
 # These set no space between words, but one between sentences.
 _SPACED_SENTENCES = {"th", "lo", "km", "my", "bo"}
 _ODD_BREAK = regex.compile(r"\r(?!\n)|[\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+class WrappedText:
+    """A `Mask` for a string with line breaks: wrapped sentences go to the model whole."""
+
+    ordered = False
+
+    def __init__(self, text: str, source: Language, target: Language) -> None:
+        self._prose, self._target, self._breaks = Prose(text, source), target, text.count("\n")
+        self.text = self._prose.text
+
+    def restore(self, output: str) -> str:
+        return self._prose.restore(output, self._target)
+
+    def accepts(self, translation: str) -> bool:
+        return translation.count("\n") == self._breaks
+
+    def strictest(self) -> "WrappedText":
+        return self
+
+
+def as_prose(inputs: Sequence[Input], source: Language, target: Language) -> list[Input]:
+    return [
+        replace(one, mask=WrappedText(one.text, source, target)) if "\n" in one.text else one
+        for one in inputs
+    ]
 
 
 def fit(text: str, limit: int, count: Callable[[str], int]) -> list[str]:

@@ -65,6 +65,7 @@ class SentenceTranslator:
             best = yield from self.unaided._around_spans(sentence)
         elif _may_lack_a_clause(sentence.text, best) and not self.query.prefix:
             best = yield from self.unaided._by_clauses(sentence.text, best)
+        best = best.flagged("unknown_word") if sentence.copies_a_word else best
         return best.between(sentence.before, sentence.after)
 
     def _whole(self, sentence: Masked) -> Task[Translation | None]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -25,6 +25,7 @@ from unabridged.translate.context import by_sentence
 from unabridged.translate.inputs import Input, Progress, TextPair, checked_text, no_progress
 from unabridged.translate.masks import through_masks
 from unabridged.translate.options import RATE, ContextOptions, TranslateOptions, TranslatorOptions
+from unabridged.translate.pieces import as_prose
 from unabridged.translate.pipeline import Pipeline
 from unabridged.translate.pivot import Pivot
 from unabridged.translate.rerank import Reranker
@@ -120,7 +121,11 @@ class Translator:
         if isinstance(texts, str):
             raise InputError("texts is one string; put it in a list")
         chosen, starts = TranslateOptions(**options), iter(prefixes)
-        translate = partial(self.translate_inputs, options=chosen, progress=progress)
+
+        def translate(inputs: Sequence[Input]) -> list[Translation]:
+            inputs = inputs if chosen.bare else as_prose(inputs, self.source, self.target)
+            return self.translate_inputs(inputs, chosen, progress)
+
         stream = Stream(translate, docids, one_document=bool(chosen.context))
         for window in windows(checked_text(text, number) for number, text in enumerate(texts, 1)):
             yield from stream.translate(window, starts)

@@ -92,8 +92,8 @@ class Neural(Backend):
             }
             flags = tuple(flag for flag, present in faults.items() if present)
             drafts.append(Draft(text, hypothesis.log_prob, hypothesis.score, flags))
-        forced_context = context.joined and not options.bare
-        if drafts and forced_context and lost_its_place(query.source, drafts[0].text):
+        after_context = drafts and context.joined and not options.bare
+        if after_context and lost_its_place(query.source, drafts[0].text, query.history[-1]):
             return []
         return drafts
 

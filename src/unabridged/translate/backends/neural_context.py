@@ -20,7 +20,12 @@ DEFAULT_METHOD = "prefix"
 _ENDED = regex.compile(r"[\p{Sentence_Terminal}…:;,][\p{P}\s]*$")
 # Text this long is over the limit on context in any tokeniser, and needs no encoding to show it.
 _LONGEST = 4000
-_USUAL_RATIOS = 0.9, 1.45
+# Of the length that the sentence before leads one to expect
+_USUAL_SHARES = 0.78, 1.32
+# A short sentence says little about the languages, so its ratio is drawn towards 1.
+_EVEN_LETTERS = 80
+_STRAY = regex.compile(r"\s*[\p{Pe},;:.]")
+_STOPLESS = regex.compile(r"[\p{Thai}\p{Lao}]")
 _AROUND = " \"'“”„«»‘’()"
 
 
@@ -74,13 +79,18 @@ class ContextEncoder:
         return vocabulary.encode_source(plain(source)), vocabulary.encode_target(plain(target))
 
 
-def lost_its_place(source: str, translation: str) -> bool:
+def lost_its_place(source: str, translation: str, before: TextPair) -> bool:
     """After a forced sentence, a model may add to that one, or stop in the middle of its own."""
+    if _STRAY.match(translation) and not _STRAY.match(source):
+        return True
     source, translation = source.strip(_AROUND), translation.strip(_AROUND)
+    stopless = bool(_STOPLESS.match(translation[-1:]))
+    usual = (size(before[1]) + _EVEN_LETTERS) / (size(before[0]) + _EVEN_LETTERS)
+    share = (size(translation) + 10) / (size(source) + 10) / usual
     return (
         (translation[:1].islower() and not source[:1].islower())
-        or (translation[-1:].isalnum() and not source[-1:].isalnum())
-        or not _USUAL_RATIOS[0] < (size(translation) + 10) / (size(source) + 10) < _USUAL_RATIOS[1]
+        or (translation[-1:].isalnum() and not source[-1:].isalnum() and not stopless)
+        or not _USUAL_SHARES[0] < share < _USUAL_SHARES[1]
     )
 
 
