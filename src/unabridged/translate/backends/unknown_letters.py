@@ -5,7 +5,6 @@ the one whose small letter the model liked at that place, and that makes the mos
 """
 
 import itertools
-import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -23,7 +22,7 @@ _WORD_START = regex.compile(rf"(?<!\p{{L}}){UNKNOWN_PIECE}(\p{{Ll}}+)")
 _CASED_LETTERS = range(0xE0, 0x530)
 _NATS_A_SUBWORD = 3.0
 _CLEAR_LEAD = 1.0
-_SHORTEST_RELATIVE = 4
+_LONGEST_RUN = 8
 
 Likings = Sequence[Mapping[str, float]]
 """For each unknown token, the log-probability that each small letter had in its place."""
@@ -60,11 +59,14 @@ class Speller:
     def _familiarity(self, word: str) -> float:
         """In nats: one for each first letter seen together in a subword, less for each subword."""
         known = sum(word[:size] in self._runs for size in range(1, len(word) + 1))
-        encode = self._vocabulary.encode_target
-        # Äpfel is the plural of Apfel, and French often writes État as Etat.
-        unaccented = unicodedata.normalize("NFD", word)[0].upper() + word[1:]
-        related = len(word) >= _SHORTEST_RELATIVE and len(encode(unaccented)) == 1
-        return known - _NATS_A_SUBWORD * (len(encode(word)) - related)
+        vocabulary = self._vocabulary
+        written = vocabulary.encode_target(word[0].upper() + word[1:])
+        pairs = itertools.pairwise(written)
+        following = next((after for one, after in pairs if one == vocabulary.unknown), written[-1])
+        # The model wrote "pfel". That "öpfe" is a subword, of Köpfe, does not speak for Öpfel.
+        if known <= min(len(vocabulary.target_subwords.piece(following) or ""), _LONGEST_RUN - 1):
+            known = 1
+        return known - _NATS_A_SUBWORD * len(vocabulary.encode_target(word))
 
     @cached_property
     def joiners(self) -> Joiners | None:
@@ -80,7 +82,9 @@ class Speller:
         pieces = map(self._vocabulary.target_subwords.piece, itertools.count())
         text = " ".join(map(str, itertools.takewhile(bool, pieces)))
         runs = regex.findall(
-            rf"[{''.join(self._small_letters)}]\p{{L}}{{0,7}}", text, overlapped=True
+            rf"[{''.join(self._small_letters)}]\p{{L}}{{0,{_LONGEST_RUN - 1}}}",
+            text,
+            overlapped=True,
         )
         return {run[:size] for run in runs for size in range(1, len(run) + 1)}
 
