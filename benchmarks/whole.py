@@ -48,7 +48,7 @@ def raw(arguments):
     found = audit(translator, *test_lines(arguments), AuditOptions(beam=arguments.beam))
     print_audit(found)
     if arguments.html:
-        write_report(found, translator, arguments.html)
+        write_report(found, translator.backend.scorer, arguments.html)
 
 
 def float32(arguments):

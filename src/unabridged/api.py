@@ -105,7 +105,8 @@ def evaluate_systems(
     with bar("scoring") as advance:
         comparison.measure(lambda lines: advance(lines / len(test.systems[0].lines)))
     if html:
-        report.write_comparison(Path(html), comparison, groups, test.sources and test.sources.lines)
+        shown = test.sources.lines if test.sources else None
+        report.write_comparison(Path(html), comparison, groups, shown)
     result = EvaluationResult(**report.summary(comparison, groups))
     result.comparison = comparison
     return result

@@ -81,7 +81,7 @@ def test_without_references_the_page_stands_alone_and_keeps_text_as_text(t5_smal
         t5_small, ["<script>alert(1)</script> costs $x^$ here."], None, AuditOptions(beam=(2,))
     )
     assert found.as_dict()["searches"][0]["bleu"] is None
-    write_report(found, t5_small, tmp_path / "audit.html")
+    write_report(found, t5_small.backend.scorer, tmp_path / "audit.html")
     page = (tmp_path / "audit.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;alert(1)" in page
     assert "<script" not in page

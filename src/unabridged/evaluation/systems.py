@@ -85,7 +85,7 @@ class TestSet:
             for text in (*self.systems, *self.references, *self.post_edits):
                 _check_for_ter(text, language)
         systems = [
-            System(name, text.lines, edited and edited.lines)
+            System(name, text.lines, edited.lines if edited else None)
             for name, text, edited in zip_longest(self.names, self.systems, self.post_edits)
         ]
         return Comparison(systems, [text.lines for text in self.references], language, options)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from unabridged.errors import InputError
 from unabridged.text.lines import read_parallel
@@ -62,7 +62,7 @@ def as_files(pair: Sequence[Lines], stem: Path, encoding: str) -> tuple[Path, Pa
 
 
 def _checked(text: object, name: str) -> list[str]:
-    lines = list(text) if isinstance(text, Iterable) else [text]
+    lines: list[Any] = list(text) if isinstance(text, Iterable) else [text]
     for number, line in enumerate(lines, 1):
         if not isinstance(line, str):
             raise InputError(f"{name}, line {number}, is {type(line).__name__}; give strings")
