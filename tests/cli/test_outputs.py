@@ -158,6 +158,25 @@ def test_a_finished_model_gives_way_to_another_run_only_if_asked(here, command):
     assert command(*NEURAL.split(), "--seed", 2).code == 2
 
 
+def test_a_retrained_init_model_makes_another_run(here, command):
+    tuning = f"train {CORPUS} --init out -o tuned --max-steps 1 --threads 1".split()
+    assert command(*NEURAL.split()).code == command(*tuning).code == 0
+    assert str(here).encode() not in Path("out/tokenizer/source.spm").read_bytes()
+    assert command(*NEURAL.split(), "--max-steps", 3).code == 0
+    assert "--overwrite" in command(*tuning).err
+    ran = command(*tuning, "--overwrite")
+    assert ran.code == 0 and "resuming" not in ran.err
+
+
+@pytest.mark.parametrize("name", ["one.de", "site/page.md"])
+def test_a_translation_is_appended_to_an_open_file(name, here, command):
+    put("all", "earlier\n")
+    with Path("all").open("a") as stream:
+        ran = command("translate", name, "-m", "recipe/phrases", "-o", f"/dev/fd/{stream.fileno()}")
+    assert ran.code == 0, ran.err
+    assert Path("all").read_text().lower() == "earlier\none two\n"
+
+
 @pytest.mark.parametrize("line", [NEURAL, PHRASES, REPAIR, EXPORT])
 def test_an_output_that_holds_an_input_or_is_a_loop_is_refused(line, here, command):
     Path("out").symlink_to("out")
@@ -172,7 +191,9 @@ def test_an_export_does_not_replace_its_source(here, command):
     assert ran.code == 2 and "an input too" in ran.err
 
 
-@pytest.mark.parametrize("line", [REPAIR, EXPORT, EXPORT.replace("transformers", "ctranslate2")])
+@pytest.mark.parametrize(
+    "line", [NEURAL, REPAIR, EXPORT, EXPORT.replace("transformers", "ctranslate2")]
+)
 def test_a_full_disk_is_a_failed_run(line, here, command):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     assert signal.getsignal(signal.SIGXFSZ) == signal.SIG_IGN

@@ -88,7 +88,7 @@ def test_a_language_model_goes_out_and_comes_in_as_arpa(train, command, tmp_path
     )
     assert "\tzebra has seen\n" in arpa.read_text() and "4-grams" not in arpa.read_text()
     [before] = Translator.load(tmp_path / "model").translate([SOURCE])
-    assert train("--arpa", arpa, "--tuning-rounds", 0).code == 0
+    assert train("--arpa", arpa, "--tuning-rounds", 0, "--overwrite").code == 0
     [after] = Translator.load(tmp_path / "model").translate([SOURCE])
     assert (after.text, after.score) == (before.text, pytest.approx(before.score))
 

@@ -95,7 +95,7 @@ def test_toml_as_windows_saves_it(tmp_path):
         b'\xef\xbb\xbflabel-smoothing = 0\r\neos = "multi"\r\nsmooth_at_eos = true\r\n'
     )
     wanted = {"label_smoothing": 0, "eos": "multi", "smooth_at_eos": "yes"}
-    assert read_config(path) == wanted
+    assert TrainOptions(**read_config(path)).given() == wanted
 
 
 @pytest.mark.parametrize(

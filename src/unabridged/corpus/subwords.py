@@ -50,7 +50,9 @@ def learn_subwords(
         minloglevel=2,
     )
     rules.unlink()
-    _write_layout(model.getvalue(), folder, extras)
+    # SentencePiece records the path of the rules, which is no business of a model's other users.
+    path = str(rules).encode()
+    _write_layout(model.getvalue().replace(path, b"_" * len(path)), folder, extras)
 
 
 def name_languages(folder: Path, sources: Sequence[str], targets: Sequence[str]) -> None:

@@ -26,6 +26,7 @@ from unabridged.pipelines.validation import minimum_risk, validator
 from unabridged.report.learning import learning_curve
 from unabridged.report.plots import image_bytes, save_figure
 from unabridged.text.lines import read_parallel
+from unabridged.text.output import reporting_failure
 from unabridged.train.checkpoints import checkpoint_name
 from unabridged.train.data import Batch, CorpusSource, DocumentSource, Source
 from unabridged.train.dropout import RisingDropout
@@ -71,7 +72,8 @@ def fit(
         options, settled = apply_preset(asked, means), {}
         if machine.leads:
             claim.enter_context(run_folder.claimed())
-            settled = prepared.settle(options, means).given()
+            with reporting_failure(run_folder.folder):
+                settled = prepared.settle(options, means).given()
         options = TrainOptions(**machine.agree(settled))
         if not run_folder.corpus.exists():
             raise InputError(

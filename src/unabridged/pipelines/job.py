@@ -12,6 +12,7 @@ from unabridged.errors import ConfigError
 from unabridged.options import Options
 from unabridged.text.languages import Language
 from unabridged.train.options import TrainOptions, read_toml
+from unabridged.train.run_folder import Resume
 
 Bar = Callable[[str], AbstractContextManager[Callable[[float], None]]]
 """Given a label, opens a progress bar that is told each further share of the work."""
@@ -51,8 +52,8 @@ class _Job:
     encoding: str = "utf-8"
     more_files: Mapping[str, bytes] = field(default_factory=dict)
     """To put into the model's folder, by name."""
-    must_resume: bool = False
-    """Whether to refuse a run folder of another run, as `output` holds that run's model."""
+    resume: Resume = "may"
+    """Whether to go on from what the run folder holds."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -87,7 +87,7 @@ class Preparation:
                 f"{text.kind} {text.source} {text.target} {found.digest}"
                 for text, found in zip(self.texts, self.surveys, strict=True)
             ]
-        if earlier := run_folder.recall(identity, self.job.must_resume):
+        if earlier := run_folder.recall(identity, self.job.resume):
             kept = {key: value for key, value in earlier.given().items() if key not in FREE}
             options = TrainOptions(**given | kept)
         else:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from unabridged.model.locate import MANIFEST, MODEL_FOLDER, read_json
+from unabridged.model.locate import MANIFEST, MODEL_FOLDER, explained, read_json
 from unabridged.text.output import WRITTEN, digest_file
 from unabridged.train.run_folder import RunFolder, another_runs_model
 
@@ -48,7 +48,8 @@ class Provenance:
         MODEL_FOLDER.check(folder)
         if not (folder / MANIFEST).exists():
             return False
-        notes = read_json(folder / MANIFEST).get("notes", {})
+        with explained(f"model {folder}", "--output"):
+            notes = read_json(folder / MANIFEST).get("notes", {})
         earlier = _read(folder / FILE)
         unrecorded = resumes and not (folder / WRITTEN).exists() and RunFolder(folder).is_recorded
         if unrecorded:
@@ -57,6 +58,11 @@ class Provenance:
         if not (earlier and self._goes_on_from(earlier, notes.get("steps", math.inf))):
             raise another_runs_model(folder)
         return unrecorded
+
+    def differs(self, folder: Path) -> bool:
+        """Whether the folder's model is known to come from other text or settings."""
+        earlier = _read(folder / FILE)
+        return earlier is not None and earlier.digest != self.digest
 
     def _goes_on_from(self, earlier: "Provenance", steps: float) -> bool:
         if self.digest != earlier.digest or not (self.max_steps or self.max_minutes):

@@ -49,7 +49,7 @@ def fit_mono(
     check(job, options)
     run_folder, identity = RunFolder(job.output), _identity(job, options)
     with run_folder.claimed():
-        if earlier := run_folder.recall(identity, job.must_resume):
+        if earlier := run_folder.recall(identity, job.resume):
             _drop_outdated(run_folder, earlier, options, job)
         run_folder.record(identity, options)
         run_folder.finished.unlink(missing_ok=True)
@@ -257,7 +257,7 @@ def _drop_outdated(
     finished = run_folder.finished.exists()
     if not (changed := changed - (set(MachineOptions.model_fields) if finished else FREE)):
         return
-    if job.must_resume and changed - FREE:
+    if job.resume == "must" and changed - FREE:
         raise another_runs_model(job.output)
     names = {path.name.partition(".")[0] for path in run_folder.rounds.glob("*")}
     networks = [

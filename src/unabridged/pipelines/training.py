@@ -31,8 +31,12 @@ def train(
         _provenance(job, options),
         isinstance(job, MonoJob) or options.arch != "phrase",
     )
-    must_resume = not overwrite and provenance.check(job.output, resumes=resumes)
-    job = replace(job, more_files=provenance.files, must_resume=must_resume)
+    if not overwrite and provenance.check(job.output, resumes=resumes):
+        job = replace(job, resume="must")
+    elif provenance.differs(job.output) and not isinstance(job, MonoJob):
+        # The run folder knows an --init model by its name alone, and it may have been retrained.
+        job = replace(job, resume="never")
+    job = replace(job, more_files=provenance.files)
     try:
         if not _fit(job, options, bar, started):
             return None
@@ -80,7 +84,8 @@ def _provenance(job: TrainingJob | MonoJob, options: TrainOptions) -> Provenance
         [(text.kind, text.source, text.target) for text in job.also],
         job.init,
     ]
-    return Provenance.of(settings, _files(job, options), options.max_steps, options.max_minutes)
+    files = [*_files(job, options), Path(job.init, MANIFEST).expanduser() if job.init else None]
+    return Provenance.of(settings, files, options.max_steps, options.max_minutes)
 
 
 def _check(job: TrainingJob | MonoJob, options: TrainOptions) -> None:

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
@@ -20,6 +20,8 @@ from unabridged.train.options import MachineOptions, TrainOptions
 FORMAT_VERSION = 1
 FREE = {"max_steps", "max_minutes", "patience", "save_seconds", *MachineOptions.model_fields}
 """The options that may change when a run is resumed. Any other change makes it another run."""
+Resume = Literal["must", "may", "never"]
+"""A run must be the one here to replace its model, and never goes on from a finished other."""
 _OURS = "unabridged-training"
 _STAGE = r"(mass|round-\d+|(teacher|phrase-\d+)(-reverse)?)(\.training)?"
 # A run writes only these names. Its files change all the time, so no manifest lists them.
@@ -77,12 +79,16 @@ class RunFolder:
                 delete(path)
             yield
 
-    def recall(self, identity: dict[str, Any], must_resume: bool = False) -> TrainOptions | None:
+    def recall(self, identity: dict[str, Any], resume: Resume = "may") -> TrainOptions | None:
         """The options of the run here if it is the same run. If not, make way for a new one."""
         record = self._read()
-        if record and record["identity"] == identity:
+        if (
+            record
+            and record["identity"] == identity
+            and not (resume == "never" and self.finished.exists())
+        ):
             return TrainOptions(**record["options"])
-        if must_resume:
+        if resume == "must":
             raise another_runs_model(self._model)
         begun = any(self.saves.glob("*.safetensors")) or any(self.rounds.glob(f"*/{MANIFEST}"))
         if record and begun and not self.finished.exists():
