@@ -10,6 +10,7 @@ from unabridged.formats.document import InputFile, UnsupportedFormat
 from unabridged.formats.opening import read
 from unabridged.text.languages import Language
 from unabridged.translate.adapt.memory import Memory
+from unabridged.translate.backends.base import Draft
 
 PO = 'msgid ""\nmsgstr "Language: {}\\n"\n\nmsgid "a"\nmsgstr "{}"\n\nmsgid "b"\nmsgstr ""\n'
 
@@ -189,3 +190,11 @@ def test_the_users_encoding_overrules_the_declared_one(loud):
     document = read(InputFile("a.xlf", text.encode(), loud.source, loud.target, encoding="utf-8"))
     assert document.segments[0].source == "café"
     assert loud.open("a.xlf", document.render([Target("ü")])).segments[0].translation == "ü"
+
+
+def test_a_width_is_kept_if_a_runner_up_fits_and_else_flagged(fake):
+    translator = fake()
+    translator.backend.translate = lambda query: [Draft("Datei speichern"), Draft("Speichern")]
+    for width, expected in [(20, "Datei speichern"), (10, "Speichern"), (5, "check: too_long")]:
+        unit = xliff("<source>Save file</source>", f'maxwidth="{width}" size-unit="char"')
+        assert f"{expected}<" in translator.file("a.xlf", unit)

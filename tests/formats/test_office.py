@@ -79,6 +79,8 @@ def test_docx_formatting_links_and_fields_follow_their_words(reverser, letter):
     assert {name for name in old if old[name] != new[name]} == {
         "word/document.xml",
         "word/header1.xml",
+        "word/settings.xml",
+        "word/styles.xml",
     }
 
 

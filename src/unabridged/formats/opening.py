@@ -61,9 +61,7 @@ FORMATS = {
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
     ".mdx": _MARKDOWN,
-    ".docx": Format(
-        "docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", "docx", binary=True
-    ),
+    ".docx": Format("docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", binary=True),
     ".csv": Format("csv", "table.csv", "text/csv", tabular=True),
     ".tsv": Format("tsv", "table.csv", "text/tab-separated-values", tabular=True, lines=True),
     ".xlsx": Format(

@@ -17,6 +17,8 @@ from unabridged.translate.result import Translation, join, listed
 if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
 
+_TRIES_TO_FIT = 4
+
 
 def translate_document(
     translator: "Translator",
@@ -33,7 +35,9 @@ def translate_document(
     equals: dict[Hashable, list[int]] = {}
     documents: dict[int, Hashable] = {}
     for done, (place, one) in enumerate(sorted(segments.items())):
-        same = place if one.running else (one.source, one.tags, one.syntax, one.count)
+        same = (
+            place if one.running else (one.source, one.tags, one.syntax, one.count, one.max_length)
+        )
         equals.setdefault(same, []).append(place)
         documents[place] = ("run", place - done) if one.running else ("entry", place)
     places = {own[0]: own for own in equals.values()}
@@ -47,6 +51,8 @@ def translate_document(
         translations = translator.translate_inputs(inputs, options, progress)
         for given, plain in zip(inputs, translations, strict=True):
             tagged = _tagged(translator, segments[given.number], plain)
+            if "too_long" in tagged.flags:
+                tagged = _shorter(translator, given, segments[given.number], options, tagged)
             found |= dict.fromkeys(places[given.number], tagged)
         progress(sum(len(places[given.number]) - 1 for given in inputs))
     return {place: found[place] for place in segments}
@@ -96,13 +102,31 @@ def translate_html(
     return results
 
 
+def _shorter(
+    translator: "Translator",
+    given: Input,
+    segment: Segment,
+    options: TranslateOptions,
+    long: Translation,
+) -> Translation:
+    """A runner-up that fits the file's limit and has no other fault, if there is one."""
+    if options.nbest > 1 or options.bare:
+        return long
+    wider = translator.backend.widened(options, _TRIES_TO_FIT)
+    (found,) = translator.translate_inputs([given], wider)
+    nbest = _tagged(translator, segment, found).nbest
+    fitting = (one for one in nbest if not one.flags)
+    return replace(next(fitting, long), alternatives=())
+
+
 def _tagged(translator: "Translator", segment: Segment, found: Translation) -> Translation:
     tagged: dict[str, Translation] = {}
     for one in () if "placeholder_changed" in found.flags else found.nbest:
         text, sure = project(segment, one.text, translator.align)
         if segment.problem(text) is None:
             marked = one if sure else one.flagged("markup_unsure")
+            marked = marked if segment.fits(text) else marked.flagged("too_long")
             tagged.setdefault(text, replace(marked, text=text))
     if tagged:
-        return listed([*tagged.values()])
+        return listed(sorted(tagged.values(), key=lambda one: "too_long" in one.flags))
     return Translation(segment.source, flags=found.flags).flagged("untranslated")

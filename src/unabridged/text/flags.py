@@ -32,6 +32,8 @@ FLAGS = {
     "name_changed": Flag("a name became another"),
     "wrong_language": Flag("the translation is in another language than the one asked for"),
     "source_changed": Flag("a person's translation was kept, though its source has changed"),
+    "left_out": Flag("the file has visible text that cannot be translated"),
+    "too_long": Flag("the translation is longer than its file allows"),
     "markup_unsure": Flag("inline markup may not be on the right words"),
     "placeholder_changed": Flag("a placeholder was lost or changed"),
 }

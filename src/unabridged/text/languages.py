@@ -69,6 +69,14 @@ class Language:
         return self.likely_script in _RIGHT_TO_LEFT
 
     @property
+    def with_region(self) -> str:
+        """As Office names it, with the likeliest region if none is given: `de-DE`."""
+        likely = _likely().get(f"{self.code}_{self.script}") or _likely().get(self.code, "")
+        region = self.region or (Language.find(likely) or self).region
+        usual = self.script == Language(self.code, None, region).likely_script and self.code != "sr"
+        return str(Language(self.code, None if usual else self.script, region))
+
+    @property
     def locale(self) -> str:
         """As gettext names it: `pt_BR`, `zh_Hant` or `sr@latin`."""
         modifier = next((f"@{k}" for k, one in _GETTEXT_SCRIPTS.items() if one == self.script), "")

@@ -1,6 +1,7 @@
 """The one way to parse XML that users bring. It expands no entity and fetches nothing."""
 
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, TypeAlias
 
 from lxml import etree
 
@@ -10,6 +11,15 @@ from unabridged.text.lines import decode
 MAX_XML_BYTES = 200_000_000
 # libxml2's own limit, which holds while `huge_tree` is off.
 MAX_DEPTH = 256
+
+_SAFE = {
+    "resolve_entities": False,
+    "load_dtd": False,
+    "no_network": True,
+    "huge_tree": False,
+    "strip_cdata": False,
+}
+_ENTITIES = "it has XML entities of its own, which are refused; write out their text instead"
 
 Element: TypeAlias = Any
 Tree: TypeAlias = Any
@@ -22,37 +32,57 @@ def parse_xml(data: bytes, name: str, encoding: str | None = None) -> Tree:
     """
     if len(data) > MAX_XML_BYTES:
         raise InputError(f"{name}: over {MAX_XML_BYTES // 10**6} MB of XML; split the file")
-    entities = InputError(
-        f"{name}: it has XML entities of its own, which are refused; write out their text instead"
-    )
     if encoding:
         data = decode(data, name, encoding).encode()
-    parser = etree.XMLParser(
-        encoding=encoding and "utf-8",
-        resolve_entities=False,
-        load_dtd=False,
-        no_network=True,
-        huge_tree=False,
-        strip_cdata=False,
-    )
+    parser = etree.XMLParser(encoding=encoding and "utf-8", **_SAFE)
     try:
         tree = etree.fromstring(data, parser).getroottree()
     except etree.XMLSyntaxError as error:
-        reason = str(error.msg).split(", line ")[0].strip()
-        if "depth" in reason.lower() and "entity" not in reason.lower():
-            raise InputError(
-                f"{name}, line {error.lineno}: nested over {MAX_DEPTH} deep; flatten it"
-            ) from None
-        if "entity" in reason.lower() and b"<!ENTITY" in data:
-            raise entities from None
-        raise InputError(
-            f"{name}, line {error.lineno or 1}: this is not well-formed XML ({reason}); "
-            "mend it, or export it again"
-        ) from None
+        raise _refusal(error, name, b"<!ENTITY" in data) from None
+    _check_entities(tree, name)
+    return tree
+
+
+def stream_xml(stream: IO[bytes], name: str, names: Sequence[str]) -> Iterator[Element]:
+    """The elements of these local names, each as it ends, so those inside it come first.
+
+    The outermost are dropped once they have been seen, with all that stands before them.
+    """
+    tags = [f"{{*}}{one}" for one in names]
+    try:
+        for number, (_, element) in enumerate(etree.iterparse(stream, tag=tags, **_SAFE)):
+            if not number:
+                _check_entities(element.getroottree(), name)
+            yield element
+            if next(element.iterancestors(*tags), None) is None:
+                element.clear()
+                while element.getparent() is not None and element.getprevious() is not None:
+                    del element.getparent()[0]
+    except etree.XMLSyntaxError as error:
+        raise _refusal(error, name, False) from None
+
+
+def walk_xml(tree: Tree, names: Sequence[str]) -> list[Element]:
+    """The same elements as `stream_xml`, from a tree that may then be changed."""
+    return [one for _, one in etree.iterwalk(tree, tag=[f"{{*}}{name}" for name in names])]
+
+
+def _check_entities(tree: Tree, name: str) -> None:
     declared = tree.docinfo.internalDTD
     if declared is not None and (declared.entities() or list(tree.iter(etree.Entity))):
-        raise entities
-    return tree
+        raise InputError(f"{name}: {_ENTITIES}")
+
+
+def _refusal(error: etree.XMLSyntaxError, name: str, has_entities: bool) -> InputError:
+    reason = str(error.msg).split(", line ")[0].strip()
+    if "depth" in reason.lower() and "entity" not in reason.lower():
+        return InputError(f"{name}, line {error.lineno}: nested over {MAX_DEPTH} deep; flatten it")
+    if "entity" in reason.lower() and has_entities:
+        return InputError(f"{name}: {_ENTITIES}")
+    return InputError(
+        f"{name}, line {error.lineno or 1}: this is not well-formed XML ({reason}); "
+        "mend it, or export it again"
+    )
 
 
 def local_name(element: Element) -> str:

@@ -1,226 +1,169 @@
-"""XLSX. openpyxl finds the sheets, but would lose charts and pictures, so cells change in place."""
+"""XLSX. A library would lose charts and pictures in saving it, so its parts change in place."""
 
-import io
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import regex
-from lxml import etree
-from openpyxl.packaging.relationship import get_dependents, get_rels_path
-from openpyxl.reader.excel import ExcelReader
-from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
-from openpyxl.utils.escape import unescape
-from openpyxl.xml.constants import SHARED_STRINGS
 
 from unabridged.errors import InputError
-from unabridged.formats.document import Changes, Document, InputFile
-from unabridged.formats.inline import Piece, adopt_tags, compose, text_pieces
-from unabridged.formats.office.ooxml import (
-    Archive,
-    Formatting,
-    Run,
-    base_formatting,
-    serialise_runs,
-    with_formatting,
-)
-from unabridged.formats.segment import Segment
+from unabridged.formats import markup
+from unabridged.formats.document import Change, Changes, Document, InputFile, Passage
+from unabridged.formats.inline import adopt_tags, compose
+from unabridged.formats.office.archive import Archive
+from unabridged.formats.office.parts import Parts
+from unabridged.formats.office.xlsx_book import Book, Sheet
+from unabridged.formats.office.xlsx_cells import Grid, run_code
+from unabridged.formats.office.xlsx_labels import label_readers, referring_parts, rename
+from unabridged.formats.office.xlsx_terms import LONGEST_TITLE, MAX_CELL_CHARACTERS, Terms
+from unabridged.formats.segment import Segment, has_words
 from unabridged.formats.table import columns
-from unabridged.formats.xml_fragments import Fragments, quote, sibling_tag
-from unabridged.text.xml import Element, Tree, local_name
+from unabridged.text.xml import Tree
 
-MAX_CELL_CHARACTERS = 32_767
+_UNNAMED = regex.compile(r"(?i)(?:sheet|chart) ?\d*")
+_SHOWN = regex.compile(r"\p{Lu}\p{Ll}{2}|\p{L}{3} \p{L}|\p{Lo}")
 
-_NEEDS_ESCAPE = regex.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
-_PLAIN = Formatting(frozenset(), "")
+
+class _Place(NamedTuple):
+    """A cell; or with no cell, an item of a list; or with no sheet either, a sheet's name."""
+
+    sheet: Sheet | None
+    cell: columns.Cell | None
 
 
 def read(file: InputFile) -> Document:
-    book = _Book(file)
-    wanted = file.options.columns
-    sheets = [book.sheet(title) for title in book.parts]
-    choices = columns.choose_each(file.name, {one.title: one.rows for one in sheets}, wanted)
-    if not choices or (not wanted and len(choices) < len(sheets)):
-        raise columns.no_columns(file.name, [sheet.rows for sheet in sheets], wanted)
-    segments, places = [], []
-    for sheet in sheets:
-        for cell in choices[sheet.title].cells if sheet.title in choices else []:
-            if (cell.row, cell.target) not in sheet.fixed and (segment := sheet.segment(cell)):
-                segments.append(segment)
-                places.append((sheet.title, cell))
-
-    def write(changes: Changes) -> bytes:
-        fresh: dict[str, _Sheet] = {}
-        for (title, cell), found, change in zip(places, segments, changes, strict=True):
-            present = found.source if cell.source == cell.target else found.translation
-            if not change or change.text == present:
-                continue
-            segment = change.segment
-            if len(segment.plain(change.text)) > MAX_CELL_CHARACTERS:
-                raise InputError(f"{file.name}, {segment.key}: too long for a cell; shorten it")
-            sheet = fresh[title] = fresh.get(title) or book.sheet(title)
-            sheet.put(
-                cell.row,
-                cell.target,
-                sheet.texts[cell.row, cell.source].serialise(segment, change.text),
-                cell.source,
-            )
-        for title, sheet in fresh.items():
-            for (row, column), heading in choices[title].new_headings.items():
-                sheet.put(row, column, _run("", heading), column - 1)
-        return book.archive.with_parts(
-            {book.parts[title]: one.tree for title, one in fresh.items()}
-        )
-
-    return Document(file.name, segments, write)
+    return _Workbook(file).document()
 
 
-@dataclass(frozen=True)
-class _Text:
-    """A string of a workbook, which may be in runs of different formatting."""
-
-    element: Element
-
-    def plain(self) -> str:
-        parts = (one for one in self.element.iter() if local_name(one) == "t")
-        return str(
-            unescape("".join(t.text or "" for t in parts if local_name(t.getparent()) != "rPh"))
-        )
-
-    def pieces(self) -> tuple[list[Piece], Formatting]:
-        runs = list(self._runs())
-        return with_formatting(runs, usual := base_formatting(runs)), usual
-
-    def serialise(self, segment: Segment, text: str) -> str:
-        pieces, usual = self.pieces()
-        sentence = compose(pieces)
-        assert sentence is not None
-        before, after = pieces[: sentence.first], pieces[sentence.end :]
-        return serialise_runs(before, text, segment.tags, after, usual, _run)
-
-    def _runs(self) -> Iterator[Run]:
-        for child in self.element:
-            if local_name(child) in ("t", "r"):
-                properties = child.find(sibling_tag(child, "rPr"))
-                formatting = (
-                    _PLAIN
-                    if properties is None
-                    else Formatting.of(properties, Fragments(etree.Element("x")))
-                )
-                for piece in text_pieces(
-                    unescape("".join(t.text or "" for t in child.iter(sibling_tag(child, "t"))))
-                ):
-                    yield Piece("text", piece.text, _run(formatting.code, piece.text)), formatting
-
-
-def _run(properties: str, text: str) -> str:
-    code = quote(_NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
-    return f'<r>{properties}<t xml:space="preserve">{code}</t></r>'
-
-
-class _Book:
+class _Workbook:
     def __init__(self, file: InputFile) -> None:
-        self.archive = archive = Archive(file.name, file.data, "XLSX")
-        with archive.readable(), warnings.catch_warnings(action="ignore"):
-            self._reader = reader = ExcelReader(
-                io.BytesIO(file.data), read_only=True, keep_links=False
-            )
-            reader.read_manifest()
-            reader.read_workbook()
-            found = reader.parser.find_sheets()
-            self.parts = {
-                one.name: to.target for one, to in found if to.Type.endswith("/worksheet")
-            }
-            shared = reader.package.find(SHARED_STRINGS)
-        root = archive.tree(shared.PartName[1:]).getroot() if shared else []
-        self._strings = [_Text(one) for one in root if local_name(one) == "si"]
+        self._file, wanted = file, file.options.columns
+        self._book = book = Book(Archive(file.name, file.data, "XLSX"))
+        self._whole = not wanted or "*" in wanted
+        tables = {one.title: one.rows for one in book.sheets}
+        self._choices = columns.choose_each(file.name, tables, wanted)
+        if not self._choices or (not wanted and len(self._choices) < len(tables)):
+            raise columns.no_columns(file.name, list(tables.values()), wanted)
+        self._terms = Terms(book, self._choices)
+        self._segments: list[Segment] = []
+        self._places: list[_Place] = []
+        self._kept: list[Passage] = []
+        self._left_out: list[Passage] = []
+        for sheet in book.sheets:
+            self._read_cells(sheet)
+            self._read_lists(sheet)
+        self._read_titles()
+        self._labels = Parts(book.archive, label_readers(book, file.target) if self._whole else ())
 
-    def sheet(self, title: str) -> "_Sheet":
-        with self.archive.readable():
-            sheet = _Sheet(title, self.archive.tree(self.parts[title]), self._strings)
-            links = get_rels_path(self.parts[title])
-            for link in (
-                get_dependents(self._reader.archive, links)
-                if links in self._reader.valid_files
-                else []
-            ):
-                # Excel refuses a table whose headings differ from those in its definition.
-                if link.Type.endswith("/table"):
-                    left, top, right, _ = range_boundaries(
-                        self.archive.tree(link.target).getroot().get("ref")
-                    )
-                    sheet.fixed |= {(top, column) for column in range(left, right + 1)}
-        return sheet
-
-
-class _Sheet:
-    def __init__(self, title: str, tree: Tree, strings: list[_Text]) -> None:
-        self.title, self.tree = title, tree
-        self.rows: dict[int, dict[int, str]] = {}
-        self.texts: dict[tuple[int, int], _Text] = {}
-        self.fixed: set[tuple[int, int]] = set()
-        """Cells that must not be written: formulas, numbers and the headings of tables."""
-        self._cells: dict[int, dict[int, Element]] = {}
-        root, number = tree.getroot(), 0
-        for row in root.iterfind(f"{self._tag('sheetData')}/{self._tag('row')}"):
-            number, column = int(row.get("r", number + 1)), 0
-            for cell in row.iterchildren(self._tag("c")):
-                column = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else column + 1
-                self._cells.setdefault(number, {})[column] = cell
-                self._read(cell, (number, column), strings)
-
-    def segment(self, cell: columns.Cell) -> Segment | None:
-        text = self.texts.get((cell.row, cell.source))
-        if not text or not (sentence := compose(text.pieces()[0])):
-            return None
-        key = f"{self.title}!{columns.letters(cell.target)}{cell.row}"
-        segment = sentence.segment(key, cell.heading, running=False)
-        given = self.texts.get((cell.row, cell.target)) if cell.source != cell.target else None
-        if given and (own := compose(given.pieces()[0]) or compose(given.pieces()[0], trim=False)):
-            translation, tags = adopt_tags(segment, own.source, own.tags)
-            return segment.model_copy(
-                update={"translation": translation, "tags": tags, "reviewed": True}
-            )
-        return segment
-
-    def put(self, row: int, column: int, runs: str, like: int) -> None:
-        """Store a string, which is never a formula. A new cell is styled `like` that column's."""
-        cells = self._cells[row]
-        if column not in cells:
-            new = etree.Element(self._tag("c"), r=f"{columns.letters(column)}{row}")
-            new.attrib.update({"s": cells[like].get("s", "0")} if like in cells else {})
-            parent = next(iter(cells.values())).getparent()
-            parent.insert(sum(other < column for other in cells), new)
-            parent.attrib.pop("spans", None)
-            cells[column] = new
-            # Readers that trust the stated size would not see a new column.
-            for size in self.tree.getroot().findall(self._tag("dimension")):
-                size.getparent().remove(size)
-        string = Fragments(
-            etree.Element("x", nsmap={None: etree.QName(cells[column]).namespace})
-        ).parse(runs)
-        if all(len(run) == 1 for run in string):
-            string[0][0].text = "".join(string.itertext())
-            string[:] = [string[0][0]]
-        string.tag = self._tag("is")
-        cells[column].set("t", "inlineStr")
-        cells[column][:] = [string]
-
-    def _read(self, cell: Element, place: tuple[int, int], strings: list[_Text]) -> None:
-        value, inline = cell.findtext(self._tag("v")), cell.find(self._tag("is"))
-        text = (
-            _Text(inline)
-            if inline is not None
-            else strings[int(value)]
-            if value and cell.get("t") == "s"
-            else None
+    def document(self) -> Document:
+        labels = self._labels
+        return Document(
+            self._file.name,
+            [*self._segments, *labels.segments],
+            self._write,
+            kept=[*self._kept, *labels.kept],
+            left_out=[*self._left_out, *labels.left_out],
         )
-        if cell.find(self._tag("f")) is not None or (value and not text):
-            self.fixed.add(place)
-            self.rows.setdefault(place[0], {})[place[1]] = "=" if not value else f"={value}"
-        elif text and (plain := text.plain().strip()):
-            self.texts[place] = text
-            self.rows.setdefault(place[0], {})[place[1]] = plain
 
-    def _tag(self, name: str) -> str:
-        return sibling_tag(self.tree.getroot(), name)
+    def _read_cells(self, sheet: Sheet) -> None:
+        choice = self._choices.get(sheet.title, columns.Choice([], {}))
+        self._kept += columns.unchosen(sheet.title, sheet.rows, choice)
+        for cell in choice.cells:
+            key, text = sheet.key(cell.row, cell.target), sheet.rows[cell.row][cell.source]
+            if cell.source == cell.target and self._terms.is_fixed(sheet, cell.row, cell.source):
+                self._left_out.append(
+                    Passage(key, text, "a formula's result depends on its wording")
+                )
+            elif cell.target in sheet.rows[cell.row] and not sheet.text(cell.row, cell.target):
+                self._left_out.append(Passage(key, text, "its cell holds a number or a formula"))
+            elif segment := _segment(sheet, cell):
+                limit = self._terms.longest.get(text.casefold())
+                self._segments.append(segment.replace(max_length=limit) if limit else segment)
+                self._places.append(_Place(sheet, cell))
+        for text, key in sheet.strings.items() if self._whole else ():
+            if _SHOWN.search(text) and has_words(text) and not self._terms.follows(text):
+                self._left_out.append(Passage(key, text, "text in a formula"))
+
+    def _read_lists(self, sheet: Sheet) -> None:
+        for key, item in self._terms.list_items(sheet, self._whole):
+            if item.casefold() in self._terms.fixed:
+                self._left_out.append(
+                    Passage(key, item, "a formula's result depends on its wording")
+                )
+            else:
+                self._add(_Place(sheet, None), key, item, self._terms.longest[item.casefold()])
+
+    def _read_titles(self) -> None:
+        for title in filter(has_words, self._book.titles):
+            key = f"{title}, name"
+            if not self._whole or _UNNAMED.fullmatch(title):
+                self._kept.append(Passage(key, title, "a sheet's name"))
+            elif self._terms.is_fixed_title(title):
+                self._left_out.append(
+                    Passage(key, title, "a formula or a control finds it by name")
+                )
+            else:
+                self._add(_Place(None, None), key, title, LONGEST_TITLE)
+
+    def _add(self, place: _Place, key: str, text: str, limit: int) -> None:
+        self._segments.append(Segment(key=key, source=markup.escape(text), max_length=limit))
+        self._places.append(place)
+
+    def _write(self, changes: Changes) -> bytes:
+        archive, count = self._book.archive, len(self._segments)
+        trees = self._labels.write(changes[count:])
+        own = list(self._changed(changes[:count]))
+        renaming = self._terms.renaming(
+            [one for place, one in own if _is_in_place(place)],
+            [one for place, one in own if not place.sheet],
+        )
+        grid = cache(
+            lambda part: Grid(trees.setdefault(part, trees.get(part) or archive.tree(part)))
+        )
+        written = {id(place.sheet): place.sheet for place, _ in own if place.cell}
+        for sheet in filter(None, written.values()):
+            for (row, column), heading in self._choices[sheet.title].new_headings.items():
+                grid(sheet.part).put(row, column, run_code("", heading), column - 1)
+        changed = {id(place): change for place, change in own}
+        for place, segment in zip(self._places, self._segments, strict=True):
+            sheet, cell = place
+            if sheet and cell and (text := sheet.text(cell.row, cell.source)):
+                change = changed.get(id(place))
+                new = change and change.text
+                if cell.source == cell.target:
+                    new = self._terms.settled(renaming, sheet, cell, segment, change)
+                if new:
+                    code = text.serialise(change.segment if change else segment, new)
+                    grid(sheet.part).put(cell.row, cell.target, code, cell.source)
+        if any(renaming):
+            for part in referring_parts(self._book):
+                tree: Tree = trees.get(part) or archive.tree(part)
+                if rename(tree, renaming):
+                    trees[part] = tree
+        return archive.with_parts(trees)
+
+    def _changed(self, changes: Changes) -> Iterator[tuple[_Place, Change]]:
+        for place, found, change in zip(self._places, self._segments, changes, strict=True):
+            filling = place.cell and place.cell.source != place.cell.target
+            if change and change.text != (found.translation if filling else found.source):
+                if len(change.segment.plain(change.text)) > MAX_CELL_CHARACTERS:
+                    raise InputError(
+                        f"{self._file.name}, {found.key}: too long for a cell; shorten it"
+                    )
+                yield place, change
+
+
+def _is_in_place(place: _Place) -> bool:
+    return bool(place.sheet and (not place.cell or place.cell.source == place.cell.target))
+
+
+def _segment(sheet: Sheet, cell: columns.Cell) -> Segment | None:
+    text = sheet.text(cell.row, cell.source)
+    if not text or not (sentence := compose(text.pieces()[0])):
+        return None
+    segment = sentence.segment(sheet.key(cell.row, cell.target), cell.heading, running=False)
+    given = sheet.text(cell.row, cell.target) if cell.source != cell.target else None
+    if given and (own := compose(given.pieces()[0]) or compose(given.pieces()[0], trim=False)):
+        translation, tags = adopt_tags(segment, own.source, own.tags)
+        return segment.replace(translation=translation, tags=tags, reviewed=True)
+    return segment

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import regex
 
 from unabridged.errors import InputError
-from unabridged.formats.segment import has_words
+from unabridged.formats.document import Passage
+from unabridged.formats.segment import count_words, has_words
 from unabridged.text.tables import heading
 
 HEADER_WITHIN = 30
@@ -64,6 +65,19 @@ def choose_each(name: str, sheets: Mapping[str, Rows], wanted: Sequence[str]) ->
             choices[title] = choice
             missing -= set(own)
     return {} if missing else choices
+
+
+def unchosen(key: str, rows: Rows, choice: Choice) -> list[Passage]:
+    """The text of all other cells, as one passage."""
+    chosen = {(cell.row, column) for cell in choice.cells for column in (cell.source, cell.target)}
+    others = (
+        text
+        for number, row in rows.items()
+        for column, text in row.items()
+        if (number, column) not in chosen and not text.startswith("=")
+    )
+    text = "\n".join(filter(count_words, others))
+    return [Passage(key, text, "not in the chosen columns")] if text else []
 
 
 def _is_headed(choice: Choice | None) -> bool:

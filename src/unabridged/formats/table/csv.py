@@ -47,7 +47,7 @@ def read(file: InputFile) -> Document:
         recoded = codecs.lookup(file.encoding or "utf-8").name != "utf-8"
         return (BOM + written.removeprefix(BOM) if recoded else written).encode()
 
-    return Document(file.name, segments, write)
+    return Document(file.name, segments, write, kept=columns.unchosen("other cells", rows, choice))
 
 
 def _sentence(text: str) -> tuple[str, Sentence, str]:

@@ -131,8 +131,6 @@ class SegmentMask:
             gaps = [regex.sub("%%?", "%%", gap) for gap in gaps]
         if syntax == "java":  # where an apostrophe quotes what follows
             gaps = [regex.sub(r"(?<=\w)''?(?=\w|$)", "’", gap) for gap in gaps]
-        if syntax in ("", "icu"):  # as it does before a brace in ICU's messages
-            gaps = [regex.sub(r"(?<=\b\p{L}{1,2})'$", "’", gap) for gap in gaps[:-1]] + gaps[-1:]
         gaps = [*gaps[:-1], layout.ended_like(self.text, gaps[-1])]
         return layout.with_accelerator(gaps, self._accelerator) if self._accelerator else gaps
 

@@ -123,10 +123,14 @@ class _Projection:
                 ]
         self._edits.append((end, orders[1], end, Mark(node.number, "close")))
 
-    def _choose(self, node: _Node, parent: _Node, taken: np.ndarray) -> tuple[int, int, float]:
+    def _choose(
+        self, node: _Node, parent: _Node, taken: np.ndarray, whole_word: bool = False
+    ) -> tuple[int, int, float]:
         """The best free run of the parent's words, and its mean share."""
         source, target = self._source, self._target
         inside = source.within(node.start, node.end)
+        if whole_word:
+            inside = source.whole_word(*inside)
         if inside == source.within(parent.start, parent.end) and len(parent.pairs) == 1:
             return (*parent.words, 1.0)
         offset, shares = self._pairing.shares(*inside)
@@ -147,8 +151,10 @@ class _Projection:
         while end - first > 1 and target.is_sign[end - 1] and not source.is_sign[inside[1] - 1]:
             end -= 1
         share = float(shares[first - offset : end - offset].mean())
-        if share < _SURE and source.is_fragment(*inside):  # the th of 5th may have no counterpart
-            return 0, 0, 0.0
+        if share < _SURE and source.is_fragment(*inside):
+            # The th of 5th may have no counterpart, but a partly bold word keeps its bold.
+            lettered = not whole_word and source.word(inside[0] - 1).isalpha()
+            return self._choose(node, parent, taken, True) if lettered else (0, 0, 0.0)
         return first, end, share
 
     def _place_lone(self) -> None:

@@ -69,10 +69,18 @@ class Tokenised:
         glued = self.text[start - 1 : start].isalnum() and not self.is_dense[first]
         return end - first == 1 and glued
 
+    def whole_word(self, first: int, end: int) -> tuple[int, int]:
+        """These words with the fragments that they touch."""
+        while first and self.is_fragment(first, first + 1):
+            first -= 1
+        while end < len(self) and not self.is_sign[end] and self.is_fragment(end, end + 1):
+            end += 1
+        return first, end
+
     def same_cuts(self, other: str) -> set[int]:
         """Where a word that is cut here stands unchanged in another text, the same cuts there."""
         inside = {
-            word[0]: own
+            word[0].lower(): own
             for word in regex.finditer(r"\w+", self.text)
             if (
                 own := [
@@ -83,7 +91,7 @@ class Tokenised:
             )
         }
         words = regex.finditer(r"\w+", other) if inside else []
-        return {word.start() + cut for word in words for cut in inside.get(word[0], [])}
+        return {word.start() + cut for word in words for cut in inside.get(word[0].lower(), [])}
 
     def sentence_starts(self) -> list[int]:
         places = (found.start() for found in _SENTENCE_START.finditer(self.text))

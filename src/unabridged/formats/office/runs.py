@@ -1,32 +1,23 @@
-"""What DOCX and XLSX share: a zip archive of XML parts, and text in runs of one formatting."""
+"""Text in runs of one formatting, as Word, Excel and PowerPoint hold it."""
 
-import io
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import regex
 
-from unabridged.errors import InputError
 from unabridged.formats import markup
-from unabridged.formats.inline import Piece
+from unabridged.formats.document import Change
+from unabridged.formats.inline import Piece, Sentence
 from unabridged.formats.markup import Tag
-from unabridged.formats.xml_fragments import Fragments, serialise
-from unabridged.text.xml import Element, Tree, local_name, parse_xml
-
-MAX_MEMBERS = 10_000
-MAX_UNPACKED_BYTES = 300_000_000
-MAX_XML_BYTES = 100_000_000
-MAX_RATIO = 200
+from unabridged.formats.xml_fragments import Fragments
+from unabridged.text.xml import Element, local_name
 
 FORMAT_END = "\0"
 """The closing code of a pair that stands for formatting. Its opening code is the properties."""
 
-_SMALL_BYTES = 2_000_000
-_UNSEEN = {"lang", "noProof", "webHidden", "bCs", "iCs", "szCs", "kern"}
+_UNSEEN = {"lang", "noProof", "webHidden", "bCs", "iCs", "szCs", "kern", "rtl", "cs"}
+_UNSEEN_ATTRIBUTES = {"lang", "altLang", "dirty", "err", "smtClean", "smtId", "noProof"}
 _NAMES = {"b": "bold", "i": "italic", "u": "underline", "rStyle": "style", "sz": "size"}
 _EMPHASIS = regex.compile(r"bold|italic|underline|style|strike|vertAlign|highlight")
 # Whole names only, as "Postcode", "Code of Conduct" and "Arial Unicode MS" are no code.
@@ -37,81 +28,7 @@ CODE = regex.compile(
       | (?<=source.?)text | (?<=html.?)(?:keyboard|typewriter) )
     (?:[\ _-]?(?:char|zchn))? \d* $"""
 )
-
-
-class Archive:
-    """An Office file that was checked for size before anything was unpacked."""
-
-    def __init__(self, name: str, data: bytes, kind: str) -> None:
-        self._name, self.data, self._kind = name, data, kind
-        with self.readable():
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
-            members = self._zip.infolist()
-            parts = [one for one in members if one.filename.endswith((".xml", ".rels"))]
-            total = sum(one.file_size for one in members)
-            if (
-                len(members) > MAX_MEMBERS
-                or total > min(MAX_UNPACKED_BYTES, max(_SMALL_BYTES, MAX_RATIO * len(data)))
-                or sum(one.file_size for one in parts) > MAX_XML_BYTES
-            ):
-                raise InputError(
-                    f"{name}: too large once unpacked; the limits are {MAX_MEMBERS:,} parts, "
-                    f"{MAX_UNPACKED_BYTES // 10**6} MB, {MAX_XML_BYTES // 10**6} MB of XML and "
-                    f"{MAX_RATIO} times the file's size"
-                )
-            for member in members:
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise zipfile.BadZipFile
-                # The libraries that find the parts must meet no entities either.
-                content = self._read(member)
-                if member in parts and b"<!DOCTYPE" in content.replace(b"\0", b""):
-                    parse_xml(content, f"{name}, {member.filename}")
-
-    @contextmanager
-    def readable(self) -> Iterator[None]:
-        """Turn whatever a library raises on a damaged file into one message."""
-        try:
-            yield
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            OSError,
-            EOFError,
-            RuntimeError,
-            LookupError,
-            ValueError,
-            TypeError,
-            AttributeError,
-            SyntaxError,
-        ):
-            raise InputError(
-                f"{self._name}: this is not a whole {self._kind} file; save it as one "
-                "again, without a password"
-            ) from None
-
-    def tree(self, part: str) -> Tree:
-        with self.readable():
-            return parse_xml(self._zip.read(part), f"{self._name}, {part}")
-
-    def with_parts(self, trees: Mapping[str, Tree]) -> bytes:
-        if not trees:
-            return self.data
-        with zipfile.ZipFile(packed := io.BytesIO(), "w") as new:
-            for member in self._zip.infolist():
-                content = self._read(member)
-                if member.filename in trees:
-                    content = serialise(trees[member.filename], content)
-                new.writestr(
-                    zipfile.ZipInfo(member.filename, member.date_time),
-                    content,
-                    member.compress_type,
-                )
-        return packed.getvalue()
-
-    def _read(self, member: zipfile.ZipInfo) -> bytes:
-        # Asking for the stated size keeps a member that lies about it from filling the memory.
-        with self._zip.open(member) as stream:
-            return stream.read(member.file_size + 1)
+_MONOSPACE = regex.compile(r"(?i)rFonts .*(?:courier|consolas|menlo|monaco|console|\bmono\b)")
 
 
 @dataclass(frozen=True)
@@ -125,10 +42,22 @@ class Formatting:
     def of(properties: Element | None, fragments: Fragments) -> "Formatting":
         if properties is None:
             return Formatting(frozenset(), "")
-        features = set()
+        # DrawingML has as attributes what Word and Excel have as elements.
+        features = {
+            "not " * (value in ("0", "none"))
+            + _NAMES.get(name, name)
+            + f" {value}" * (len(value) > 1)
+            for name, value in properties.items()
+            if name not in _UNSEEN_ATTRIBUTES
+        }
         for child in properties:
             name = local_name(child)
-            values = [v for key, v in sorted(child.items()) if not key.endswith("}hint")]
+            values = [
+                v
+                for one in child.iter()
+                for key, v in sorted(one.items())
+                if not key.endswith("}hint")
+            ]
             if name and name not in _UNSEEN and (values or name != "rFonts"):
                 shown = dict.fromkeys(v for v in values if v not in ("1", "true"))
                 off = "not " * (values in (["0"], ["false"], ["none"]))
@@ -140,8 +69,16 @@ class Formatting:
         return any(CODE.search(feature) for feature in self.features)
 
     @property
+    def is_monospace(self) -> bool:
+        return any(_MONOSPACE.match(feature) for feature in self.features)
+
+    @property
     def stands_out(self) -> bool:
-        return self.is_code or any(_EMPHASIS.match(feature) for feature in self.features)
+        return (
+            self.is_code
+            or self.is_monospace
+            or any(_EMPHASIS.match(feature) for feature in self.features)
+        )
 
 
 Run = tuple[Piece, Formatting | None]
@@ -179,6 +116,15 @@ def with_formatting(runs: Sequence[Run], usual: Formatting) -> list[Piece]:
         pieces.append(piece)
         last_word = len(pieces) if worded else last_word
     return pieces[:-1]
+
+
+def own_tags(sentence: Sentence, change: Change) -> list[Tag]:
+    """Of the tags that a reviewer added in another file, only formatting means anything here."""
+    added = (
+        tag if tag.closing == FORMAT_END else tag.model_copy(update={"opening": "", "closing": ""})
+        for tag in change.segment.tags[len(sentence.tags) :]
+    )
+    return [*sentence.tags, *added]
 
 
 def serialise_runs(
