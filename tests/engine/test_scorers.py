@@ -109,8 +109,9 @@ def test_the_kernels_for_processors_without_avx512(tmp_path):
         EndingConfig(kind="gate"),
         EndingConfig(kind="multi", types=64),
         EndingConfig(kind="multi", renormalise=True),
+        EndingConfig(kind="multi", length_prior=True),
     ],
-    ids=["gate", "multi", "renormalised"],
+    ids=["gate", "multi", "renormalised", "prior"],
 )
 def test_other_endings(ending, kind, checkpoint):
     model = load_model(checkpoint("m2m-100"), "en", "de")

@@ -25,7 +25,10 @@ from unabridged.train.networks import grow, rebuild
 
 KINDS = set(get_args(EndingConfig.model_fields["kind"].annotation)) - {"single"}
 ENDINGS = [EndingConfig(kind=kind) for kind in sorted(KINDS)]
-ENDINGS += [EndingConfig(kind="multi", renormalise=True)]
+ENDINGS += [
+    EndingConfig(kind="multi", renormalise=True),
+    EndingConfig(kind="multi", length_prior=True),
+]
 SOURCES = [line[:60].strip() for line in ENGLISH[:2]] + ["The ferry."]
 
 

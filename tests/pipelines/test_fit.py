@@ -112,7 +112,16 @@ def test_every_family_can_be_fine_tuned(tmp_path, checkpoint, family):
     options = TUNING.replace(eos="multi", validate_every=1, learning_rate=0.02)
     first, last = fit(job, options).progress.history
     assert last.dev_loss < first.dev_loss
-    assert load_model(job.output).network.config.ending.kind == "multi"
+    model = load_model(job.output)
+    assert model.network.config.ending.kind == "multi"
+    sides = [
+        [*map(encode, path.read_text("utf-8").splitlines())]
+        for encode, path in zip(
+            (model.vocabulary.encode_source, model.vocabulary.encode_target), news, strict=True
+        )
+    ]
+    sources, targets = (sum(map(len, side)) for side in sides)
+    assert model.network.ending.prior[0].item() == pytest.approx(targets / sources, rel=0.1)
 
 
 @pytest.mark.parametrize("method", [{"risk": 0.7, "risk_samples": 3}, {"grow": 1}])

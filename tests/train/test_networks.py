@@ -31,9 +31,31 @@ def test_growing_changes_no_score_and_trains_only_new_layers(family, checkpoint)
     }
 
 
+def test_a_length_prior_keeps_every_word_and_makes_an_early_stop_dear():
+    single, batch = make_network(output_scale=0.5), make_batch()
+    multi = adapt(single, TrainOptions(eos="multi", eos_types=64)).eval()
+    multi.ending.prior.copy_(torch.tensor([1.5, 0.5]))
+    states, lengths, sources = (
+        torch.randn(1, 16).expand(64, -1),
+        torch.arange(64),
+        torch.full([64], 16),
+    )
+    paid = multi.log_probs(states, lengths, sources) - single.log_probs(states, lengths, sources)
+    assert paid[:, 1:].abs().max() < 1e-5
+    # The chance of each length, given that none before it was taken.
+    chances = torch.distributions.Normal(24, 2).log_prob(lengths)
+    hazard = chances - chances.flip(0).logcumsumexp(0).flip(0)
+    torch.testing.assert_close(paid[:, 0], hazard, atol=1e-3, rtol=0)
+    assert paid[12, 0] < -18 < -2 < paid[24, 0] < -0.1 < paid[40, 0]
+
+    forced = force(multi, batch.frame, batch.sources, batch.targets)
+    score_rows(multi, forced).log_probs.sum().backward()
+    assert multi.embedding.grad.isfinite().all()
+
+
 def test_a_change_to_multi_eos_keeps_the_probability_of_every_word():
     single, batch = make_network(output_scale=0.5), make_batch()
-    multi = adapt(single, TrainOptions(eos="multi", eos_types=16)).eval()
+    multi = adapt(single, TrainOptions(eos="multi", eos_types=16, length_prior="no")).eval()
     forced = force(single, batch.frame, batch.sources, batch.targets)
     wanted = score_rows(single, forced).log_probs - torch.tensor(16).log() * (forced.gold == 0)
     torch.testing.assert_close(score_rows(multi, forced).log_probs, wanted)

@@ -27,6 +27,9 @@ class EndingConfig(Options):
     renormalise: bool = Field(
         default=False, description="MultiEoS: mask wrong-length types before the softmax."
     )
+    length_prior: bool = Field(
+        default=False, description="MultiEoS: the source's length guides the choice of type."
+    )
 
 
 class ContextConfig(Options):

@@ -14,6 +14,9 @@ from torch.nn import functional
 from unabridged.model.config import StepwiseConfig
 from unabridged.model.layers import Linear
 
+# Not minus infinity, which has no gradient.
+_NEVER = -1e30
+
 
 class Stop(NamedTuple):
     logit: Tensor
@@ -57,6 +60,37 @@ class MultiEos(Ending):
         return Stop(right, logits.scatter(1, lengths[:, None], -torch.inf).logsumexp(1))
 
 
+class GuidedMultiEos(Ending):
+    """MultiEoS with a length prior. The types divide the usual EoS's probability among them.
+
+    In the paper, each type has a vector, and learns from the decoder's state when it is due. That
+    takes long training, and absolute positions, which T5 lacks. Here the ending is told both
+    lengths. Types of lengths already passed get nothing, and the others share by a normal
+    distribution of the target's length given the source's. An early stop thus loses nearly all to
+    later types, and no word's probability changes, so a trained model converts without harm.
+    """
+
+    prior: Tensor
+
+    def __init__(self, config: StepwiseConfig) -> None:
+        super().__init__()
+        self.max_length = config.ending.types - 1
+        self.types = config.ending.types
+        # A target has about `ratio * m` subwords, give or take `spread * √m`. It is counted from
+        # the corpus and not trained, as likelihood would give everything to the present length.
+        self.register_buffer("prior", torch.ones(2))
+
+    def forward(
+        self, states: Tensor, eos_logit: Tensor, lengths: Tensor, source_lengths: Tensor
+    ) -> Stop:
+        ratio, spread = self.prior.float().unbind()
+        sources, here = source_lengths.clamp(min=1)[:, None], lengths[:, None]
+        types = torch.arange(self.types, device=states.device)
+        logits = -((types - ratio * sources) ** 2) / (2 * spread**2 * sources)
+        logits = logits.masked_fill(types < here, _NEVER).log_softmax(1) + eos_logit[:, None]
+        return Stop(logits.gather(1, here).squeeze(1), logits.scatter(1, here, _NEVER).logsumexp(1))
+
+
 class StopGate(Ending):
     """Lets the usual EoS through only as far as the output is long enough for its source.
 
@@ -91,4 +125,6 @@ class StopGate(Ending):
 def build_ending(config: StepwiseConfig) -> Ending:
     if config.ending.kind == "gate":
         return StopGate()
+    if config.ending.length_prior:
+        return GuidedMultiEos(config)
     return MultiEos(config) if config.ending.kind == "multi" else Ending()

@@ -13,7 +13,7 @@ from typing import Any
 from unabridged.corpus.documents import with_earlier
 from unabridged.corpus.store import Counts
 from unabridged.errors import ConfigError, InputError
-from unabridged.model.config import EndingConfig
+from unabridged.model.endings import GuidedMultiEos
 from unabridged.model.folder import Model, load_model, save_model
 from unabridged.model.locate import CURVE, MODEL_FOLDER
 from unabridged.model.network import Network
@@ -31,6 +31,7 @@ from unabridged.train.checkpoints import checkpoint_name
 from unabridged.train.data import Batch, CorpusSource, DocumentSource, Source
 from unabridged.train.dropout import RisingDropout
 from unabridged.train.head_start import GuidedSource, begin
+from unabridged.train.length_prior import fit_length_prior
 from unabridged.train.lexicon import Lexicon
 from unabridged.train.likelihood import Likelihood
 from unabridged.train.loop import Loss, Outcome, Task, Trainer, Watcher
@@ -82,6 +83,7 @@ def fit(
         model, counts = prepared.starting_model(options), prepared.counts
         _ready_encoder(model, options)
         streams, every = prepared.streams(model, options), -(-dev_pairs // options.dev_lines)
+        _count_lengths(model, base, streams)
         dev = list(itertools.islice(job.read(job.dev), 0, None, every))
         before = list(itertools.islice(_before(job, options), 0, None, every))
         masking = streams[0].change if job.kind == "masked" else None
@@ -138,7 +140,7 @@ def _check_network(asked: TrainOptions, base: Model | None) -> None:
         raise ConfigError(f"the --init model's arch is {base.arch}; leave out --arch")
     check_arch(asked, base.arch if base else asked.arch)
     known = base.network if base else None
-    ending_config(asked, known.config.ending if isinstance(known, Stepwise) else EndingConfig())
+    ending_config(asked, known.config.ending if isinstance(known, Stepwise) else None)
 
 
 def _ready_encoder(model: Model, options: TrainOptions) -> None:
@@ -147,6 +149,15 @@ def _ready_encoder(model: Model, options: TrainOptions) -> None:
         front.ready(frozen=not options.encoder_rate)
     elif options.encoder_rate:
         raise ConfigError("--encoder-rate needs a pretrained --encoder; name one")
+
+
+def _count_lengths(model: Model, base: Model | None, streams: list[Stream]) -> None:
+    """Give a new length prior its numbers."""
+    ending, before = (getattr(one and one.network, "ending", None) for one in (model, base))
+    if isinstance(ending, GuidedMultiEos) and not isinstance(before, GuidedMultiEos):
+        # Masked and garbled text has lengths of its own.
+        translated = [stream for stream in streams if not stream.change] or streams
+        ending.prior.copy_(fit_length_prior([stream.folder for stream in translated]))
 
 
 def _source(job: TrainingJob, model: Model, streams: list[Stream], options: TrainOptions) -> Source:

@@ -45,6 +45,10 @@ def train(
         log.warning("training was interrupted; repeat the command to %s", then)
         raise
     manifest = read_json(job.output / MANIFEST)
+    if job.dev and manifest["arch"] != "phrase":
+        from unabridged.pipelines.closing_audit import audit_trained
+
+        audit_trained(job, (manifest["source"], manifest["target"]), options)
     return TrainingResult(
         output=str(job.output),
         **{key: manifest[key] for key in ("arch", "source", "target")},

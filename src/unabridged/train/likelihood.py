@@ -63,7 +63,7 @@ class Likelihood:
         rows = score_rows(network, forced, options.adversarial)
         if not options.label_smoothing:
             return -rows.log_probs
-        usual = "no" if isinstance(network.ending, MultiEos) else "yes"
+        usual = "no" if network.config.ending.kind == "multi" else "yes"
         at_eos = forced.gold == network.config.eos
         others, count = _word_logits(network, forced, banned)
         gold_counted = ~at_eos

@@ -44,7 +44,7 @@ def fresh_network(options: TrainOptions, tokenizer: Path) -> AnyNetwork:
         own: dict[str, Any] = {"window": options.window, "segment": options.segment_length}
         return SegmentalNetwork(SegmentalConfig(**own, **_sizes(options, len(pieces)))).initialise()
     if options.arch == "lstm":
-        ending = ending_config(options, EndingConfig())
+        ending = ending_config(options)
         sizes = _sizes(options, len(pieces))
         recurrent = RecurrentConfig(attention=options.attention, ending=ending, **sizes)
         return RecurrentNetwork(recurrent).initialise()
@@ -100,7 +100,7 @@ def fresh_config(options: TrainOptions, vocabulary: int) -> NetworkConfig:
         width=options.width,
         encoder=stack(options.encoder_layers),
         decoder=stack(options.decoder_layers),
-        ending=ending_config(options, EndingConfig()),
+        ending=ending_config(options),
         dropout=options.dropout,
         max_positions=max(_LEAST_POSITIONS, options.max_length + 1),
         embedding_scale=options.width**0.5,
@@ -108,19 +108,27 @@ def fresh_config(options: TrainOptions, vocabulary: int) -> NetworkConfig:
     )
 
 
-def ending_config(options: ObjectiveOptions, present: EndingConfig) -> EndingConfig:
-    """The present ending, with the changes that the options ask for."""
-    changes: dict[str, Any] = {}
+def ending_config(options: ObjectiveOptions, trained: EndingConfig | None = None) -> EndingConfig:
+    """A trained network's ending, or else the usual one, with the changes that were asked for."""
+    present, changes = trained or EndingConfig(), dict[str, Any]()
     if "eos_types" in options.model_fields_set:
         changes["types"] = options.eos_types
     if "wrong_length_eos" in options.model_fields_set:
         changes["renormalise"] = options.wrong_length_eos == "renormalise"
+    if options.length_prior:
+        changes["length_prior"] = options.length_prior == "yes"
     kind = options.eos or present.kind
     if changes and kind != "multi":
-        raise ConfigError("--eos-types and --wrong-length-eos belong to MultiEoS; add --eos multi")
-    return (
-        present.replace(**changes) if kind == present.kind else EndingConfig(kind=kind, **changes)
-    )
+        raise ConfigError(
+            "--eos-types, --wrong-length-eos and --length-prior belong to MultiEoS; add --eos multi"
+        )
+    if kind != present.kind:
+        converted = trained is not None and kind == "multi" and not changes.get("renormalise")
+        present = EndingConfig(kind=kind, length_prior=converted)
+    ending = present.replace(**changes)
+    if ending.length_prior and ending.renormalise:
+        raise ConfigError("--wrong-length-eos renormalise undoes the prior; add --length-prior no")
+    return ending
 
 
 def adapt(network: AnyNetwork, options: TrainOptions) -> AnyNetwork:

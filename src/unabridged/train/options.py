@@ -95,6 +95,10 @@ class ObjectiveOptions(Options):
         default="forbid",
         description="MultiEoS: wrong-length types keep their probability, or are masked first.",
     )
+    length_prior: Literal["yes", "no"] | None = Field(
+        default=None,
+        description="MultiEoS: tell the types the source's length. Default: if it converts --init.",
+    )
     smooth_onto_eos: Literal["yes", "no"] | None = Field(
         default=None, description="Give EoS types a share of smoothing. Default: if single EoS."
     )
@@ -110,7 +114,9 @@ class ObjectiveOptions(Options):
     risk_samples: int = Field(default=8, ge=1, le=512, description="Samples for each source.")
     risk_sharpness: float = Field(default=0.05, gt=0, description="Minimum risk's alpha.")
 
-    _booleans = field_validator("smooth_onto_eos", "smooth_at_eos", mode="before")(_yes_or_no)
+    _booleans = field_validator("length_prior", "smooth_onto_eos", "smooth_at_eos", mode="before")(
+        _yes_or_no
+    )
 
 
 class DataOptions(Options):

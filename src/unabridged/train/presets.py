@@ -116,6 +116,8 @@ def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
         if fixed := sorted(given.keys() & _FROM_SCRATCH_ONLY):
             raise ConfigError(f"the --init model settles {fixed[0]}; remove one or the other")
         chosen = _FINE_TUNING | (_GROWING if asked.grow else {}) | (_RISK if asked.risk else {})
+        if asked.eos == "multi":
+            chosen |= {"label_smoothing": 0.0}  # the other cause of empty outputs
         if asked.context and (asked.grow or asked.risk):
             raise ConfigError("--context is a stage of its own; train with --grow or --risk first")
         if asked.context:
