@@ -22,8 +22,10 @@ demo: .venv/.base
 	$(BIN)/unabridged audit $(PAIR) --source examples/news.en --reference examples/news.de \
 		--beam 1,4,32 --html build/demo/audit.html
 
-# Each worker takes a run of neighbouring tests, so that few fixtures are built twice.
+# Each worker takes a run of neighbouring tests, so that few fixtures are built twice. The source
+# is compiled first, or under PYTHONDONTWRITEBYTECODE every process of a test would compile it.
 test: .venv/.full
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 quick: .venv/.full

@@ -8,6 +8,7 @@ os.environ.update(OMP_WAIT_POLICY="PASSIVE")
 os.environ.update(TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_PROGRESS_BARS="1")
 
 import functools
+import gc
 import shutil
 
 import pytest
@@ -22,6 +23,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--quick", action="store_true", help="Skip tests that need a model or another program."
     )
+
+
+def pytest_collection_finish():
+    """Imports leave a million objects, which each full garbage collection would walk again."""
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):
@@ -65,6 +71,18 @@ def checkpoint(tmp_path_factory):
         return folder
 
     return build
+
+
+@pytest.fixture(scope="session")
+def numbers_model(tmp_path_factory):
+    """The folder of a toy Transformer that translates German number words. Do not change it."""
+    from toy_training import LEARNER, make_job
+
+    from unabridged.pipelines.fit import fit
+
+    job = make_job(tmp_path_factory.mktemp("numbers"))
+    fit(job, LEARNER.replace(max_steps=200))
+    return job.output
 
 
 @pytest.fixture(scope="session")

@@ -27,9 +27,11 @@ SMALL = TrainOptions(
     precision="float32",
     threads=1,
 )
+# For runs long enough to learn. At this size, a step in one part takes a third less time.
+LEARNER = SMALL.replace(parts=1, dropout=0)
 RECURRENT = TrainOptions(
     **SMALL.model_dump(exclude_unset=True, exclude={"heads", "feed_forward", "decoder_layers"})
-).replace(dropout=0)
+).replace(parts=1, dropout=0)
 _GERMAN = ["eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun"]
 _FRENCH = ["un", "deux", "trois", "quatre", "cinq", "sis", "sept", "huit", "neuf"]
 _ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]

@@ -1,6 +1,7 @@
 """Exported folders, loaded and run by the libraries that they are for."""
 
 import json
+import shutil
 from dataclasses import replace
 from typing import get_args
 
@@ -9,7 +10,6 @@ import pytest
 import torch
 import transformers as hf
 from checkpoints import ENGLISH, FAMILIES, GERMAN
-from toy_training import SMALL, make_job
 from typer.testing import CliRunner
 
 from unabridged import InputError, ModelError, Translator
@@ -20,7 +20,6 @@ from unabridged.model.export.ctranslate2 import export_ctranslate2
 from unabridged.model.export.transformers import export_transformers
 from unabridged.model.folder import load_model
 from unabridged.model.forced import force, gold_log_probs
-from unabridged.pipelines.fit import fit
 from unabridged.train.networks import grow, rebuild
 
 KINDS = set(get_args(EndingConfig.model_fields["kind"].annotation)) - {"single"}
@@ -121,15 +120,14 @@ def test_ctranslate2_gives_the_same_scores(tmp_path, checkpoint, family):
     assert theirs == pytest.approx(our_scores(model, SOURCES[0], target), abs=2e-3)
 
 
-def test_a_trained_model_translates_alike_in_all_three(tmp_path):
-    job = make_job(tmp_path)
-    fit(job, SMALL.replace(max_steps=200, dropout=0))
+def test_a_trained_model_translates_alike_in_all_three(numbers_model, tmp_path):
+    model = shutil.copytree(numbers_model, tmp_path / "model")
     texts = ["neun fünf eins", "zwei acht"]
-    ours = [found.text for found in Translator.load(job.output).translate(texts, bare=True)]
+    ours = [found.text for found in Translator.load(model).translate(texts, bare=True)]
     assert ours == ["nine five one", "two eight"]
 
     def export(name, *flags):
-        arguments = ["export", "--model", job.output, "-o", tmp_path / name, "--format", *flags]
+        arguments = ["export", "--model", model, "-o", tmp_path / name, "--format", *flags]
         CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
         return hf.AutoTokenizer.from_pretrained(tmp_path / name)
 

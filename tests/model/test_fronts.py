@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
-from toy_training import SMALL, make_job
+from toy_training import LEARNER, SMALL, make_job
 
 from unabridged import ModelError, Translator
 from unabridged.model.config import SpellingConfig
@@ -72,7 +72,7 @@ def test_a_model_with_a_front_learns_and_every_path_agrees(tmp_path, front, comm
     write_encoder(tmp_path / "bert")
     own = {"encoder": str(tmp_path / "bert")} if front == "encoder" else {"source_embedding": "sde"}
     job = make_job(tmp_path)
-    assert fit(job, SMALL.replace(max_steps=150, dropout=0, **own)).scores.bleu > 50
+    assert fit(job, LEARNER.replace(max_steps=150, **own)).scores.bleu > 50
     (tmp_path / "bert" / "model.safetensors").unlink()
     translator = Translator.load(job.output, precision="float32")
     model, texts = translator.model, (["neun eins", "zwei drei acht"], ["nine two", "two three"])

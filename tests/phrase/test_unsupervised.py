@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from toy_training import SMALL, flags
+from toy_training import LEARNER, SMALL, flags
 
 from unabridged import Translator
 from unabridged.metrics.corpus import bleu
@@ -69,7 +69,7 @@ def test_phrase_based_rounds_learn_the_cipher(mono, command, tmp_path):
 
 
 def test_they_seed_a_network(mono, command, tmp_path):
-    options = SMALL.replace(max_steps=150, vocabulary=200, rounds=2, teacher_rounds=1, dropout=0)
+    options = LEARNER.replace(max_steps=150, vocabulary=200, rounds=2, teacher_rounds=1)
     assert "round-2: round-trip BLEU" in command(*mono, *flags(options)).err
     assert score(tmp_path / "m") > 50
 

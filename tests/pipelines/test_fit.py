@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 import torch
 from checkpoints import EXAMPLES
-from toy_training import SMALL, make_job
+from toy_training import LEARNER, SMALL, make_job
 
 from unabridged import ConfigError, InputError, Translator
 from unabridged.model.folder import load_model
@@ -44,7 +44,7 @@ def unbroken(tmp_path_factory):
 @pytest.mark.parametrize("eos", ["single", "multi"])
 def test_a_model_learns_to_translate(tmp_path, eos):
     job = make_job(tmp_path, "new/folder")
-    outcome = fit(job, SMALL.replace(max_steps=200, validate_every=100, eos=eos, dropout=0))
+    outcome = fit(job, LEARNER.replace(max_steps=200, validate_every=100, eos=eos))
     assert outcome.scores.bleu > 90
     translator = Translator.load(job.output)
     assert translator.model.network.config.ending.kind == eos

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from toy_training import SMALL, flags, make_job, write_numbers
+from toy_training import LEARNER, SMALL, flags, make_job, write_numbers
 
 from unabridged import ConfigError, ModelError, Translator
 from unabridged.model.folder import load_model
@@ -21,7 +21,7 @@ def job(tmp_path_factory):
     job = replace(make_job(folder), also=(Text(Language("fr"), Language("en"), files),))
     fit(
         job,
-        SMALL.replace(max_steps=400, validate_every=400, dropout=0, both_ways=True, vocabulary=150),
+        LEARNER.replace(max_steps=400, validate_every=400, both_ways=True, vocabulary=150),
     )
     return job
 

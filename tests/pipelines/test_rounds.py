@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
-from toy_training import SMALL, flags, make_job, write_numbers
+from toy_training import LEARNER, SMALL, flags, make_job, write_numbers
 
 from unabridged import Translation, Translator
 from unabridged.pipelines.back_translation import back_translate
@@ -70,7 +70,7 @@ def notes(folder):
 
 
 def test_back_translation_beats_the_pairs_alone(scarce, command):
-    run = flags(SMALL.replace(max_steps=150, dropout=0))
+    run = flags(LEARNER.replace(max_steps=150))
     command(*words(scarce, *run))
     alone = notes(scarce.output)["dev_bleu"]
     assert command(*words(scarce, *run, "--mono", "-", scarce.mono[1], "--overwrite")).code == 0
@@ -92,7 +92,7 @@ def test_the_commands_can_be_run_one_by_one(scarce, command, tmp_path):
 
 
 def test_rounds_follow_pretraining_and_resume_where_they_stopped(scarce):
-    options = SMALL.replace(max_steps=40, rounds=2, pretrain="mass", synthesis="noise")
+    options = LEARNER.replace(max_steps=40, rounds=2, pretrain="mass", synthesis="noise")
     options, stages = options.replace(round_lines=100), []
 
     def bar(label):

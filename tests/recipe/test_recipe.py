@@ -8,7 +8,6 @@ from toy_training import SMALL, make_job
 from unabridged import ConfigError
 from unabridged.corpus.sifting import ParallelFiles
 from unabridged.metrics.base import Metric, ratio
-from unabridged.pipelines.fit import fit
 from unabridged.recipe.run import run_recipe
 from unabridged.recipe.schema import Table, read_recipe
 from unabridged.recipe.tables import fill, format_table, wilson
@@ -56,14 +55,14 @@ def test_a_recipe_does_only_what_is_left(tmp_path):
     assert float(multi[7].split()[0]) < float(single[7].split()[0]) - 3
 
 
-def test_a_recipe_fine_tunes_and_shows_what_was_forgotten(tmp_path):
-    fit(make_job(tmp_path, "base"), SMALL.replace(max_steps=200))
+def test_a_recipe_fine_tunes_and_shows_what_was_forgotten(numbers_model, tmp_path):
+    make_job(tmp_path)
     for split in ("train", "dev"):
         text = (tmp_path / f"{split}.en").read_text().replace("one", "two").replace("six", "nine")
         (tmp_path / f"{split}.odd").write_text(text)
     (tmp_path / "recipe.toml").write_text(f"""
         version = 1
-        init = '{tmp_path / "base"}'
+        init = '{numbers_model}'
         models.tuned = {{ max_steps = 60, learning_rate = 0.01, batch_tokens = 256, threads = 1 }}
         [[tables]]
         title = "Forgetting"

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 from running import T5_PAIR
-from toy_training import SMALL
+from toy_training import LEARNER
 
 from unabridged import ConfigError, InputError, Translator
 from unabridged.evaluation.contrastive import read_contrastive
@@ -61,7 +61,7 @@ def made(tmp_path_factory):
     job = TrainingJob(
         train=mixed[:2], dev=dev[:2], output=folder / "base", source="en", target="de"
     )
-    fit(job, SMALL.replace(max_steps=250, dropout=0, decoder_layers=2))
+    fit(job, LEARNER.replace(max_steps=250, decoder_layers=2))
     return folder, write(folder, "train", rows), dev
 
 
