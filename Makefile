@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PAIR := --model google-t5/t5-small --from en --to de
 
-QUICK := corpus formats manual metrics search text
+QUICK := corpus formats manual/test_references.py metrics search text
 
 .PHONY: demo test quick lint
 

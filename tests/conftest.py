@@ -31,7 +31,8 @@ def pytest_collection_finish():
 
 
 def pytest_runtest_setup(item):
-    if item.config.getoption("quick") and {"checkpoint", "program"} & set(item.fixturenames):
+    slow = {"checkpoint", "numbers_model", "program"} & set(item.fixturenames)
+    if slow and item.config.getoption("quick"):
         pytest.skip("left out by --quick")
 
 
