@@ -121,13 +121,12 @@ def test_ctranslate2_gives_the_same_scores(tmp_path, checkpoint, family):
 
 
 def test_a_trained_model_translates_alike_in_all_three(numbers_model, tmp_path):
-    model = shutil.copytree(numbers_model, tmp_path / "model")
     texts = ["neun fünf eins", "zwei acht"]
-    ours = [found.text for found in Translator.load(model).translate(texts, bare=True)]
+    ours = [found.text for found in Translator.load(numbers_model).translate(texts, bare=True)]
     assert ours == ["nine five one", "two eight"]
 
     def export(name, *flags):
-        arguments = ["export", "--model", model, "-o", tmp_path / name, "--format", *flags]
+        arguments = ["export", "--model", numbers_model, "-o", tmp_path / name, "--format", *flags]
         CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
         return hf.AutoTokenizer.from_pretrained(tmp_path / name)
 
@@ -142,6 +141,7 @@ def test_a_trained_model_translates_alike_in_all_three(numbers_model, tmp_path):
     made = ctranslate2.Translator(str(tmp_path / "ct2")).translate_batch(pieces)
     assert [tokenizer.convert_tokens_to_string(each.hypotheses[0]) for each in made] == ours
 
+    shutil.copytree(numbers_model, tmp_path / "model")
     with pytest.raises(InputError, match="not an earlier export"):
         export("model", "transformers")
 
