@@ -39,7 +39,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
 # For the commands with more than a screenful of options: those that most people use.
 _FIRST_FLAGS = {
     "translate": "--from --to --output --model --glossary --memory --columns --format --redo "
-    "--strict --json",
+    "--dry-run --strict --json",
     "serve": "--from --to --model --host --port --store --api-keys --glossary --memory --threads",
     "train": "--from --to --train --dev --output --init --arch --preset --max-minutes --config "
     "--threads",

@@ -35,6 +35,12 @@ def translate(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 if anything is flagged.")
     ] = False,
+    dry_run: Annotated[
+        bool,
+        typer.Option(
+            "--dry-run", help="Show what would be translated, kept and skipped, and stop."
+        ),
+    ] = False,
     encoding: Annotated[
         str | None, typer.Option(help="Of the input. Default: as it declares, or else UTF-8.")
     ] = None,
@@ -44,7 +50,7 @@ def translate(
     loading: TranslatorOptions,
 ) -> None:
     """Translate a file, a folder or a pipe, and name what needs checking."""
-    from unabridged.cli.translate_files import FileReport, is_streamed
+    from unabridged.cli.translate_files import FileReport, is_streamed, planned_job, show_plan
     from unabridged.cli.translate_lines import translate_lines
     from unabridged.formats.file_translation import open_job
     from unabridged.formats.job import FileJob, Run
@@ -58,12 +64,21 @@ def translate(
         lines.check_model(translator)
         return translator
 
+    def languages() -> tuple[Language, Language]:
+        if source and target:
+            return Language.parse(source), Language.parse(target)
+        return load().source, load().target
+
     file = None if file == Path("-") else file
     if loading.encoder or loading.fitted:
         options = options.replace(estimate=True)
     if output and not (file and file.is_dir()):
         check_apart(output, loading.files)
     lines.check_outputs([file, output, lines.docids, loading.glossary])
+    if dry_run:
+        job = planned_job(file, output, languages(), files, encoding)
+        left_out = show_plan([job.plan()] if isinstance(job, FileJob) else job.plan(), json)
+        raise typer.Exit(int(strict and bool(left_out)))
     for_lines = {
         "--prefix": lines.prefix,
         "--resume or torchrun": lines.in_parts,
@@ -76,12 +91,7 @@ def translate(
     else:
         for name in filter(for_lines.get, for_lines):
             raise ConfigError(f"{name} is for plain text; leave it out, or give --format text")
-        languages = (
-            (Language.parse(source), Language.parse(target))
-            if source and target
-            else (load().source, load().target)
-        )
-        job = open_job(file, output, languages, files, encoding)
+        job = open_job(file, output, languages(), files, encoding)
         if isinstance(job, FileJob) and job.kind.binary and not (output or json):
             raise ConfigError(f"{file} is no text file; name its translation with --output")
         run = Run(load(), options, functools.partial(progress, "segments"))

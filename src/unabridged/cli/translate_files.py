@@ -8,14 +8,25 @@ from pathlib import Path
 
 from unabridged.cli.console import as_json, note
 from unabridged.errors import ConfigError, InputError
-from unabridged.formats import FileOptions
-from unabridged.formats.file_translation import segments_of
-from unabridged.formats.folder import Untranslated
-from unabridged.formats.job import FileResult, format_of_path, is_text_file, is_too_large
+from unabridged.formats import Document, FileOptions, Passage
+from unabridged.formats.file_translation import file_label, segments_of
+from unabridged.formats.folder import FolderJob, Untranslated
+from unabridged.formats.job import (
+    FileJob,
+    FilePlan,
+    FileResult,
+    format_of_path,
+    is_text_file,
+    is_too_large,
+)
+from unabridged.formats.segment import count_words
 from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.flags import explained
+from unabridged.text.languages import Language
 
 _SEGMENTS_NAMED = 20
+_CHARACTERS_QUOTED = 60
+_WOULD = {"copied": "copy", "skipped": "skip", "failed": "error"}
 
 
 def is_streamed(file: Path | None, options: FileOptions, by_line: bool) -> bool:
@@ -44,6 +55,8 @@ class FileReport:
     json: bool
     nbest: bool
     flagged: int = 0
+    """Flagged segments, and passages that were left out."""
+    words: Counter[str] = field(default_factory=Counter)
     approved: list[tuple[str, str]] = field(default_factory=list)
     """The reviewed translations that were met, as plain text."""
 
@@ -62,6 +75,7 @@ class FileReport:
                 passed[one.status, one.reason].append(str(one.file))
         for (status, reason), names in sorted(passed.items()):
             note(f"{status.capitalize()} ({reason}): {', '.join(names)}")
+        note(word_counts(self.words))
         if failed:
             raise InputError(f"{failed} of {total} files were left out; see above")
 
@@ -78,7 +92,10 @@ class FileReport:
         flagged = [one for one in outcomes if one.flags]
         for one in flagged[: max(0, _SEGMENTS_NAMED - self.flagged)]:
             note(f"{one.segment.key}: {explained(one.flags)}")
-        self.flagged += len(flagged)
+        self.flagged += len(flagged) + len(result.document.left_out)
+        self.words += words_of(result.document)
+        for passage in result.document.left_out:
+            note(left_out_line(result.file, passage))
         self.approved += [
             (one.segment.plain(), one.segment.plain(one.target.text))
             for one in outcomes
@@ -93,3 +110,78 @@ class FileReport:
         counts = Counter(flag for one in flagged for flag in one.flags)
         kinds = ", ".join(f"{count} {flag}" for flag, count in counts.most_common())
         note(summary + (f". To check: {len(flagged)} ({kinds})." if flagged else "."))
+
+
+def planned_job(
+    file: Path | None,
+    output: Path | None,
+    languages: tuple[Language, Language],
+    options: FileOptions,
+    encoding: str | None,
+) -> FileJob | FolderJob:
+    """For `--dry-run`, which needs no output."""
+    if file is None:
+        raise ConfigError("--dry-run needs a FILE or a folder")
+    if file.is_dir():
+        return FolderJob(file, output or file / ".no output", languages, options, encoding)
+    if is_streamed(file, options, by_line=False):
+        options, output = options.replace(format="text"), None
+    return FileJob.open(file, output, languages, options, encoding)
+
+
+def show_plan(plans: Iterable[FilePlan | Untranslated], json: bool) -> int:
+    """`--dry-run`: a line for each file. Returns how many passages would be left out."""
+    words, left_out, failed = Counter[str](), 0, 0
+    for one in plans:
+        if isinstance(one, Untranslated):
+            failed += one.status == "failed"
+            record = {"file": file_label(one.file), "status": one.status, "reason": one.reason}
+            print(
+                as_json(record)
+                if json
+                else f"{record['file']}: {_WOULD[one.status]} ({one.reason})"
+            )
+            continue
+        document, name = one.document, file_label(one.file)
+        words += (own := words_of(document))
+        left_out += len(document.left_out)
+        if json:
+            wanted = [document.segments[place] for place in one.wanted]
+            record = {"file": name, "status": "translated"}
+            listed = {
+                "segments": [{"key": new.key, "source": new.source} for new in wanted],
+                "kept": [passage._asdict() for passage in document.kept],
+                "left_out": [passage._asdict() for passage in document.left_out],
+            }
+            print(as_json(record | listed))
+            continue
+        kept = f"; keep {own['kept']:,} words on purpose" * bool(own["kept"])
+        print(f"{name}: translate {len(one.wanted):,} of {len(document.segments):,} segments{kept}")
+        for passage in document.left_out:
+            print(left_out_line(one.file, passage))
+    sys.stdout.flush()
+    note(f"Dry run: nothing was written. {word_counts(words)}")
+    if failed:
+        raise InputError(f"{failed} files cannot be read; see above")
+    return left_out
+
+
+def words_of(document: Document) -> Counter[str]:
+    return Counter(
+        translated=document.translated_words,
+        kept=document.kept_words,
+        left_out=sum(count_words(one.text) for one in document.left_out),
+    )
+
+
+def word_counts(words: Counter[str]) -> str:
+    return (
+        f"Words: {words['translated']:,} translated, {words['kept']:,} kept on purpose, "
+        f"{words['left_out']:,} left out."
+    )
+
+
+def left_out_line(file: Path, passage: Passage) -> str:
+    text = " ".join(passage.text.split())
+    text = text[:_CHARACTERS_QUOTED] + "…" * (len(text) > _CHARACTERS_QUOTED)
+    return f"{file_label(file)}, {passage.key}: left_out {text!r} ({passage.reason})"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import regex
 
 from unabridged.errors import ConfigError, InputError
+from unabridged.formats import markup
 from unabridged.formats.options import FileOptions
 from unabridged.formats.segment import Segment, Target, count_words
 from unabridged.text.languages import Language
@@ -99,8 +100,12 @@ class Document:
     @property
     def kept_words(self) -> int:
         """How many words are kept on purpose, with those of code inside sentences."""
-        inline = (tag.text for segment in self.segments for tag in segment.tags)
-        return sum(map(count_words, [*inline, *(one.text for one in self.kept)]))
+        lone = (text for one in self.segments for text in _lone_texts(one))
+        return sum(map(count_words, [*lone, *(one.text for one in self.kept)]))
+
+    @property
+    def translated_words(self) -> int:
+        return sum(count_words(markup.TAG.sub("", one.source)) for one in self.segments)
 
     def render(self, targets: Sequence[Target | None]) -> bytes:
         """The file with a target for each segment. None leaves a segment as the file has it."""
@@ -112,6 +117,10 @@ class Document:
                 raise InputError(f"{self.name}, {segment.key}: {problem}")
             changes.append(Change(segment, *target) if target else None)
         return self.write(changes)
+
+
+def _lone_texts(segment: Segment) -> list[str]:
+    return [markup.reading(mark, segment.tags) for mark in markup.marks(segment.source)]
 
 
 Span = tuple[int, int]

@@ -26,10 +26,16 @@ class SegmentResult:
     source: str
     translation: str
     status: str
-    """`new`, `kept`, `reviewed`, or `deleted` if a person took it out of the output."""
+    """`new`, `kept`, `reviewed`, `left_out`, or `deleted` if a person took it out of the output."""
     flags: list[str]
     made: Translation | None = field(default=None, repr=False)
     """What the model gave, if it is new."""
+    reason: str = ""
+    """Why it was left out."""
+
+    @property
+    def text(self) -> str:
+        return self.source
 
     @property
     def log_prob(self) -> float | None:
@@ -52,7 +58,8 @@ class SegmentResult:
         return self.made.estimate if self.made else None
 
     def as_dict(self, nbest: bool = False) -> dict[str, Any]:
-        names = ("file", "key", "source", "translation", "status", "flags")
+        names: tuple[str, ...] = ("file", "key", "source", "translation", "status", "flags")
+        names += ("text", "reason") if self.reason else ()
         made = self.made.as_dict(nbest) if self.made else {}
         return {name: getattr(self, name) for name in names} | made
 
@@ -71,6 +78,10 @@ class TranslationReport:
     @property
     def flagged(self) -> list[SegmentResult]:
         return [one for one in self.segments if one.flags]
+
+    @property
+    def left_out(self) -> list[SegmentResult]:
+        return [one for one in self.segments if one.status == "left_out"]
 
 
 def translate_file(
@@ -109,7 +120,11 @@ def open_job(
 
 
 def segments_of(result: FileResult) -> list[SegmentResult]:
-    file = result.file.as_posix().encode(errors="replace").decode()
+    file = file_label(result.file)
+    left_out = [
+        SegmentResult(file, key, text, text, "left_out", ["left_out"], reason=reason)
+        for key, text, reason in result.document.left_out
+    ]
     return [
         SegmentResult(
             file,
@@ -121,4 +136,9 @@ def segments_of(result: FileResult) -> list[SegmentResult]:
             one.translation,
         )
         for one in result.outcomes
-    ]
+    ] + left_out
+
+
+def file_label(path: Path) -> str:
+    """As JSON can hold it."""
+    return path.as_posix().encode(errors="replace").decode()

@@ -8,12 +8,15 @@ from typing import Literal, NamedTuple
 
 from unabridged.errors import InputError
 from unabridged.formats.document import UnsupportedFormat
-from unabridged.formats.job import FileJob, FileResult, NotOurs, Run, format_of_path
+from unabridged.formats.excluding import Exclusions
+from unabridged.formats.job import FileJob, FilePlan, FileResult, NotOurs, Run, format_of_path
 from unabridged.formats.merge.record import SUFFIX
-from unabridged.formats.opening import SUFFIXES, format_of, output_name
+from unabridged.formats.opening import MAX_FILE_BYTES, SUFFIXES, format_of, output_name
 from unabridged.formats.options import FileOptions
+from unabridged.formats.prose.anchors import linked_anchors, possible_in
 from unabridged.formats.unsupported import UNSUPPORTED
 from unabridged.text.languages import Language
+from unabridged.text.lines import read_bytes
 from unabridged.text.output import (
     WRITTEN,
     digest_file,
@@ -69,6 +72,8 @@ class FolderJob:
                 + f". It holds {', '.join(passed[:10])}{', …' * (len(passed) > 10)}"
                 * bool(passed)
             )
+        pages = (_linking_text(one.file) for one in self.entries if isinstance(one, _Entry))
+        self._linked = {anchor for text in pages for anchor in linked_anchors(text, across=True)}
 
     def run(self, run: Run) -> Iterator[FileResult | Untranslated]:
         """Each file as it is done. A bad one stops no other."""
@@ -85,37 +90,58 @@ class FolderJob:
             if copies != before:
                 write_manifest(manifest, copies)
 
+    def plan(self) -> Iterator[FilePlan | Untranslated]:
+        """What `run` would do. Nothing is written."""
+        copies = read_manifest(self._output / _COPIES)
+        for one in self.entries:
+            try:
+                job = self._open(one, copies) if isinstance(one, _Entry) else one
+            except InputError as error:
+                job = Untranslated(one.file, "failed", str(error))
+            yield job.plan() if isinstance(job, FileJob) else job
+
     def _mirrored(self, one: _Entry, run: Run, copies: dict[str, str]) -> FileResult | Untranslated:
         name = one.output.relative_to(self._output).as_posix()
         if blocked := [p for p in one.output.parents if os.path.lexists(p) and not p.is_dir()]:
             raise InputError(f"cannot write {one.output}: {blocked[0]} is no folder; rename it")
         with reporting_failure(one.output):
             one.output.parent.mkdir(parents=True, exist_ok=True)
+        job = self._open(one, copies)
+        if isinstance(job, FileJob):
+            return job.run(run)
+        return (
+            _copy(one._replace(why_copied=job.reason), name, copies)
+            if job.status == "copied"
+            else job
+        )
+
+    def _open(self, one: _Entry, copies: dict[str, str]) -> FileJob | Untranslated:
         if one.why_copied:
-            return _copy(one, name, copies)
+            return Untranslated(one.file, "copied", one.why_copied)
+        text = _linking_text(one.file) if self._linked else ""
         try:
-            job = FileJob.open(
+            return FileJob.open(
                 one.file,
-                one.output,
+                one.output if one.output.parent.is_dir() else None,
                 self._languages,
                 self._options,
                 self._encoding,
                 in_folder=True,
-                copy_digest=copies.get(name, "")[:20],
+                linked=possible_in(text, self._linked) if text else frozenset(),
+                copy_digest=copies.get(one.output.relative_to(self._output).as_posix(), "")[:20],
             )
         except UnsupportedFormat as error:
             reason = str(error).removeprefix(f"{one.file}: ").removeprefix("this is ")
-            return _copy(one._replace(why_copied=reason), name, copies)
+            return Untranslated(one.file, "copied", reason)
         except NotOurs:
             reason = "its translation is not known to be ours; --redo all moves that to a backup"
             return Untranslated(one.file, "skipped", reason)
-        return job.run(run)
 
 
 def walk(folder: Path, output: Path, options: FileOptions) -> Iterator[_Entry | Untranslated]:
     """All that a folder holds, in order, but for the output and our own records."""
     taken: dict[Path, Path] = {}
-    waiting, own = [folder], real(output)
+    waiting, own, exclusions = [folder], real(output), Exclusions(folder, options.exclude)
     while waiting:
         try:
             paths = sorted((here := waiting.pop()).iterdir())
@@ -129,6 +155,8 @@ def walk(folder: Path, output: Path, options: FileOptions) -> Iterator[_Entry | 
                 continue
             if path.name.startswith("."):
                 yield Untranslated(path, "skipped", "hidden")
+            elif reason := exclusions.reason(path.relative_to(folder), is_folder):
+                yield Untranslated(path, "skipped", reason)
             elif is_folder and is_link:
                 yield Untranslated(path, "skipped", "a link to a folder, which is not followed")
             elif is_folder:
@@ -145,6 +173,15 @@ def walk(folder: Path, output: Path, options: FileOptions) -> Iterator[_Entry | 
                 else:
                     yield Untranslated(path, "skipped", f"{first.name} has the same output")
         waiting += reversed(inner)
+
+
+def _linking_text(path: Path) -> str:
+    """Empty unless it is a page whose headings are linked to."""
+    try:
+        links = (kind := format_of_path(path)) and kind.links
+        return read_bytes(path, MAX_FILE_BYTES).decode(errors="replace") if links else ""
+    except InputError:  # which is reported when its turn comes
+        return ""
 
 
 def _why_copied(path: Path, options: FileOptions) -> str:

@@ -64,6 +64,14 @@ class FileResult:
     """Where the earlier output is, if it held a person's work that has no place in this one."""
 
 
+@dataclass(frozen=True)
+class FilePlan:
+    file: Path
+    document: Document
+    wanted: list[int]
+    """The places of the segments that need the model."""
+
+
 class FileJob:
     """A file and its earlier output, read and understood. No model is needed before `run`."""
 
@@ -84,6 +92,7 @@ class FileJob:
         encoding: str | None = None,
         *,
         in_folder: bool = False,
+        linked: frozenset[str] = frozenset(),
         copy_digest: str = "",
     ) -> "FileJob":
         """`copy_digest` is that of a copy that an earlier run put in the output's place."""
@@ -92,12 +101,19 @@ class FileJob:
             raise InputError(f"{path}: its format is not known; name it with --format")
         name = str(path.with_suffix("") if _is_packed(path) else path)
         file = InputFile(name, _read(path), *languages, options, encoding, in_folder=in_folder)
+        file = replace(file, linked=linked)
         if output:
             _check_output(path, output, kind, options)
         job = cls(path, file, kind, output)
         job._disposable.add(copy_digest)
         job._read_output()
         return job
+
+    def plan(self) -> FilePlan:
+        """What `run` would translate, if its model and options are those of the last run."""
+        record = self._seen.record
+        wanted = self.update.wanted({record.settings} if record else ())
+        return FilePlan(self.path, self.update.inherited.document, wanted)
 
     def run(self, run: Run) -> FileResult:
         """Translate what is wanted. An edit that is saved meanwhile is merged in too."""

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from unabridged.errors import ConfigError, InputError, require
 from unabridged.formats.document import Document, InputFile, UnsupportedFormat
+from unabridged.formats.excluding import without_keys
 from unabridged.formats.options import FileOptions
 from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.languages import Language
@@ -34,6 +35,8 @@ class Format(NamedTuple):
     """With no columns chosen, it can be streamed a line at a time."""
     keeps_encoding: bool = False
     """It is written in the encoding in which it was read. Others are written as UTF-8."""
+    links: bool = False
+    """Its pages link to one another's headings."""
     output_suffix: str | None = None
     """That of its translation, if it differs: a template becomes a catalogue."""
 
@@ -44,7 +47,7 @@ _XLIFF = Format(
 )
 _JSON = Format("json", "catalogue.json", "application/json", kind="keyed")
 _HTML = Format("html", "prose.html", "text/html", keeps_encoding=True)
-_MARKDOWN = Format("markdown", "prose.markdown", "text/markdown", "markdown_it")
+_MARKDOWN = Format("markdown", "prose.markdown", "text/markdown", "markdown_it", links=True)
 FORMATS = {
     ".txt": Format("text", "prose.plain", "text/plain", lines=True),
     ".po": _PO,
@@ -115,4 +118,6 @@ def read(file: InputFile) -> Document:
     if found.library:
         require(found.library, "files")
     document: Document = importlib.import_module(f"{__package__}.{found.module}").read(file)
+    if file.options.exclude and found.kind != "document":
+        document = without_keys(document, file.options.exclude)
     return replace(document, media_type=found.media_type, output_name=output_name(file.name))

@@ -19,6 +19,11 @@ class FileOptions(Options):
         description="The columns of a table, by heading, letter or number. English:German fills "
         "the empty cells of one column from another, and * is all.",
     )
+    exclude: tuple[str, ...] = Field(
+        default=(),
+        description="Leave alone the files of a folder, and the keys of a catalogue, that match "
+        "this pattern, such as 'drafts/' or 'legal.*'.",
+    )
     redo: Literal["unreviewed", "all"] | None = Field(
         default=None, description="Translate these again, although they have a translation."
     )

@@ -71,10 +71,11 @@ def read_back(file: InputFile, kind: Format, data: bytes, keys: Sequence[str]) -
 def old_source(file: InputFile, record: Record) -> InputFile | None:
     if record.format == 1:
         return file if record.input == input_digest(file) else None
-    options = file.options.replace(format=record.chosen_format, columns=record.columns)
-    return replace(
-        file, data=record.attachment("source"), options=options, encoding=record.encoding
+    options = file.options.replace(
+        format=record.chosen_format, columns=record.columns, exclude=record.exclude
     )
+    data, linked = record.attachment("source"), frozenset(record.linked)
+    return replace(file, data=data, options=options, encoding=record.encoding, linked=linked)
 
 
 def from_monolingual(

@@ -57,6 +57,8 @@ class Record(BaseModel):
     """The format's name; `stream` for text translated line for line; `report` for its JSON."""
     chosen_format: str | None = None
     columns: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    linked: tuple[str, ...] = ()
     encoding: str | None = None
     typed: list[str] = []
     """In a bilingual catalogue, the words that people added."""

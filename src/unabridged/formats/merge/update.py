@@ -109,6 +109,8 @@ class Update:
             kind=self._kind.name,
             chosen_format=file.options.format,
             columns=file.options.columns,
+            exclude=file.options.exclude,
+            linked=tuple(sorted(file.linked)),
             encoding=file.encoding,
             typed=sorted(word.decode("latin-1") for word in typed),
         )

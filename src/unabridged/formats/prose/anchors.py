@@ -6,6 +6,7 @@ So a heading that is linked to is given its old anchor outright, and no link nee
 import html
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 import regex
@@ -26,6 +27,19 @@ def linked_anchors(text: str, across: bool = False) -> set[str]:
     """Those that a page links to: any, or only those that may be on other pages."""
     links = _LINK.finditer(text)
     return {unquote(one["anchor"]) for one in links if not across or one["page"] or "}}" in one[0]}
+
+
+def possible_in(text: str, anchors: Iterable[str]) -> frozenset[str]:
+    """Of a whole site's anchors, the few whose letters stand in this page."""
+    page = _letters(text)
+    return frozenset(one for one in anchors if _letters(one) in page)
+
+
+def _letters(text: str) -> str:
+    """Those of plain Latin, as MkDocs drops all others."""
+    return str(
+        regex.sub(r"\]\([^()\s]*+\)|[^a-z]", "", unicodedata.normalize("NFKD", text).lower())
+    )
 
 
 def slugs(heading: str) -> tuple[str, str]:

@@ -1,0 +1,135 @@
+"""The memory that each reader takes, for each MB of its input.
+
+    python benchmarks/files_memory.py [--entries 20000] [SUFFIX ...]
+
+Each file holds short sentences, every fifth with markup, and is read in a process of its own. The
+figure is the growth of that process's peak, which Linux reports. An archive counts as unpacked.
+A format joins with a line in `MAKERS`.
+"""
+
+import argparse
+import io
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+WORDS = """ferry harbour ticket morning passenger weather bridge the of leaves waits brings every
+    small late our through cabin luggage island north when captain and is to"""
+
+
+def sentences(count: int) -> list[str]:
+    """Of about 50 characters."""
+    choose = random.Random(0).choices
+    return [" ".join(choose(WORDS.split(), k=8)).capitalize() + "." for _ in range(count)]
+
+
+def marked(texts: Sequence[str], start: str, end: str) -> list[str]:
+    return [
+        start + text.replace(" ", end + " ", 1) if n % 5 == 0 else text
+        for n, text in enumerate(texts)
+    ]
+
+
+def each(
+    form: str, start: str = "<b>", end: str = "</b>", around: str = "{}"
+) -> Callable[..., str]:
+    def make(texts: Sequence[str]) -> str:
+        entries = (form.format(n=n, text=text) for n, text in enumerate(marked(texts, start, end)))
+        return around.format("".join(entries))
+
+    return make
+
+
+def docx_of(texts: Sequence[str]) -> bytes:
+    import docx
+
+    document = docx.Document()
+    last = document.add_paragraph()
+    for number, text in enumerate(texts):
+        last.insert_paragraph_before(text[:20]).add_run(text[20:]).bold = number % 5 == 0 or None
+    document.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def xlsx_of(texts: Sequence[str]) -> bytes:
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in enumerate(texts):
+        book.active.append(row)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+MAKERS: dict[str, Callable[[Sequence[str]], str | bytes]] = {
+    ".txt": each("{text}\n", "", ""),
+    ".po": each('msgid "{text} {n}"\nmsgstr ""\n\n'),
+    ".xlf": each(
+        '<trans-unit id="{n}"><source>{text}</source></trans-unit>\n',
+        '<g id="1">',
+        "</g>",
+        "<xliff><file>{}</file></xliff>",
+    ),
+    ".json": lambda texts: json.dumps(
+        {f"key{n}": text for n, text in enumerate(marked(texts, "<b>", "</b>"))}, indent=2
+    ),
+    ".srt": each("{n}\n00:00:01,000 --> 00:00:02,000\n{text}\n\n"),
+    ".html": each("<p>{text}</p>\n"),
+    ".md": each("{text}\n\n", "**", "**"),
+    ".csv": each("{n},{text}\n"),
+    ".docx": docx_of,
+    ".xlsx": xlsx_of,
+}
+
+
+def kilobytes(name: str) -> int:
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition(f"{name}:")[2].split()[0])
+
+
+def read(small: Path, large: Path) -> None:
+    """The small file comes first, so that imports and tables do not count."""
+    from unabridged.formats import FileOptions, open_document
+    from unabridged.formats.opening import FORMATS
+    from unabridged.text.languages import Language
+
+    options = FileOptions(columns=("*",) if FORMATS[small.suffix].tabular else ())
+    open_document(small.name, small.read_bytes(), Language("en"), Language("de"), options)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = kilobytes("VmRSS")
+    open_document(large.name, large.read_bytes(), Language("en"), Language("de"), options)
+    print((kilobytes("VmHWM") - before) * 1024)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suffixes", nargs="*", default=list(MAKERS))
+    parser.add_argument("--entries", type=int, default=20_000)
+    parser.add_argument("--read", nargs=2, type=Path, help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.read:
+        return read(*given.read)
+    for suffix in given.suffixes:
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, name + suffix) for name in ("small", "large")]
+            for path, count in zip(paths, (50, given.entries), strict=True):
+                made = MAKERS[suffix](sentences(count))
+                path.write_bytes(made.encode() if isinstance(made, str) else made)
+            peak = int(subprocess.check_output([sys.executable, __file__, "--read", *paths]))
+            size, packed = paths[1].stat().st_size, ""
+            if zipfile.is_zipfile(paths[1]):
+                packed = f" ({peak / size:.0f} for each MB packed)"
+                size = sum(one.file_size for one in zipfile.ZipFile(paths[1]).infolist())
+            print(
+                f"{suffix}: {size / 1e6:.1f} MB, {peak / size:.1f} MB for each{packed}", flush=True
+            )
+    return None
+
+
+if __name__ == "__main__":
+    main()
