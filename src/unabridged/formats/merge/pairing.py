@@ -6,14 +6,15 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Indel
 
 from unabridged.formats.merge.diff import hunks, unchanged
 
 SLIGHT_CHANGE = 75
 """How alike two sources must be, of 100, for a correction of one to stand in for the other."""
 
-_SHAPES = [(1, 1), (1, 0), (0, 1), *((1, n) for n in range(2, 7)), *((n, 1) for n in range(2, 5))]
+_SHAPES = [(1, 1), (1, 0), (0, 1), (2, 2), (2, 3), (3, 2)]
+_SHAPES += [*((1, n) for n in range(2, 7)), *((n, 1) for n in range(2, 5))]
+_BARELY_EDITED = 90
 _REACH = 8
 _COMPARED = 2000
 
@@ -55,20 +56,21 @@ def _single(i: int, j: int) -> Link:
 
 
 def _shapes(old: Sequence[str | None], new: Sequence[str | None]) -> list[tuple[int, int]]:
-    """How many of each side go together, in turn: the cheapest path near the diagonal."""
+    """How many of each side go together, in turn: the best path near the diagonal."""
     if not old or not new:
         return [(1, 0)] * len(old) + [(0, 1)] * len(new)
     if len(old) == len(new) and all(
-        a is not None and b is not None and (len(old) == 1 or _likeness(a, b) >= SLIGHT_CHANGE)
+        a is not None and b is not None and (len(old) == 1 or _likeness(a, b) >= _BARELY_EDITED)
         for a, b in zip(old, new, strict=True)
     ):
         return [(1, 1)] * len(old)
+    reach = min(_REACH, 2 + abs(len(old) - len(new)))
     best: dict[tuple[int, int], tuple[float, tuple[int, int]]] = {(0, 0): (0, (0, 0))}
     for i in range(len(old) + 1):
-        low, high = ((i + step) * len(new) // len(old) + step * _REACH for step in (-1, 1))
+        low, high = ((i + step) * len(new) // len(old) + step * reach for step in (-1, 1))
         for j in range(max(low, int(not i)), min(high, len(new)) + 1):
-            best[i, j] = min(
-                (best[i - a, j - b][0] + _cost(old[i - a : i], new[j - b : j]), (a, b))
+            best[i, j] = max(
+                (best[i - a, j - b][0] + _merit(old[i - a : i], new[j - b : j]), (a, b))
                 for a, b in _SHAPES
                 if (i - a, j - b) in best
             )
@@ -79,18 +81,18 @@ def _shapes(old: Sequence[str | None], new: Sequence[str | None]) -> list[tuple[
     return path[::-1]
 
 
-def _cost(old: Sequence[str | None], new: Sequence[str | None]) -> float:
-    """About how many characters were typed and deleted. None is a text that has moved."""
+def _merit(old: Sequence[str | None], new: Sequence[str | None]) -> float:
+    """The characters that they share, beyond the half that any texts do. None has moved."""
     if not old or not new:
-        return len((old or new)[0] or "") + 1
+        return 0
     if None in old or None in new:
-        return math.inf
+        return -math.inf
     before, after = "".join(filter(None, old)), "".join(filter(None, new))
-    beyond = abs(len(before[_COMPARED:]) - len(after[_COMPARED:]))
-    # Any two texts share some letters, which must not make a new paragraph the half of a split.
-    lengths = sorted(len(text or "") for text in (old if len(old) > 1 else new))
-    pieces = sum(length / 2 + 1 for length in lengths[:-1])
-    return Indel.distance(before[:_COMPARED], after[:_COMPARED]) + beyond + pieces
+    likeness, length = _likeness(before, after) / 100, len(before) + len(after)
+    shared = max(0, likeness - 0.5) * length
+    if len(old) == len(new) == 1:  # even a text that was written anew stands for the old one
+        return shared + likeness + 1
+    return shared - len(old) - len(new) - (len(old) > 1 and len(new) > 1) * length / 20
 
 
 def follow_sources(
@@ -138,4 +140,6 @@ def _alike(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
 
 
 def _likeness(old: str, new: str) -> float:
-    return fuzz.ratio(old[:_COMPARED], new[:_COMPARED])
+    """Of 100. Of long texts, the beginnings and the lengths are compared."""
+    by_length = 200 * min(len(old), len(new)) / (len(old) + len(new)) if old or new else 100
+    return min(fuzz.ratio(old[:_COMPARED], new[:_COMPARED]), by_length)
