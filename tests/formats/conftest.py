@@ -68,3 +68,16 @@ def reverser():
 @pytest.fixture
 def examples():
     return Path(__file__).parents[2] / "examples" / "files"
+
+
+@pytest.fixture
+def run(command, loud, monkeypatch, tmp_path):
+    """The `translate` command in a folder of its own, with a model that shouts."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Translator, "load", lambda *_, **__: loud)
+
+    def translate(*words):
+        loud.asked.clear()
+        return command("translate", "--from", "en", "--to", "de", *words)
+
+    return translate

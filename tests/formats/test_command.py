@@ -24,18 +24,6 @@ MAKERS = {
 }
 
 
-@pytest.fixture
-def run(command, loud, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Translator, "load", lambda *_, **__: loud)
-
-    def translate(*words):
-        loud.asked.clear()
-        return command("translate", "--from", "en", "--to", "de", *words)
-
-    return translate
-
-
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))

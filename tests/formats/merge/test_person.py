@@ -13,6 +13,7 @@ import random
 import re
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import docx
 import pytest
@@ -27,7 +28,8 @@ from unabridged.translate.options import TranslateOptions
 
 SEQUENCES = int(os.environ.get("UNABRIDGED_SEQUENCES", 28))
 STEPS = 14
-WORDS = "boat ferry harbour ticket late early red green deck rope storm keys night bread".split()
+TEXT = "boat ferry harbour ticket late early red green deck rope storm keys night bread"
+WORDS = TEXT.split()
 TYPED = re.compile(r"Hand[a-j]+X")
 MACHINES = re.compile(r"\b[A-Z]{3,}(?= [A-Z]{3})")
 
@@ -195,7 +197,9 @@ class World:
         pick = self.random
         if pick.random() < 0.2:
             self.weights = pick.choice(["one", "two"])
-        options = pick.choice([{}] * 8 + [{"redo": "unreviewed"}, {"redo": "all"}, {"accept": True}])
+        options = pick.choice(
+            [{}] * 8 + [{"redo": "unreviewed"}, {"redo": "all"}, {"accept": True}]
+        )
         options |= {"streamed": self.suffix == "txt" and pick.random() < 0.4}
         event = pick.choice([None, None, None, "edit", "kill", "full disk"])
         if event in ("kill", "full disk"):
@@ -204,6 +208,10 @@ class World:
         elif report := self.run([self.edit_output] if event else None, **options):
             self.check_report(report)
             self.check_at_rest()
+        else:
+            before = self.output.read_bytes()
+            self.run(streamed=True)
+            assert self.output.read_bytes() == before
 
     @contextmanager
     def failing(self, event, after):
@@ -233,7 +241,7 @@ class World:
 
     def check_nothing_is_lost(self):
         for name in re.findall(r"as it was in (\S+)\.$", self.caplog.text, re.M):
-            if (backup := self.folder / os.path.basename(name)).exists():
+            if (backup := self.folder / Path(name).name).exists():
                 assert self.backups.setdefault(name, self.text(backup)) == self.text(backup)
         kept = "".join([self.text(self.output), *self.backups.values()])
         assert self.typed <= set(TYPED.findall(kept))

@@ -185,7 +185,7 @@ class StreamedOutput:
 
         def lines() -> Iterator[str]:
             machines.seek(0)
-            return (line.removesuffix("\n") for line in machines)
+            yield from (line.removesuffix("\n") for line in machines)
 
         record = Record(kind="report", edited=bool(found.placed or found.added))
         attachments = {}
