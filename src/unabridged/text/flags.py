@@ -12,6 +12,7 @@ class Flag(NamedTuple):
 
 FLAGS = {
     "empty": Flag("the translation has no words", 20),
+    "failed": Flag("the model gave no usable answer, so the source stands in", 30),
     "short": Flag("the translation is much shorter than its source", 5),
     "cut_off": Flag("the model was stopped at the length limit", 8),
     "looping": Flag("the translation repeats itself", 8),

@@ -126,7 +126,7 @@ class World:
         self.entries = [(10 * n, self.sentence()) for n in range(1, 5)]
         self.numbers = iter(range(51, 290))
         self.typed, self.words_made, self.backups = set(), 0, {}
-        self.weights = "one"
+        self.weights, self.machines = "one", set()
         self.write_source()
 
     def sentence(self):
@@ -180,7 +180,8 @@ class World:
         def change(text):
             if meanwhile:
                 meanwhile.pop()()
-            return text.upper() if self.weights == "one" else "NEU " + text.upper()
+            self.machines.add(made := "NEU " * (self.weights == "two") + text.upper())
+            return made
 
         return Translator(Scripted(change, name=self.weights))
 
@@ -250,7 +251,7 @@ class World:
         text = " ".join(self.text(self.output).split())
         for one in report.segments:
             if one.status == "reviewed" and self.suffix != "po":
-                assert TYPED.search(one.translation), "machine text counts as reviewed"
+                assert one.translation not in self.machines, "machine text counts as reviewed"
             if one.status == "new":
                 assert one.translation in text, "a new translation is not in the output"
 

@@ -90,9 +90,9 @@ def _merit(old: Sequence[str | None], new: Sequence[str | None]) -> float:
     before, after = "".join(filter(None, old)), "".join(filter(None, new))
     likeness, length = _likeness(before, after) / 100, len(before) + len(after)
     shared = max(0, likeness - 0.5) * length
-    if len(old) == len(new) == 1:  # even a text that was written anew stands for the old one
-        return shared + likeness + 1
-    return shared - len(old) - len(new) - (len(old) > 1 and len(new) > 1) * length / 20
+    # Even a text that was written anew stands for the old one, but a split must earn its pieces.
+    pieces = 1.5 * (len(old) + len(new) - 2) + (len(old) > 1 and len(new) > 1) * length / 20
+    return shared + likeness + 1 - pieces
 
 
 def follow_sources(
