@@ -60,11 +60,12 @@ class Record(BaseModel):
     exclude: tuple[str, ...] = ()
     linked: tuple[str, ...] = ()
     encoding: str | None = None
+    linked: list[str] = []
     typed: list[str] = []
     """In a bilingual catalogue, the words that people added."""
     staged: str = ""
     replaced: str = ""
-    """The temporary file that was to become the output, and the digest of the output before."""
+    """The end of the name of the file that was to become the output, and the old one's digest."""
     path: Path | None = Field(None, exclude=True)
 
     def attachment(self, name: str) -> bytes:
@@ -146,7 +147,8 @@ def save(
         record.replaced = seen.digest
         try:
             with replacing(output) as staged:
-                record.output, record.staged = _write(staged, content, output), staged.name
+                record.output = _write(staged, content, output)
+                record.staged = "".join(staged.suffixes[-2:])
                 try:
                     _write_record(pending, record, attachments, output)
                     if digest_output(output) != seen.digest:
@@ -180,7 +182,7 @@ def _pending_path(output: Path) -> Path:
 def _committed(output: Path, output_digest: str) -> Record | None:
     """The record of a run that was killed after it had replaced the output."""
     if (record := _load(_pending_path(output))) and output_digest != record.output:
-        waiting = (output.resolve().parent / record.staged).exists()
+        waiting = any(output.resolve().parent.glob(f".*{record.staged}"))
         return None if waiting or output_digest == record.replaced else record
     return record
 
