@@ -70,7 +70,7 @@ def read_back(file: InputFile, kind: Format, data: bytes, keys: Sequence[str]) -
 
 def old_source(file: InputFile, record: Record) -> InputFile | None:
     if record.format == 1:
-        return file if record.input == input_digest(file) else None
+        return replace(file, linked=frozenset()) if record.input == input_digest(file) else None
     options = file.options.replace(
         format=record.chosen_format, columns=record.columns, exclude=record.exclude
     )

@@ -60,7 +60,6 @@ class Record(BaseModel):
     exclude: tuple[str, ...] = ()
     linked: tuple[str, ...] = ()
     encoding: str | None = None
-    linked: list[str] = []
     typed: list[str] = []
     """In a bilingual catalogue, the words that people added."""
     staged: str = ""

@@ -162,7 +162,7 @@ class Update:
         base, output, record = self.inherited.base, self._output, self._record
         if self._lines:
             return self._lines.over(rendered), self._lines.lost
-        if output and record and is_idle and record.input == input_digest(self._file):
+        if output and record and is_idle and _has_same_source(record, self._file):
             return output.data, False
         if base is None or output is None:
             return rendered, self.inherited.at_risk
@@ -195,6 +195,11 @@ class Update:
         new, old = (read_back(self._file, self._kind, data, keys) for data in (rendered, base))
         if _words(new) - _words(old) - _words(found):
             raise InputError("new text is hidden")
+
+
+def _has_same_source(record: Record, file: InputFile) -> bool:
+    was = record.input, record.exclude, set(record.linked)
+    return was == (input_digest(file), file.options.exclude, file.linked)
 
 
 def _words(segments: Sequence[Segment]) -> set[bytes]:
