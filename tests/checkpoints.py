@@ -5,8 +5,10 @@ import json
 from pathlib import Path
 
 import sentencepiece
+import tokenizers
 import torch
 import transformers as hf
+from safetensors.torch import save_file
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 ENGLISH = (EXAMPLES / "news.en").read_text(encoding="utf-8").splitlines()
@@ -131,6 +133,61 @@ def multilingual(folder, tokenizer_class, config_class, **settings):
     randomise(hf.AutoModelForSeq2SeqLM.from_config(config)).save_pretrained(folder)
 
 
+def madlad(folder):
+    """Its traps: it starts from token 0, which is not its padding, and has no shared table."""
+    ids = {"unk_id": 0, "bos_id": 1, "eos_id": 2, "pad_id": -1}
+    tags = ["<2en>", "<2de>", "<2zh>", "<2zh_Hant>"]
+    train_pieces([*ENGLISH, *GERMAN], folder / "spiece.model", user_defined_symbols=tags, **ids)
+    cutter = sentencepiece.SentencePieceProcessor(model_file=str(folder / "spiece.model"))
+    pieces = [(cutter.id_to_piece(n), cutter.get_score(n)) for n in range(len(cutter))]
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.Unigram(pieces, 0))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    tokenizer.decoder = tokenizers.decoders.Metaspace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+    sizes = {"d_model": 40, "d_kv": 12, "d_ff": 72, "num_layers": 2, "num_heads": 3}
+    config = hf.T5Config(vocab_size=len(pieces), feed_forward_proj="gated-gelu", **sizes)
+    model = hf.T5ForConditionalGeneration(config)
+    model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())
+    weights = randomise(model).state_dict()
+    del weights["shared.weight"], weights["encoder.embed_tokens.weight"]
+    save_file(weights, folder / "model.safetensors")
+    settings = config.to_dict() | {
+        "decoder_start_token_id": 0,
+        "pad_token_id": 1,
+        "eos_token_id": 2,
+    }
+    settings.pop("scale_decoder_outputs", None)
+    (folder / "config.json").write_text(json.dumps(settings | {"tie_word_embeddings": False}))
+    return model
+
+
+def language_model(folder, config_class=hf.LlamaConfig, chat=True, **settings):
+    """Its turns end with another token than its documents do."""
+    tokenizer = tokenizers.ByteLevelBPETokenizer()
+    special = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
+    tokenizer.train_from_iterator([*ENGLISH, *GERMAN], 420, 2, False, special)
+    wrapped = hf.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer._tokenizer, eos_token=special[0]
+    )
+    wrapped.chat_template = CHAT_TEMPLATE if chat else None
+    wrapped.save_pretrained(folder)
+    sizes = {"hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4}
+    config = config_class(vocab_size=len(wrapped) + 4, **sizes, **settings)
+    config.bos_token_id = config.eos_token_id = 0
+    randomise(hf.AutoModelForCausalLM.from_config(config)).save_pretrained(folder)
+
+
+CHAT_TEMPLATE = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+LANGUAGE_MODELS = {
+    "llama": lambda folder: language_model(folder, num_key_value_heads=2, intermediate_size=80),
+    "gpt2": lambda folder: language_model(folder, hf.GPT2Config, chat=False),
+    "gemma2": lambda folder: language_model(
+        folder, hf.Gemma2Config, num_key_value_heads=2, intermediate_size=80, head_dim=12
+    ),
+}
 FAMILIES = {
     "opus-mt": marian,
     "opus-mt-separate": lambda folder: marian(folder, separate=True),

@@ -22,6 +22,7 @@ from unabridged.records import (
     AuditResult,
     EvaluationResult,
     ExportResult,
+    LongInputsResult,
     RepairResult,
     TrainingResult,
 )
@@ -44,9 +45,10 @@ def audit_model(
     encoding: str = "utf-8",
     progress: Callable[[float], None] = lambda _: None,
     **options: Any,
-) -> AuditResult:
+) -> AuditResult | LongInputsResult:
     """Measure how much a model prefers empty and short outputs. `progress` counts lines."""
     from unabridged.audit import measure, page
+    from unabridged.audit.long_inputs import audit_long_inputs
     from unabridged.audit.verdict import verdict_on
 
     settings = AuditOptions(**options)
@@ -55,6 +57,14 @@ def audit_model(
         check_apart(Path(html), _paths(texts.values()))
     found = Column.read(texts, encoding, settings.limit)
     lines = {name: column.lines for name, column in found.items()}
+    if not measure.gives_probabilities(translator):
+        if ignored := [*options.keys() - {"limit"}, *["html"] * bool(html)]:
+            raise ConfigError(f"this model gives no probabilities; leave out --{ignored[0]}")
+        with translator.working_on(None):
+            sizes, verdict = audit_long_inputs(translator.backend, lines["sources"], progress)
+        pair = {"source": str(translator.source), "target": str(translator.target)}
+        name = translator.backend.name
+        return LongInputsResult(model=name, **pair, sizes=sizes, verdict=asdict(verdict))
     audit = measure.audit(translator, lines["sources"], lines.get("references"), settings, progress)
     if html:
         page.write_report(audit, translator.backend.scorer, Path(html))

@@ -31,6 +31,16 @@ class AuditResult(Record):
     verdict: Record
 
 
+class LongInputsResult(Record):
+    """The audit of a model that gives no probabilities."""
+
+    model: str
+    source: str
+    target: str
+    sizes: list[Record]
+    verdict: Record
+
+
 class EvaluationResult(Record):
     lines: int
     baseline: str

@@ -54,7 +54,7 @@ FOLDERS = {
     "translate site -m recipe/phrases -o out": "picture.png",
 }
 STORE = "serve -m recipe/phrases --port 0 --store README.md"
-PRINT_ONLY = {"phrases", "score", "selfcheck", "tune"}
+PRINT_ONLY = {"models", "phrases", "score", "selfcheck", "tune"}
 
 
 @pytest.fixture

@@ -94,8 +94,8 @@ def test_with_no_model_and_no_network_opus_mt_is_named(tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     words = [*COMMAND, "translate", "--from", "English", "--to", "DE"]
     done = subprocess.run(words, input="Hello.", env=offline, capture_output=True, text=True)
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "Helsinki-NLP/opus-mt-en-de" in done.stderr
+    assert (done.returncode, done.stderr.count("\n")) == (2, 2)
+    assert done.stderr.startswith("English to German: Helsinki-NLP/opus-mt-en-de (about 300 MB")
     assert "network" in done.stderr
 
 

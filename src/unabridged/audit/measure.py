@@ -33,13 +33,16 @@ def audit(
     if wanted is not None and len(wanted) != len(texts):
         raise InputError(f"there are {len(texts)} sources but {len(wanted)} references")
     backend = translator.backend
-    if translator.via:
-        raise ModelError("an audit is of one model, not two in a pivot; leave out --via")
     if backend.scorer:
         return _audit_scorer(backend.scorer, texts, wanted, options, progress)
-    if isinstance(backend, PhraseBased):
-        return audit_phrases(backend, texts, wanted, options, progress)
-    raise ModelError(f"model {backend.name} gives no probabilities, so it cannot be audited")
+    assert isinstance(backend, PhraseBased)
+    return audit_phrases(backend, texts, wanted, options, progress)
+
+
+def gives_probabilities(translator: Translator) -> bool:
+    if translator.via:
+        raise ModelError("an audit is of one model, not two in a pivot; give one --model")
+    return bool(translator.backend.scorer) or isinstance(translator.backend, PhraseBased)
 
 
 def _audit_scorer(

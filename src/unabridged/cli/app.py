@@ -18,6 +18,7 @@ from unabridged.cli.estimate import estimate, fit_quality
 from unabridged.cli.evaluate import evaluate
 from unabridged.cli.export import export
 from unabridged.cli.help import Commands, with_first
+from unabridged.cli.models import models
 from unabridged.cli.phrases import phrases
 from unabridged.cli.probe import probe
 from unabridged.cli.recipe import recipe
@@ -30,16 +31,16 @@ from unabridged.cli.translate import translate
 from unabridged.cli.tune import tune
 from unabridged.errors import UnabridgedError
 
-_COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "To translate files": [translate, serve],
+_COMMANDS: dict[str, list[Callable[..., object]]] = {
+    "To translate files": [translate, serve, models],
     "To check a translation": [estimate, evaluate, fit_quality],
     "To train a model": [train, back_translate, repair, export, recipe],
     "To study a model": [audit, score, tune, selfcheck, align, phrases, probe],
 }
 # For the commands with more than a screenful of options: those that most people use.
 _FIRST_FLAGS = {
-    "translate": "--from --to --output --model --glossary --memory --columns --format --redo "
-    "--dry-run --strict --json",
+    "translate": "--from --to --output --model --endpoint --glossary --memory --columns "
+    "--redo --dry-run --strict --json",
     "serve": "--from --to --model --host --port --store --api-keys --glossary --memory --threads",
     "train": "--from --to --train --dev --output --init --arch --preset --max-minutes --config "
     "--threads",

@@ -13,6 +13,7 @@ from unabridged.cli.console import as_json, print_table, progress
 from unabridged.engine.options import EngineOptions
 from unabridged.text.lines import read_parallel
 from unabridged.text.output import check_apart
+from unabridged.translate.options import LanguageModelOptions
 
 
 @flags.with_options
@@ -33,6 +34,7 @@ def audit(
     ] = False,
     encoding: flags.Encoding = "utf-8",
     options: AuditOptions,
+    language_model: LanguageModelOptions,
     engine: EngineOptions,
 ) -> None:
     """Measure how much a model prefers empty and short outputs, and say what to do about it."""
@@ -43,7 +45,7 @@ def audit(
 
     from unabridged.translate.translator import Translator
 
-    translator = Translator.load(model, source, target, **engine.model_dump())
+    translator = Translator.load(model, source, target, **language_model.given(), **engine.given())
     sources, references = [row[0] for row in rows], [row[1] for row in rows] if reference else None
     with progress("auditing", len(rows)) as advance:
         result = audit_model(
@@ -53,13 +55,23 @@ def audit(
     if json:
         print(as_json(result))
     else:
-        _print_figures(result)
+        (_print_sizes if "sizes" in result else _print_figures)(result)
         print("", verdict.headline, *verdict.findings, sep="\n")
         print(*(f"- {advice}" for advice in verdict.advice), sep="\n")
         if html:
             print(f"\nThe report is in {html}")
     if strict and verdict.level == "bad":
         raise typer.Exit(1)
+
+
+def _print_sizes(figures: dict[str, Any]) -> None:
+    print("{model}, {source} to {target}\n".format(**figures))
+    cells = "{lines} {requests} {whole_ratio:.1%} {kept_ratio:.1%} {length_ratio:.2f}"
+    cells += " {failed_ratio:.1%}"
+    print_table(
+        ["Lines at once", "Requests", "Whole", "Lines kept", "Length ratio", "Cut or failed"],
+        [cells.format(**row).split() for row in figures["sizes"]],
+    )
 
 
 def _print_figures(figures: dict[str, Any]) -> None:

@@ -14,7 +14,7 @@ from unabridged.options import Options
 Model = Annotated[
     str | None,
     typer.Option(
-        "--model", "-m", help="A hub name or a folder. Default: Opus-MT for the language pair."
+        "--model", "-m", help="A hub name or a folder. Default: as `models` shows for the pair."
     ),
 ]
 From = Annotated[str | None, typer.Option("--from", help="Source language, such as en.")]

@@ -43,16 +43,20 @@ def selfcheck(
 
     sources = [row[0] for row in rows] or SENTENCES
     targets = [row[1] for row in rows] if target_file else None
-    found, precision = compare(load_model(model, source, target), engine, sources, targets)
+    loaded = load_model(model, source, target, causal=True)
+    found, precision = compare(loaded, engine, sources, targets)
     print_table(
-        ["Line", "Subwords", "transformers", "Ours, float32", f"Ours, {precision}"],
+        ["Line", "transformers", "Ours, float32", f"Ours, {precision}", "Faults"],
         [
-            [str(line), "same" if each.same_subwords else "differ"]
-            + [f"{score:.4f}" for score in (each.reference, each.plain, each.fast)]
-            for line, each in enumerate(found, 1)
+            [
+                str(line),
+                *(f"{s:.4f}" for s in (one.reference, one.float32, one.fast)),
+                "; ".join(one.faults),
+            ]
+            for line, one in enumerate(found, 1)
         ],
     )
-    if wrong := sum(not each.agrees for each in found):
+    if wrong := sum(bool(one.faults) for one in found):
         print(f"FAILED on {wrong} of {len(found)} lines. Don't rely on our results for this model.")
         raise typer.Exit(1)
     print(f"Passed: in float32 every score is within {TOLERANCE} of that of transformers.")

@@ -12,7 +12,12 @@ from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError, require
 from unabridged.quality.options import EncoderOptions
 from unabridged.serve.options import Limits, ServeOptions
-from unabridged.translate.options import AidOptions, HybridOptions, TranslateOptions
+from unabridged.translate.options import (
+    AidOptions,
+    HybridOptions,
+    LanguageModelOptions,
+    TranslateOptions,
+)
 
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator
@@ -29,7 +34,9 @@ def serve(
     models: Annotated[
         list[str] | None,
         typer.Option(
-            "--model", "-m", help="A hub name or a folder; repeat it for more. Default: Opus-MT."
+            "--model",
+            "-m",
+            help="A hub name or a folder; repeat it for more. Default: by the pair.",
         ),
     ] = None,
     sources: Annotated[
@@ -40,6 +47,7 @@ def serve(
     limits: Limits,
     aids: AidOptions,
     hybrid: HybridOptions,
+    language_model: LanguageModelOptions,
     encoder: EncoderOptions,
     search: TranslateOptions,
     engine: EngineOptions,
@@ -61,7 +69,9 @@ def serve(
         from unabridged.translate.translator import Translator
 
         given = aids.given() | hybrid.given() | encoder.given() | engine.given()
-        return Translator.load(*map(str, model), **given)
+        return Translator.load(
+            model.model, str(model.source), str(model.target), **given, **language_model.given()
+        )
 
     def load_estimator() -> "Estimator":
         from unabridged.quality.estimator import Estimator
@@ -71,8 +81,8 @@ def serve(
     keys = read_keys(options.api_keys) if options.api_keys else ()
     access = Access(keys, host_names((options.host, *options.allow_host)))
     with listening.bind(options.host, options.port) as bound:
-        languages = (side.replace(",", " ").split() for side in (sources, targets))
-        served = find_pairs(models or [], *languages)
+        from_any, to_any = (side.replace(",", " ").split() for side in (sources, targets))
+        served = find_pairs(models or [], from_any, to_any, bool(language_model.endpoint))
         with closing(Database(options.store or _usual_store())) as database:
             service = Service(
                 served, load, load_estimator, database, access, options, limits, search, aids

@@ -49,6 +49,7 @@ def translate_lines(
         is_report = json or options.nbest > 1
         recorded = StreamedOutput(source if is_text and not is_report else None, output)
     with ExitStack() as stack:
+        stack.enter_context(translator.working_on(output))
         typing = file is None and sys.stdin.isatty()
         advance = no_progress if typing else stack.enter_context(progress("lines", job.total))
         windows = stack.enter_context(job.run(translator, options, advance))

@@ -20,6 +20,7 @@ from unabridged.engine.recurrent import RecurrentScorer
 from unabridged.engine.scheduler import Done, Scheduler
 from unabridged.engine.segmental import SegmentalScorer
 from unabridged.errors import ConfigError
+from unabridged.model.causal import CausalNetwork
 from unabridged.model.config import NetworkConfig
 from unabridged.model.folder import AnyNetwork, Model
 from unabridged.model.network import Network
@@ -29,6 +30,8 @@ from unabridged.search.scorer import Result, Scorer
 
 _CPU_ROWS = 320
 _GPU_ROWS = 2048
+# In tree attention every row meets every slot, so a larger batch costs more than it saves.
+_CAUSAL_ROWS = 160
 # A row's keys and values in one layer, for each unit of width, with room for the cache to grow.
 _ROW_BYTES = 1024
 _STATEFUL: dict[str, Callable[..., Scorer]] = {"npmt": SegmentalScorer, "lstm": RecurrentScorer}
@@ -43,7 +46,9 @@ class Engine:
         self.device = choose_device(options.device)
         kernels = self.device.type == "cpu" and cpu.USABLE
         self.precision = _precision(options.precision, self.device, kernels)
-        if not isinstance(model.network, Network):
+        if isinstance(model.network, CausalNetwork):
+            kernels, self.precision = False, _causal_precision(options.precision, self.device)
+        elif not isinstance(model.network, Network):
             if options.precision not in ("auto", "float32"):
                 raise ConfigError(f"model {model.name} runs in float32 only; leave out --precision")
             kernels, self.precision = False, "float32"
@@ -57,8 +62,13 @@ class Engine:
         threads = self._threads = options.threads or _cores()
         frame = model.vocabulary.frame
         make: Callable[[], Scorer]
-        self._runs: PackedNetwork | AnyNetwork
-        if not isinstance(model.network, Network):
+        self._runs: PackedNetwork | AnyNetwork | CausalNetwork
+        if isinstance(model.network, CausalNetwork):
+            from unabridged.engine.causal import CausalScorer
+
+            self._runs = model.network.converted(self.device, getattr(torch, self.precision))
+            make = partial(CausalScorer, self._runs, frame)
+        elif not isinstance(model.network, Network):
             self._runs = copy.deepcopy(model.network).to(self.device).eval()
             make = partial(_STATEFUL[model.arch], self._runs, frame)
         elif kernels:
@@ -71,7 +81,7 @@ class Engine:
             scorer = PlainScorer if network.context is None else ContextScorer
             make = partial(scorer, network, frame, self.device.type == "cuda")
         workers, each = (threads, 1) if kernels else (1, threads)
-        rows = _gpu_rows(model, self.device) if self.device.type == "cuda" else _CPU_ROWS
+        rows = _rows(model, self.device)
         self._scheduler = Scheduler(make, workers, rows, partial(_working, self.device, each))
 
     def run(self, jobs: Sequence[Job[Result]], on_done: Done = lambda _: None) -> list[Result]:
@@ -107,8 +117,18 @@ def _precision(wanted: str, device: torch.device, kernels: bool) -> str:
     return "int8" if kernels else "float32"
 
 
-def _gpu_rows(model: Model, device: torch.device) -> int:
+def _causal_precision(wanted: str, device: torch.device) -> str:
+    if wanted == "int8":
+        raise ConfigError("a language model runs in float32 or bfloat16; use --precision auto")
+    return wanted if wanted != "auto" else "bfloat16" if has_bfloat16(device) else "float32"
+
+
+def _rows(model: Model, device: torch.device) -> int:
     """Fewer for a large model on a small GPU, so that a batch fits in half of its memory."""
+    if isinstance(model.network, CausalNetwork):
+        return _CAUSAL_ROWS
+    if device.type != "cuda":
+        return _CPU_ROWS
     config = model.network.config
     layers = config.decoder.layers if isinstance(config, NetworkConfig) else 1
     memory: int = torch.cuda.get_device_properties(device).total_memory

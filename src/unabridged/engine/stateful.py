@@ -31,7 +31,6 @@ class Advanced(NamedTuple):
 class StatefulScorer(ABC, Generic[Encoded]):
     def __init__(self, frame: Frame, eos: int, device: torch.device) -> None:
         self._frame, self._eos, self._device = frame, eos, device
-        self._banned = np.array(frame.banned, np.int64)
         self._sentences: dict[int, tuple[Encoded, dict[int, States]]] = {}
         self._numbers = itertools.count()
 
@@ -71,7 +70,7 @@ class StatefulScorer(ABC, Generic[Encoded]):
         kept = {node: known[node] for node in held if node != ROOT}
         kept.update(zip(nodes.tolist(), zip(*states, strict=True), strict=True))
         self._sentences[sentence] = encoded, kept
-        reply = self._reply(log_probs, nodes, request)
+        reply = reply_for(log_probs, nodes, request, self._eos, self._frame.banned)
         if request.attention:
             if attention is None:
                 raise ConfigError("this model has no attention; leave out --coverage")
@@ -79,12 +78,16 @@ class StatefulScorer(ABC, Generic[Encoded]):
             reply.attention = attention[:, len(self._frame.before) : end].cpu().numpy()
         return reply
 
-    def _reply(self, log_probs: Tensor, nodes: Ints, request: Request) -> Reply:
-        stop = log_probs[:, self._eos].double().cpu().numpy()
-        check_finite(stop)
-        if request.full or request.asked is not None:
-            return reply_from(log_probs.cpu().numpy(), nodes, request, self._eos, self._banned)
-        log_probs[:, [self._eos, *self._frame.banned, *request.avoid]] = -torch.inf
-        best = log_probs.topk(min(log_probs.shape[1], max(request.k, request.max_rank or 1)))
-        values, tokens = best.values.double().cpu().numpy(), best.indices.cpu().numpy()
-        return reply_from_best(values, tokens, stop, nodes, request)
+
+def reply_for(
+    log_probs: Tensor, nodes: Ints, request: Request, eos: int, banned: tuple[int, ...]
+) -> Reply:
+    """Answer a request from its prefixes' log-probabilities, which are overwritten."""
+    stop = log_probs[:, eos].double().cpu().numpy()
+    check_finite(stop)
+    if request.full or request.asked is not None:
+        return reply_from(log_probs.cpu().numpy(), nodes, request, eos, np.array(banned, np.int64))
+    log_probs[:, [eos, *banned, *request.avoid]] = -torch.inf
+    best = log_probs.topk(min(log_probs.shape[1], max(request.k, request.max_rank or 1)))
+    values, tokens = best.values.double().cpu().numpy(), best.indices.cpu().numpy()
+    return reply_from_best(values, tokens, stop, nodes, request)

@@ -117,6 +117,10 @@ class FileJob:
 
     def run(self, run: Run) -> FileResult:
         """Translate what is wanted. An edit that is saved meanwhile is merged in too."""
+        with run.translator.working_on(self.output):
+            return self._run(run)
+
+    def _run(self, run: Run) -> FileResult:
         done: dict[tuple[int, str], Translation] = {}
         while True:
             segments = self.update.inherited.document.segments

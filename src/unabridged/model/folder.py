@@ -13,13 +13,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import torch
 from safetensors.torch import load_file, save_file
 
 from unabridged.errors import ConfigError, ModelError
-from unabridged.model.config import NetworkConfig, RecurrentConfig, SegmentalConfig
+from unabridged.model.causal import CausalNetwork, is_causal, read_causal, read_prompted
+from unabridged.model.config import CommonConfig, NetworkConfig, RecurrentConfig, SegmentalConfig
+from unabridged.model.defaults import default_model
 from unabridged.model.hf.checkpoint import fill, read_checkpoint
-from unabridged.model.hf.tokenizer_files import Pair, first_task, read_vocabulary
-from unabridged.model.locate import MANIFEST, MODEL_FOLDER, TOKENIZER_FILES, locate, read_json
+from unabridged.model.hf.families import check_family, network_config
+from unabridged.model.hf.pairs import Pair, both, check_task, first_task, list_task
+from unabridged.model.hf.tokenizer_files import read_vocabulary
+from unabridged.model.locate import (
+    MANIFEST,
+    MODEL_FOLDER,
+    TOKENIZER_FILES,
+    locate_settings,
+    read_json,
+    with_weights,
+)
 from unabridged.model.network import Network
 from unabridged.model.recurrent import RecurrentNetwork
 from unabridged.model.segmental import SegmentalNetwork
@@ -40,20 +52,28 @@ _ARCHS: dict[str, tuple[type[AnyNetwork], type[Any]]] = {
 @dataclass(frozen=True)
 class Model:
     name: str
-    network: AnyNetwork
+    network: AnyNetwork | CausalNetwork
     vocabulary: Vocabulary
     notes: dict[str, Any] = field(default_factory=dict)
     """How the model was made, as plain JSON. Nothing depends on it."""
 
     @property
     def arch(self) -> str:
-        return next(name for name, (kind, _) in _ARCHS.items() if isinstance(self.network, kind))
+        archs = (name for name, (kind, _) in _ARCHS.items() if isinstance(self.network, kind))
+        return next(archs, "decoder-only")
 
     @property
     def transformer(self) -> Network:
         """The network, for work that no other kind can do."""
         if not isinstance(self.network, Network):
             raise ModelError(f"model {self.name} is {self.arch}, and this needs a Transformer")
+        return self.network
+
+    @property
+    def trainable(self) -> AnyNetwork:
+        """The network, if it is of a kind that we train and store."""
+        if isinstance(self.network, CausalNetwork):
+            raise ModelError(f"model {self.name} is a language model, which cannot be trained here")
         return self.network
 
     @property
@@ -80,7 +100,9 @@ class Model:
         """A digest that changes with the weights or the language pair."""
         digest = hashlib.sha256(f"{self.vocabulary.source} {self.vocabulary.target}".encode())
         for weight in self.network.parameters():
-            digest.update(weight.detach().cpu().contiguous().numpy().data)
+            digest.update(
+                weight.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data
+            )
         return digest.hexdigest()
 
 
@@ -90,19 +112,31 @@ def load_model(
     target: str | None = None,
     *,
     any_pair: bool = False,
+    to_train: bool = False,
+    prompt: str | None = None,
+    causal: bool = False,
 ) -> Model:
     """Load a folder of ours or a `transformers` checkpoint, from disk or the hub.
 
-    With no name, load Opus-MT for the pair. With `any_pair` and no language, a T5 checkpoint takes
-    the first pair that it lists.
+    With no name, load the pair's default. With `any_pair` and no language, a T5 takes the first
+    pair that it lists. With `to_train` or a `prompt`, it takes one that it does not list. Only with
+    `causal` may the model be a language model.
     """
     pair = (Language.parse(source) if source else None, Language.parse(target) if target else None)
-    if name is None:
-        if pair[0] is None or pair[1] is None:
-            raise ConfigError("give --from and --to, or a --model made for one language pair")
-        name = f"Helsinki-NLP/opus-mt-{pair[0].code}-{pair[1].code}"
+    name = default_model(*pair) if name is None else str(name)
     try:
-        return _load(str(name), pair, any_pair)
+        folder = locate_settings(name)
+        if (folder / MANIFEST).exists():
+            return _load_ours(name, folder, pair, to_train, prompt)
+        if not (folder / "config.json").exists():
+            raise ModelError(f"it holds neither {MANIFEST} nor config.json, so it is no model")
+        if is_causal(read_json(folder / "config.json")):
+            if not causal:
+                raise ModelError("it is a language model, and this needs a translation model")
+            vocabulary, config = read_prompted(folder, name, *both(pair), prompt)
+            return Model(name, read_causal(with_weights(name, folder), config), vocabulary)
+        pair = first_task(folder) if any_pair and not any(pair) else pair
+        return _load_checkpoint(name, folder, pair, to_train, prompt)
     except (ModelError, ConfigError) as error:
         raise ModelError(f"model {name}: {error}") from None
     except Exception as error:
@@ -118,7 +152,7 @@ def save_model(model: Model, folder: Path, more: Mapping[str, bytes] | None = No
         "arch": model.arch,
         "source": str(model.vocabulary.source),
         "target": str(model.vocabulary.target),
-        "network": model.network.config.model_dump(),
+        "network": model.trainable.config.model_dump(),
         "notes": model.notes,
     }
     weights = {name: w.cpu().contiguous() for name, w in model.network.state_dict().items()}
@@ -137,18 +171,19 @@ def copy_tokenizer(model: Model, folder: Path) -> None:
     for name in TOKENIZER_FILES:
         if (model.vocabulary.folder / name).exists():
             shutil.copyfile(model.vocabulary.folder / name, folder / name)
+    list_task(folder, model.vocabulary.source, model.vocabulary.target)
 
 
-def _load(name: str, pair: Pair, any_pair: bool) -> Model:
-    folder = locate(name)
-    if not (folder / MANIFEST).exists():
-        if not (folder / "config.json").exists():
-            raise ModelError(f"it holds neither {MANIFEST} nor config.json, so it is no model")
-        network = read_checkpoint(folder)
-        if any_pair and not any(pair):
-            pair = first_task(folder)
-        return Model(name, network, read_vocabulary(folder, network.config, pair))
+def _load_checkpoint(
+    name: str, folder: Path, pair: Pair, to_train: bool, prompt: str | None
+) -> Model:
+    settings = read_json(folder / "config.json")
+    check_family(settings)
+    vocabulary = _vocabulary(folder, network_config(settings, True), pair, to_train, prompt)
+    return Model(name, read_checkpoint(with_weights(name, folder)), vocabulary)
 
+
+def _load_ours(name: str, folder: Path, pair: Pair, to_train: bool, prompt: str | None) -> Model:
     manifest = read_json(folder / MANIFEST)
     if manifest.get("arch") == "phrase":
         raise ModelError("it is phrase-based, and this needs a neural model")
@@ -165,6 +200,15 @@ def _load(name: str, pair: Pair, any_pair: bool) -> Model:
         pair[0] or Language.parse(manifest["source"]),
         pair[1] or Language.parse(manifest["target"]),
     )
-    vocabulary = read_vocabulary(folder / "tokenizer", blank.config, pair)
-    filled = fill(blank, load_file(folder / "weights.safetensors"))
+    vocabulary = _vocabulary(folder / "tokenizer", blank.config, pair, to_train, prompt)
+    filled = fill(blank, load_file(with_weights(name, folder) / "weights.safetensors"))
     return Model(name, filled, vocabulary, manifest["notes"])
+
+
+def _vocabulary(
+    folder: Path, config: CommonConfig, pair: Pair, to_train: bool, prompt: str | None
+) -> Vocabulary:
+    vocabulary = read_vocabulary(folder, config, pair, prompt)
+    if not (to_train or prompt):
+        check_task(folder, vocabulary.source, vocabulary.target)
+    return vocabulary

@@ -1,8 +1,9 @@
 """Finding a model's files, here or on the hub, and reading them without running any code."""
 
 import json
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,11 +42,21 @@ MODEL_FOLDER = FolderKind(
 )
 # In order of preference. Repositories often hold the same weights in several formats.
 WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
+_SMALL_FILES = (
+    *TOKENIZER_FILES,
+    *(MANIFEST, "tokenizer/*", "merges.txt", "tokenizer.model", "chat_template.jinja"),
+    *("model.safetensors.index.json", "pytorch_model.bin.index.json"),
+)
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
 def locate(name: str) -> Path:
     """The folder called `name`, or the hub repository of that name, downloaded once."""
+    return with_weights(name, locate_settings(name))
+
+
+def locate_settings(name: str) -> Path:
+    """As `locate`, but only the small files are fetched, so that a model can be refused early."""
     path = Path(name).expanduser()
     if path.is_dir():
         return path
@@ -53,7 +64,18 @@ def locate(name: str) -> Path:
         raise ModelError("it is a file; name the folder that holds the model")
     if not _HUB_NAME.fullmatch(name):
         raise ModelError("there is no such folder; check the path")
-    return _cached(name) or _download(name)
+    return _cached(name) or _download(name, _SMALL_FILES)
+
+
+def with_weights(name: str, folder: Path) -> Path:
+    """Fetch the weights of the very revision that `locate_settings` found."""
+    if Path(name).expanduser().is_dir() or _is_whole(folder):
+        return folder
+    for pattern in ("weights.safetensors",) if (folder / MANIFEST).exists() else WEIGHT_FILES:
+        _download(name, [pattern], revision=folder.name)
+        if any(folder.glob(pattern)):
+            break
+    return folder
 
 
 @contextmanager
@@ -108,24 +130,35 @@ def _is_whole(folder: Path) -> bool:
     return False
 
 
-def _download(name: str) -> Path:
+def _download(name: str, patterns: Sequence[str], revision: str | None = None) -> Path:
     from huggingface_hub import errors, snapshot_download
 
+    # It warns when a pattern matches no file, which is how we learn the format of the weights.
+    log = logging.getLogger(snapshot_download.__module__)
+    log.addFilter(_is_no_miss)
     try:
-        small = [*TOKENIZER_FILES, MANIFEST, "tokenizer/*"]
-        folder = Path(snapshot_download(name, allow_patterns=small))
-        for pattern in ("weights.safetensors",) if (folder / MANIFEST).exists() else WEIGHT_FILES:
-            snapshot_download(name, allow_patterns=pattern)
-            if any(folder.glob(pattern)):
-                break
-    except errors.HfHubHTTPError as error:
+        return Path(snapshot_download(name, revision=revision, allow_patterns=list(patterns)))
+    except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError) as error:
+        refusal = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
+    except errors.OfflineModeIsEnabled:
+        refusal = None
+    if isinstance(refusal, errors.GatedRepoError):
         raise ModelError(
-            f"there is no such folder, and the hub refused it (HTTP {error.response.status_code}); "
-            "check the name, or give another --model"
-        ) from None
-    except (errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled):
+            f"it is gated; accept its terms at huggingface.co/{name}, and run: hf auth login"
+        )
+    if not isinstance(refusal, errors.HfHubHTTPError):
         raise ModelError(
             "there is no such folder or cached model, and the hub cannot supply it; "
             "check the name and the network, or give --model a folder"
-        ) from None
-    return folder
+        )
+    status = refusal.response.status_code
+    if status == 429 or status >= 500:
+        raise ModelError(f"the hub is busy or down (HTTP {status}); try again in a few minutes")
+    raise ModelError(
+        f"there is no such folder, and the hub refused it (HTTP {status}); "
+        "check the name, or give another --model"
+    )
+
+
+def _is_no_miss(record: logging.LogRecord) -> bool:
+    return not record.getMessage().startswith("No files matched")

@@ -55,6 +55,12 @@ class MappedSubwords:
         self._pieces = {token: piece for piece, token in tokens.items()}
         self._unknown = tokens["<unk>"]
 
+    @property
+    def coverage(self) -> float:
+        """The share of SentencePiece's pieces that the table has."""
+        pieces = self._cutter.id_to_piece(list(range(self._cutter.get_piece_size())))
+        return sum(piece in self._tokens for piece in pieces) / len(pieces)
+
     def encode(self, text: str) -> list[int]:
         pieces = self._cutter.encode(text, out_type=str)
         return [self._tokens.get(piece, self._unknown) for piece in pieces]

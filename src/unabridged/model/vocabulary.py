@@ -1,15 +1,17 @@
 """A model's view of one language pair: its subwords, and the tokens it wants around them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from unabridged.model.subwords import Subwords
+from unabridged.model.subwords import WORD_START, Subwords
 from unabridged.text.languages import Language
 
 UNKNOWN_PIECE = "<unk>"
 MASK_PIECE = "<mask>"
 SYNTHETIC_PIECE = "<synthetic>"
+MADLAD_TAG = re.compile(r"<2([a-z]{2,}\w*)>")
 _CONTROL = ("<s>", "</s>", "<pad>", MASK_PIECE, SYNTHETIC_PIECE)
 
 
@@ -46,6 +48,10 @@ class Vocabulary:
     def encode_target(self, text: str) -> list[int]:
         return _encode_as_text(self.target_subwords, text)
 
+    def encode_term(self, text: str) -> list[int]:
+        """Words of the target language, as they would be cut in the middle of a sentence."""
+        return self.encode_target(text)
+
     def lengths(self, source: str, target: str) -> tuple[int, int]:
         return len(self.encode_source(source)), len(self.encode_target(target))
 
@@ -65,9 +71,9 @@ class Vocabulary:
 
 def is_control(piece: str) -> bool:
     """Whether a piece steers the model rather than spelling text."""
-    return piece in _CONTROL or piece.lstrip("\u2581").startswith(
-        ("<extra_id_", "<madeupword", "<from ")
-    )
+    piece = piece.lstrip(WORD_START)
+    named = piece.startswith(("<extra_id_", "<madeupword", "<from "))
+    return named or piece in _CONTROL or bool(MADLAD_TAG.fullmatch(piece))
 
 
 def _encode_as_text(subwords: Subwords, text: str) -> list[int]:

@@ -64,7 +64,7 @@ def fit(
     started = time.monotonic() if started is None else started
     run_folder = RunFolder(job.output)
     _check(job, asked)
-    base = load_model(job.init, job.source, job.target) if job.init else None
+    base = load_model(job.init, job.source, job.target, to_train=True) if job.init else None
     _check_network(asked, base)
     prepared = Preparation(job, asked, base)
     pairs, dev_pairs = sum(found.pairs for found in prepared.surveys), prepared.dev.pairs

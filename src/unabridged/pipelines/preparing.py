@@ -107,8 +107,8 @@ class Preparation:
         torch.manual_seed(options.seed)
         name, folder, base = str(self.job.output), self.run_folder.tokenizer, self.base
         if base and not folder.exists():
-            return Model(name, adapt(base.network, options), base.vocabulary)
-        network = adapt(base.network, options) if base else fresh_network(options, folder)
+            return Model(name, adapt(base.trainable, options), base.vocabulary)
+        network = adapt(base.trainable, options) if base else fresh_network(options, folder)
         pair = self.texts[0].source, self.texts[0].target
         return Model(name, network, read_vocabulary(folder, network.config, pair))
 
@@ -123,7 +123,7 @@ class Preparation:
             frame = vocabulary.frame
             if text.kind == "synthetic" and tagging and tag is not None:
                 frame = replace(frame, before=(*frame.before, tag))
-            change = change_for(text, vocabulary, model.network.config.source_vocabulary, options)
+            change = change_for(text, vocabulary, model.trainable.config.source_vocabulary, options)
             streams.append(Stream(self._store(number), frame, shares[number], change))
         return streams
 
@@ -135,7 +135,7 @@ class Preparation:
         if pair == (own.source, own.target):
             return own
         try:
-            return read_vocabulary(own.folder, model.network.config, pair)
+            return read_vocabulary(own.folder, model.trainable.config, pair)
         except ModelError as error:
             reason = str(error).replace("--model", "--init")
             raise ModelError(f"model {self.job.init}: {reason}") from None
@@ -169,7 +169,7 @@ class Preparation:
         subwords = model.vocabulary.target_subwords
         longer = {
             token
-            for token in range(UNKNOWN + 1, model.network.config.target_vocabulary)
+            for token in range(UNKNOWN + 1, model.trainable.config.target_vocabulary)
             if len((subwords.piece(token) or "").lstrip(WORD_START)) > 1
         }
         foreign = {text.target: set(longer) for text in self.texts}
@@ -198,7 +198,7 @@ class Preparation:
 
     def _encode(self, number: int, model: Model, max_length: int) -> None:
         job, text, folder = self.job, self.texts[number], self._store(number)
-        vocabulary, config = self._vocabulary(model, text), model.network.config
+        vocabulary, config = self._vocabulary(model, text), model.trainable.config
         pairs = (
             (vocabulary.encode_source(source), vocabulary.encode_target(target))
             for source, target in text.read()

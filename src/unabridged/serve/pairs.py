@@ -8,7 +8,8 @@ from itertools import product
 from typing import NamedTuple
 
 from unabridged.errors import ConfigError, ModelError
-from unabridged.model.locate import MANIFEST, locate, read_json
+from unabridged.model.defaults import announce, default_steps
+from unabridged.model.locate import MANIFEST, locate_settings, read_json
 from unabridged.serve.http.errors import Refusal
 from unabridged.serve.store.records import LanguagePair
 from unabridged.text.languages import Language
@@ -18,7 +19,8 @@ _LONGEST_CODE = 40
 
 
 class PairModel(NamedTuple):
-    model: str
+    model: str | None
+    """None for the two default models of a pivot."""
     source: Language
     target: Language
 
@@ -78,16 +80,19 @@ def language_name(code: str) -> str:
 
 
 def find_pairs(
-    models: Sequence[str], sources: Sequence[str], targets: Sequence[str]
+    models: Sequence[str], sources: Sequence[str], targets: Sequence[str], remote: bool = False
 ) -> ServedPairs:
     """What the models can do, narrowed to these languages if any are given. No weights are read."""
     from_any, to_any = ([Language.parse(code) for code in side] for side in (sources, targets))
     asked = [(one, other) for one, other in product(from_any, to_any) if one != other]
+    if remote and not (asked and len(models) == 1):
+        raise ConfigError("--endpoint needs --from, --to, and its name for one --model")
+    if remote:
+        return ServedPairs.of(PairModel(models[0], *pair) for pair in asked)
     if not models:
         if not asked:
             raise ConfigError("give a --model, or both --from and --to")
-        name = "Helsinki-NLP/opus-mt-{0.code}-{1.code}"
-        return ServedPairs.of(PairModel(name.format(*pair), *pair) for pair in asked)
+        return ServedPairs.of(PairModel(_default(*pair), *pair) for pair in asked)
     served = []
     for model in models:
         listed = _listed(model)
@@ -106,11 +111,18 @@ def find_pairs(
     return ServedPairs.of(served)
 
 
+def _default(source: Language, target: Language) -> str | None:
+    steps = default_steps(source, target)
+    for step in steps:
+        announce(step)
+    return None if steps[1:] else steps[0].model
+
+
 def _listed(model: str) -> list[tuple[Language, Language]]:
     from unabridged.model.hf.tokenizer_files import known_pairs, trained_pairs
 
     try:
-        folder = locate(model)
+        folder = locate_settings(model)
         if not (folder / MANIFEST).exists():
             return known_pairs(folder)
         manifest = read_json(folder / MANIFEST)

@@ -12,7 +12,9 @@ from unabridged.errors import ConfigError
 
 _UNSPACED = {"zh", "yue", "ja", "th", "lo", "km", "my", "bo"}
 # Models use these codes interchangeably.
-_COVERED_BY = {"nb": "no"}
+_COVERED_BY = {"nb": "no", "pbt": "ps", "quy": "qu", "fuv": "ff"}
+# Opus-MT's own code, which is none of ISO's.
+_PRIVATE_CODES = {"pob": "pt_BR"}
 _GETTEXT_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl"}
 _REGION = re.compile(r"..|\d{3}")
 _RIGHT_TO_LEFT = {"Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa"}
@@ -40,7 +42,8 @@ class Language:
         first, *rest = re.split("[-_@]", text.strip().lower())
         code = _codes_by_name().get(first, first) if len(first) > 3 else first
         # An alias may name a variety, as `prs` is `fa_AF`.
-        code, *implied = get_global("language_aliases").get(code, code).split("_")
+        alias = _PRIVATE_CODES.get(code) or get_global("language_aliases").get(code, code)
+        code, *implied = alias.split("_")
         if code in ("und", "mul") or (code not in _names() and code not in _likely()):
             return None
         parts = [_GETTEXT_SCRIPTS.get(part, part) for part in (*rest, *implied)]
@@ -52,6 +55,19 @@ class Language:
     def name(self) -> str:
         """The English name."""
         return _names().get(self.code, self.code)
+
+    @property
+    def full_name(self) -> str:
+        """With its variety, such as `Portuguese (Brazil)`."""
+        english = Locale("en")
+        parts = english.scripts.get(self.script), english.territories.get(self.region)
+        variety = ", ".join(filter(None, parts))
+        return f"{self.name} ({variety})" if variety else self.name
+
+    @property
+    def likely_region(self) -> str | None:
+        likely = _likely().get(f"{self.code}_{self.script}") or _likely().get(self.code, "")
+        return self.region or (Language.find(likely) or self).region
 
     @property
     def spaced(self) -> bool:
@@ -107,7 +123,12 @@ class Language:
         """Among a model's own spellings of languages, the one that means this language."""
         script = self.likely_script
         closeness = {
-            spelling: (other.script == script, other.script is None, other.region == self.region)
+            spelling: (
+                other.likely_script == script,
+                other.region == self.region,
+                other.region is None,
+                other.script == script,
+            )
             for spelling in sorted(spellings, key=len)
             if (other := Language.find(spelling)) and self.is_like(other)
         }

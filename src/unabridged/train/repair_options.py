@@ -1,12 +1,14 @@
 """The options of `repair`."""
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from unabridged.options import Options
 from unabridged.search.options import MAX_BEAM
 
 
 class RepairOptions(Options):
+    model_config = ConfigDict(title="Repair")
+
     max_minutes: float = Field(default=10, gt=0, description="Use fewer lines to end in this time.")
     train_lines: int = Field(default=900, ge=1, description="Learn from at most this many pairs.")
     dev_lines: int = Field(default=300, ge=1, description="Check on at most this many pairs.")

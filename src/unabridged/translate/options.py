@@ -51,7 +51,24 @@ class HybridOptions(Options):
         return self
 
 
-class TranslatorOptions(EngineOptions, EncoderOptions, HybridOptions, AidOptions):
+class LanguageModelOptions(Options):
+    model_config = ConfigDict(title="Language models")
+
+    endpoint: str | None = Field(
+        None,
+        description="Translate through this OpenAI-compatible API, like http://127.0.0.1:8080/v1. "
+        "--model is then its name for the model. A key is read from UNABRIDGED_API_KEY.",
+    )
+    prompt: str | None = Field(
+        None, description="What the model is asked, with {text}, {source} and {target}."
+    )
+    concurrency: int = Field(16, ge=1, le=256, description="Requests to the endpoint at once.")
+    timeout: float = Field(300, gt=0, description="Seconds to wait for one of its replies.")
+
+
+class TranslatorOptions(
+    EngineOptions, LanguageModelOptions, EncoderOptions, HybridOptions, AidOptions
+):
     model_config = ConfigDict(title="Pivoting")
 
     via: str | None = Field(None, description="Translate through this language, in two steps.")

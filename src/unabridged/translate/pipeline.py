@@ -1,6 +1,7 @@
 """From texts to translations with one model: split, take each document in order, rejoin."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -68,16 +69,25 @@ class Pipeline:
             opens = documents[first] is not None and not run.lead_in
             before = inputs[pieces[first].owner].before if opens else ()
             history = by_sentence(before, backend.source, backend.target)[-sentences:]
+            if backend.reads_sources_alone:
+                history += [(pieces[number].text, "") for number in run.lead_in]
+                run = run._replace(lead_in=[])
             for at, number in enumerate((*run.lead_in, *run.members)):
                 piece = pieces[number]
                 translation = yield from self._piece(piece, inputs[piece.owner], history, options)
-                if worth_keeping(piece.text, translation.text):
+                if (
+                    worth_keeping(piece.text, translation.text)
+                    and "failed" not in translation.flags
+                ):
                     history = [*history, (piece.text, translation.text)][-sentences:]
                 if at >= len(run.lead_in):
                     found[number] = translation
                     progress(1 / piece.total)
 
-        backend.run([in_order(run) for run in runs(documents, options.context_run, sentences)])
+        longest = options.context_run
+        if backend.reads_sources_alone:
+            longest = min(longest, math.ceil(len(pieces) / backend.threads) or 1)
+        backend.run([in_order(run) for run in runs(documents, longest, sentences)])
         by_input = itertools.groupby(range(len(pieces)), key=lambda number: pieces[number].owner)
         return [join([found[number] for number in own], options.nbest) for _, own in by_input]
 

@@ -50,7 +50,7 @@ def translate_in_parts(
             for number, part in enumerate(windows(lines, PART_LINES)):
                 job = json.dumps([_FORMAT_VERSION, settings, part])
                 paths.append(folder / f"{number:07}-{_digest(job)}.json")
-                if number % size == rank and len(_load(paths[-1])) != len(part):
+                if number % size == rank and not _is_done(_load(paths[-1]), part):
                     translations = translate(part, first)
                     with write_binary(paths[-1], like=output) as stream:
                         stream.write(_PART.dump_json(translations))
@@ -107,6 +107,10 @@ def _load(path: Path) -> list[Translation]:
         return _PART.validate_json(path.read_bytes())
     except (OSError, ValidationError):
         return []
+
+
+def _is_done(found: list[Translation], lines: list[str]) -> bool:
+    return len(found) == len(lines) and not any("failed" in one.flags for one in found)
 
 
 def _finished(path: Path) -> list[Translation]:

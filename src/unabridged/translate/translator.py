@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,7 +20,7 @@ from unabridged.translate.adapt.glossary_file import read_glossary
 from unabridged.translate.adapt.memory import Memory
 from unabridged.translate.alignment import Links, align
 from unabridged.translate.backends.base import Adapting, Backend, Scoring
-from unabridged.translate.backends.loading import load_backend
+from unabridged.translate.backends.loading import load_backends
 from unabridged.translate.backends.phrase_based import PhraseBased
 from unabridged.translate.context import by_sentence
 from unabridged.translate.inputs import Input, Progress, TextPair, checked_text, no_progress
@@ -82,12 +83,17 @@ class Translator:
         goes on from it.
         """
         chosen = TranslatorOptions(**options)
-        engine = chosen.part(EngineOptions)
-        if not (chosen.via or chosen.via_model):
-            return cls(load_backend(model, source, target, engine), chosen)
-        via = load_backend(model, source, chosen.via, engine)
-        backend = load_backend(chosen.via_model or model, str(via.target), target, engine)
-        return cls(backend, chosen, via)
+        *via, backend = load_backends(model, source, target, chosen)
+        return cls(backend, chosen, *via)
+
+    @contextmanager
+    def working_on(self, output: Path | None) -> Iterator[None]:
+        """Put a job and its writing within this, and an endpoint's replies survive a kill."""
+        with ExitStack() as stack:
+            stack.enter_context(self.backend.working_on(output))
+            if self.via:
+                stack.enter_context(self.via.working_on(output and Path(f"{output}.via")))
+            yield
 
     def translate(
         self,
@@ -272,7 +278,7 @@ class Translator:
 
     def _part(self, part: Part | None, need: str) -> Part:
         if self.via:
-            raise ModelError(f"{need}, not two in a pivot; leave out --via")
+            raise ModelError(f"{need}, not two in a pivot; give one --model, and no --via")
         if part is None:
             raise ModelError(f"{need}, which model {self.backend.name} is not")
         return part

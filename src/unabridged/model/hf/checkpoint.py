@@ -2,14 +2,14 @@
 
 import pickle
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
 from unabridged.errors import ModelError
-from unabridged.model.hf.families import check_family, network_config, weight_names
+from unabridged.model.hf.families import T5_FAMILIES, network_config, weight_names
 from unabridged.model.locate import WEIGHT_FILES, read_json
 from unabridged.model.network import Network
 
@@ -21,7 +21,6 @@ Filled = TypeVar("Filled", bound=torch.nn.Module)
 
 def read_checkpoint(folder: Path) -> Network:
     settings = read_json(folder / "config.json")
-    check_family(settings)
     stored = read_weights(folder)
 
     # A tied table is saved under any one of its names, or under all of them.
@@ -35,8 +34,8 @@ def read_checkpoint(folder: Path) -> Network:
         return weight
 
     embedding = table("decoder.embed_tokens", "shared", "lm_head")
-    source_embedding = table("encoder.embed_tokens", "shared", "lm_head")
-    output = stored.get("lm_head.weight", embedding)
+    source_embedding = table("encoder.embed_tokens", "shared", "decoder.embed_tokens", "lm_head")
+    output = embedding if is_tied(settings) else stored.get("lm_head.weight", embedding)
     config = network_config(settings, tied_output=_same(output, embedding))
     config = config.replace(shared_embeddings=_same(source_embedding, embedding))
     bias = stored.get("final_logits_bias", torch.zeros(config.target_vocabulary))
@@ -56,6 +55,14 @@ def read_checkpoint(folder: Path) -> Network:
         unused = LEARNED_POSITION_OFFSET if name.endswith(".positions") else 0
         weights[name] = stored[theirs][unused:]
     return fill(network, {name: weights[name] for name in network.state_dict()})
+
+
+def is_tied(settings: dict[str, Any]) -> bool:
+    """Whether a stored output layer is to be ignored, as some Opus-MT repositories' is stale.
+
+    A T5's settings cannot tell: `transformers` saves some as tied that are not.
+    """
+    return settings["model_type"] not in T5_FAMILIES and settings.get("tie_word_embeddings", True)
 
 
 def their_name(name: str, names: dict[str, str]) -> str:

@@ -35,7 +35,7 @@ def check_family(config: dict[str, Any]) -> None:
     if config.get("model_type") not in (*T5_FAMILIES, *_BART_LIKE):
         raise ModelError(
             f"its type is {config.get('model_type')!r}; "
-            "use a T5, Marian, M2M-100, NLLB or mBART model"
+            "use a T5, Marian, M2M-100, NLLB or mBART model, or a decoder-only language model"
         )
 
 

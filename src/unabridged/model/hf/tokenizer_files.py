@@ -5,7 +5,7 @@ of these small models. The multilingual families get their language tags from `t
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from itertools import permutations, product
@@ -17,28 +17,39 @@ from tokenizers import Tokenizer
 from unabridged.errors import ModelError
 from unabridged.model.config import CommonConfig
 from unabridged.model.hf.families import T5_FAMILIES
+from unabridged.model.hf.pairs import (
+    Pair,
+    both,
+    lacks,
+    note_variety,
+    tag_for,
+    task_prefix,
+    task_prefixes,
+)
 from unabridged.model.locate import ENCODER_TOKENIZER, read_json
+from unabridged.model.prompts import prompt_for
 from unabridged.model.subwords import MappedSubwords, Subwords, TokenizerSubwords
-from unabridged.model.vocabulary import Frame, Vocabulary, is_control
+from unabridged.model.vocabulary import MADLAD_TAG, Frame, Vocabulary, is_control
 from unabridged.model.zero_shot import foreign_tokens
 from unabridged.text.languages import Language
 
-Pair = tuple[Language | None, Language | None]
-
+# Sound Opus-MT models have 99.7% or more.
+_LEAST_COVERAGE = 0.9
 _NLLB_OR_MBART_TAG = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}")
 
 
-def read_vocabulary(folder: Path, network: CommonConfig, pair: Pair) -> Vocabulary:
+def read_vocabulary(
+    folder: Path, network: CommonConfig, pair: Pair, prompt: str | None = None
+) -> Vocabulary:
     """The vocabulary for `pair`, which may be left open where the files name just one."""
     config = read_json(folder / "config.json")
-    readers: dict[str, Callable[[Path, dict[str, Any], CommonConfig, Pair], Vocabulary]] = {
-        "t5": _t5,
-        "mt5": _t5,
-        "marian": _marian,
-        "m2m_100": _multilingual,
-        "mbart": _multilingual,
-    }
-    vocabulary = readers[config["model_type"]](folder, config, network, pair)
+    if config["model_type"] in T5_FAMILIES:
+        vocabulary = _t5(folder, config, network, pair, prompt)
+    elif prompt:
+        raise ModelError("only T5 and language models take a prompt; leave out --prompt")
+    else:
+        read = _marian if config["model_type"] == "marian" else _multilingual
+        vocabulary = read(folder, config, network, pair)
     if not (folder / ENCODER_TOKENIZER).exists():
         return vocabulary
     tokenizer = Tokenizer.from_file(str(folder / ENCODER_TOKENIZER))
@@ -57,25 +68,21 @@ def source_tag(language: str) -> str:
     return f"<from {language}>"
 
 
-def first_task(folder: Path) -> Pair:
-    """The first pair that a T5 checkpoint lists. It stays open if there is no such list."""
-    tasks = _task_prefixes(read_json(folder / "config.json"))
-    source, _, target = next(iter(tasks), "").partition(" to ")
-    return Language.find(source), Language.find(target)
-
-
 def known_pairs(folder: Path) -> list[tuple[Language, Language]]:
     """Every pair that a checkpoint's files name. They may name none."""
     config = read_json(folder / "config.json")
     spelled: Iterable[Iterable[str]]
     if config["model_type"] in T5_FAMILIES:
-        spelled = (task.partition(" to ")[::2] for task in _task_prefixes(config))
+        spelled = (task.partition(" to ")[::2] for task in task_prefixes(config))
+        spelled = [*spelled, *permutations(sorted(_madlad_tags(_t5_tokenizer(folder))), 2)]
     elif config["model_type"] == "marian":
         settings = _marian_settings(folder)
         source, only = (settings.get(f"{side}_lang") or "" for side in ("source", "target"))
         targets = [*_marian_tags(read_json(folder / "vocab.json"))] or [only]
         sources = settings.get("source_langs", [source])
         spelled = product(sources, settings.get("target_langs", targets))
+    elif config["model_type"] not in ("m2m_100", "mbart"):
+        spelled = ()
     else:
         spelled = permutations(sorted(_language_tags(_transformers_tokenizer(folder))), 2)
     find = cache(Language.find)
@@ -88,33 +95,46 @@ def trained_pairs(folder: Path) -> list[tuple[Language, Language]]:
     return known_pairs(folder) if "source_langs" in _marian_settings(folder) else []
 
 
-def _task_prefixes(config: dict[str, Any]) -> dict[str, str]:
-    return {
-        task.removeprefix("translation_").replace("_to_", " to "): settings.get("prefix", "")
-        for task, settings in (config.get("task_specific_params") or {}).items()
-        if task.startswith("translation_")
-    }
-
-
-def _t5(folder: Path, config: dict[str, Any], network: CommonConfig, pair: Pair) -> Vocabulary:
-    source, target = _both(pair)
-    if (folder / "tokenizer.json").exists():
-        subwords = TokenizerSubwords(Tokenizer.from_file(str(folder / "tokenizer.json")))
-    else:
-        _need(folder, "spiece.model")
-        subwords = TokenizerSubwords(_transformers_tokenizer(folder).backend_tokenizer)
-    prefixes = _task_prefixes(config)
-    wanted = f"{source.code} to {target.code}"
-    if prefixes and wanted not in prefixes:
-        raise _lacks(wanted, prefixes)
-    prefix = prefixes.get(wanted, f"translate {source.name} to {target.name}: ")
+def _t5(
+    folder: Path, config: dict[str, Any], network: CommonConfig, pair: Pair, prompt: str | None
+) -> Vocabulary:
+    source, target = both(pair)
+    tokenizer = _t5_tokenizer(folder)
+    tags = _madlad_tags(tokenizer)
+    prefix, suffix = task_prefix(config, source, target), ""
+    if prompt:
+        prefix, suffix = prompt_for("", prompt).around(source, target)
+    elif tags:
+        prefix = f"<2{tag_for(target, tags)}>"
+    # A prompt's own tags are read as tags, and those in a user's text are not.
+    before, after = (
+        tokenizer.encode(part.strip(), add_special_tokens=False).ids for part in (prefix, suffix)
+    )
+    subwords = TokenizerSubwords(tokenizer)
+    start = config.get("decoder_start_token_id")
     frame = Frame(
-        before=tuple(subwords.encode(prefix.strip())),
-        after=(network.eos,),
-        start=(config.get("decoder_start_token_id") or config.get("pad_token_id") or 0,),
+        before=tuple(before),
+        after=(*after, network.eos),
+        start=(config.get("pad_token_id") or 0 if start is None else start,),
         banned=_banned(subwords, network),
     )
     return Vocabulary(source, target, subwords, subwords, frame, folder)
+
+
+def _t5_tokenizer(folder: Path) -> Tokenizer:
+    if (folder / "tokenizer.json").exists():
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    else:
+        _need(folder, "spiece.model")
+        tokenizer = _transformers_tokenizer(folder).backend_tokenizer
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def _madlad_tags(tokenizer: Tokenizer) -> list[str]:
+    if tokenizer.token_to_id("<2en>") is None:
+        return []
+    return [tag[1] for piece in tokenizer.get_vocab() if (tag := MADLAD_TAG.fullmatch(piece))]
 
 
 def _marian(folder: Path, config: dict[str, Any], network: CommonConfig, pair: Pair) -> Vocabulary:
@@ -125,19 +145,19 @@ def _marian(folder: Path, config: dict[str, Any], network: CommonConfig, pair: P
     target_tokens = read_json(folder / "target_vocab.json") if separate else tokens
     tags = _marian_tags(tokens)
 
-    # A model for a group of languages names the group here, which is no language.
-    own = [Language.find(settings.get(side) or "") for side in ("source_lang", "target_lang")]
-    source, target = _both((pair[0] or own[0], pair[1] or own[1]))
-    tag = target.best_of(tags)
-    if (own[0] and not source.is_like(own[0])) or (own[1] and not (tag or target.is_like(own[1]))):
+    own = [_one_language(settings.get(side)) for side in ("source_lang", "target_lang")]
+    source, target = both((pair[0] or own[0], pair[1] or own[1]))
+    tagged = bool(target.best_of(tags) or (tags and not own[1]))
+    if (own[0] and not source.is_like(own[0])) or not (tagged or target.is_like(own[1] or target)):
         has = f"{settings.get('source_lang')} to {settings.get('target_lang')}"
-        raise _lacks(f"{source} to {target}", [has])
-    if tags and not tag and not own[1]:
-        raise _lacks(f"into {target}", tags)
+        raise lacks(f"{source} to {target}", [has])
+    tag = tag_for(target, tags) if tagged else None
+    if not tagged:
+        note_variety(target, own[1] or Language(target.code))
     # Our own models list their languages.
     sources = settings.get("source_langs")
     if sources and not source.best_of(sources):
-        raise _lacks(f"from {source}", sources)
+        raise lacks(f"from {source}", sources)
     marks = tags.get(tag or ""), tokens.get(source_tag(source.best_of(sources or ()) or ""))
 
     target_subwords = MappedSubwords(folder / "target.spm", target_tokens)
@@ -152,7 +172,17 @@ def _marian(folder: Path, config: dict[str, Any], network: CommonConfig, pair: P
         ),
     )
     source_subwords = MappedSubwords(folder / "source.spm", tokens)
+    if (coverage := source_subwords.coverage) < _LEAST_COVERAGE:
+        raise ModelError(
+            f"it is broken: its vocab.json has only {coverage:.0%} of the pieces in source.spm, so "
+            "it cannot read its input. Choose another --model"
+        )
     return Vocabulary(source, target, source_subwords, target_subwords, frame, folder)
+
+
+def _one_language(code: str | None) -> Language | None:
+    """A model for a group of languages names the group, such as `roa`, or `sh` for Serbo-Croat."""
+    return None if code in ("sh", "hbs") else Language.find(code or "")
 
 
 def _marian_settings(folder: Path) -> dict[str, Any]:
@@ -167,7 +197,7 @@ def _marian_tags(tokens: dict[str, int]) -> dict[str, int]:
 def _multilingual(
     folder: Path, config: dict[str, Any], network: CommonConfig, pair: Pair
 ) -> Vocabulary:
-    source, target = _both(pair)
+    source, target = both(pair)
     tokenizer = _transformers_tokenizer(folder)
     subwords: Subwords
     if hasattr(tokenizer, "backend_tokenizer"):
@@ -175,9 +205,9 @@ def _multilingual(
     else:
         subwords = MappedSubwords(folder / "sentencepiece.bpe.model", tokenizer.encoder)
     tags = _language_tags(tokenizer)
-    source_tag, target_tag = source.best_of(tags), target.best_of(tags)
-    if source_tag is None or target_tag is None:
-        raise _lacks(f"{source} to {target}", tags)
+    target_tag = tag_for(target, tags)
+    if (source_tag := source.best_of(tags)) is None:
+        raise lacks(f"from {source}", tags)
 
     tokenizer.src_lang = source_tag
     before, after = tuple(tokenizer.prefix_tokens), tuple(tokenizer.suffix_tokens)
@@ -211,20 +241,7 @@ def _banned(subwords: Subwords, network: CommonConfig, tags: Iterable[int] = ())
     return tuple(sorted(banned.union(tag for tag in tags if tag in rows) - {network.eos}))
 
 
-def _both(pair: Pair) -> tuple[Language, Language]:
-    source, target = pair
-    if source is None or target is None:
-        raise ModelError("it does not name one language pair; give both --from and --to")
-    return source, target
-
-
 def _need(folder: Path, *names: str) -> None:
     for name in names:
         if not (folder / name).exists():
             raise ModelError(f"its tokenizer file {name} is missing; save the tokenizer beside it")
-
-
-def _lacks(wanted: str, known: Iterable[str]) -> ModelError:
-    names = sorted(known)
-    listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
-    return ModelError(f"it does not translate {wanted}; it has {listed}. Choose another --model")

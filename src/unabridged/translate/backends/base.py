@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -89,6 +90,9 @@ class Backend:
     max_source_tokens = 1024
     threads = 1
     """How many calls of `translate` may run at once."""
+    reads_sources_alone = False
+    """Whether an earlier sentence serves as context while its translation is still empty. If so,
+    a document is cut into enough runs to keep every thread busy."""
     scorer: Scoring | None = None
     adapter: Adapting | None = None
 
@@ -111,6 +115,10 @@ class Backend:
             list(workers.map(list, tasks))
         finally:
             workers.shutdown(cancel_futures=True)
+
+    def working_on(self, output: Path | None) -> AbstractContextManager[None]:
+        """Surrounds a whole job, up to the writing of its output."""
+        return nullcontext()
 
     def check_options(self, options: TranslateOptions) -> None:
         """Refuse options that the model cannot follow. This comes before any work."""

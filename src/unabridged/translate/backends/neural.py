@@ -68,7 +68,7 @@ class Neural(Backend):
             search = _SECOND_TRY.replace(min_ratio=options.min_ratio, max_ratio=options.max_ratio)
         forced = vocabulary.encode_target(query.prefix) if query.prefix else []
         given = vocabulary.encode_source(query.source)
-        required = [vocabulary.encode_target(due) for due in sorted({d for _, d in query.required})]
+        required = [vocabulary.encode_term(due) for due in sorted({d for _, d in query.required})]
         found: list[Hypothesis] = yield self.engine.planner.job(
             given,
             search,
@@ -108,7 +108,8 @@ class Neural(Backend):
 
     @cached_property
     def fingerprint(self) -> str:
-        return self.model.fingerprint()
+        frame = self.model.vocabulary.frame
+        return f"{self.model.fingerprint()} {frame.before} {frame.after}"
 
     def score(
         self,

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import regex
-from rapidfuzz.distance import Levenshtein
 
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
@@ -15,8 +14,8 @@ from unabridged.phrase.model import LONGEST_SOURCE, Output, PhraseModel
 from unabridged.phrase.options import usable_threads
 from unabridged.phrase.words.tokens import bare
 from unabridged.search.options import SearchOptions
-from unabridged.text.words import word_spans
 from unabridged.translate.backends.base import Backend, Draft, Query
+from unabridged.translate.backends.prefixes import after_prefix
 from unabridged.translate.inputs import TextPair
 from unabridged.translate.options import TranslateOptions
 
@@ -33,7 +32,6 @@ _FOR_NETWORKS: dict[str, tuple[object, ...]] = {
         for name in ("alpha", "reward", "length_ratio", "max_rank", "min_ratio", "max_ratio")
     },
 }
-_SIGN = regex.compile(r"[\p{P}\p{S}]")
 _CAPITALISES_NOUNS = {"de", "lb"}
 
 
@@ -61,7 +59,7 @@ class PhraseBased(Backend):
         count = max(wanted, _TRIED_FOR_A_PREFIX) if query.prefix else wanted
         found = self.model.translate(source, count, stack_size(options))
         drafts = [self._draft(output, terms) for output in found]
-        return _after_prefix(query.prefix, drafts)[:wanted] if query.prefix else drafts
+        return after_prefix(query.prefix, drafts)[:wanted] if query.prefix else drafts
 
     @cached_property
     def fingerprint(self) -> str:
@@ -96,28 +94,3 @@ def _hide_terms(source: str, required: Sequence[TextPair]) -> tuple[str, dict[st
         whole = rf"(?<![\p{{LC}}\d]){regex.escape(cue)}(?![\p{{LC}}\d])"
         source, terms[name] = regex.sub(whole, name, source), due
     return source, terms
-
-
-def _after_prefix(prefix: str, drafts: Sequence[Draft]) -> list[Draft]:
-    """Each translation goes on from where it is most like the prefix, and the likest are first."""
-    typed, found = _tokens(prefix)[0], []
-    for draft in drafts:
-        tokens, ends = _tokens(draft.text)
-        distance, cut = min(
-            (Levenshtein.distance(typed, tokens[:count]), -end) for count, end in enumerate(ends)
-        )
-        if draft.text.startswith(prefix):
-            found.append((0, draft))
-        else:
-            rest = draft.text[-cut:] if cut else " " + draft.text
-            found.append((distance, draft._replace(text=prefix + rest)))
-    distinct: dict[str, Draft] = {}
-    for _, draft in sorted(found, key=lambda pair: pair[0]):
-        distinct.setdefault(draft.text, draft)
-    return list(distinct.values())
-
-
-def _tokens(text: str) -> tuple[list[str], list[int]]:
-    """Words and signs in small letters, and where the first none, one, two... of them end."""
-    spans = sorted([*word_spans(text), *(sign.span() for sign in _SIGN.finditer(text))])
-    return [text[start:end].lower() for start, end in spans], [0, *(end for _, end in spans)]

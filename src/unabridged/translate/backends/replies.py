@@ -1,0 +1,74 @@
+"""Taking the translation out of a language model's reply, which may be wrapped in chatter.
+
+Whatever is stripped here must be absent from the source, so that a text which itself begins
+"Note:" or stands in quotation marks keeps that. What remains goes through the usual checks.
+"""
+
+import regex
+
+from unabridged.text.languages import Language
+
+_THOUGHTS = regex.compile(r"(?is)\A(?:.*</think(?:ing)?>|\s*<think(?:ing)?>.*)")
+_CHAT_TOKEN = regex.compile(r"<\|[\w▁]{1,30}\|>|</?s>|<(?:start|end)_of_turn>|<eos>|\[/?INST\]")
+_FENCE = regex.compile(r"(?s)```[\w-]*\n(.*?)(?:```|\Z)")
+_OPENER = regex.compile(r"(?i)(?:sure|certainly|of course|okay|ok|absolutely)\b[^.!:]{0,60}[.!]")
+_ABOUT_THE_TASK = regex.compile(r"(?i)\btranslat(?:ion|ed|es)\b")
+_NOTE = regex.compile(r"(?i)\s+[(\[]\**(?:note|literally|lit\.|translat)[^()\[\]]*[)\]]\.?\Z")
+_LABEL = regex.compile(r"\A\**([^:：]{1,90}?)\**[:：]\**\s+(?=\S)")
+_QUOTED = regex.compile(r"(?i)\A.*\btranslat(?:es|ed|ion)\b[^\"“]*[\"“](.+)[\"”]\.?\Z")
+_WRAPPERS = "****", "**", "``", '""', "“”", "„“", "«»", "「」"
+_REFUSAL = regex.compile(
+    r"(?i)\A(?:(?:I'm |I am )?sorry\b.{0,20}|I apologi[sz]e.{0,20}|unfortunately, )?"
+    r"(?:as an AI\b|I (?:can't|cannot|won't|am unable to|am not able to|'m unable to) "
+    r"(?:help|assist|translate|comply|provide|fulfil))"
+)
+
+
+def translation_in(reply: str, text: str, prompt: str, target: Language) -> str:
+    """`text` is what was to be translated, and `prompt` the message that asked for it."""
+    if "think" not in text:
+        reply = _THOUGHTS.sub("", reply)
+    if not _CHAT_TOKEN.search(text):
+        reply = next((part for part in _CHAT_TOKEN.split(reply) if part.strip()), "")
+    if "```" not in text and (fenced := _FENCE.search(reply)):
+        reply = fenced[1]
+    paragraphs = [own.split("\n") for own in regex.split(r"\n\s*\n", reply.strip())]
+    echoes = {line.strip() for line in prompt.splitlines()} | {text.strip()}
+    many = sum(map(len, paragraphs)) > 1
+    kept = [
+        [line.strip() for line in lines if not (many and _is_preamble(line.strip(), text, echoes))]
+        for lines in paragraphs
+    ]
+    # One sentence was asked for, so later paragraphs are notes, or other ways to say it.
+    lines = next((own for own in kept if own), paragraphs[0])
+    return _unwrapped(" ".join(lines).strip(), text.strip(), target)
+
+
+def is_refusal(reply: str, text: str, target: Language) -> bool:
+    """In English it could be a faithful translation, which the checks of meaning must decide."""
+    refuses = _REFUSAL.match(reply.replace("’", "'")) and not _REFUSAL.match(text)
+    return bool(refuses) and target.code != "en"
+
+
+def _is_preamble(line: str, text: str, echoes: set[str]) -> bool:
+    announces = line.rstrip("*").endswith((":", "：")) and (
+        _ABOUT_THE_TASK.search(line) or not text.rstrip().endswith((":", "："))
+    )
+    return bool(line in echoes or announces or _OPENER.fullmatch(line))
+
+
+def _unwrapped(line: str, text: str, target: Language) -> str:
+    if not regex.search(r"[(\[（]", text):
+        line = _NOTE.sub("", line)
+    label = None if regex.search(r"[:：](?!\d)", text) else _LABEL.match(line)
+    if label and (_ABOUT_THE_TASK.search(label[1]) or target.name.lower() in label[1].lower()):
+        line = line[label.end() :]
+    if (quoted := _QUOTED.match(line)) and text in line:
+        line = quoted[1]
+    for marks in _WRAPPERS:
+        opening, closing = marks[: len(marks) // 2], marks[len(marks) // 2 :]
+        inner = line.removeprefix(opening).removesuffix(closing)
+        wrapped = len(inner) == len(line) - len(marks) and closing not in inner
+        if wrapped and not regex.match(r"[\p{Quotation_Mark}*`\p{Pd}]", text):
+            line = inner.strip()
+    return line
