@@ -4,7 +4,7 @@ PAIR := --model google-t5/t5-small --from en --to de
 
 QUICK := corpus formats manual/test_references.py metrics search text
 
-.PHONY: demo test quick lint
+.PHONY: demo test test-page quick lint
 
 .venv/.base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -13,6 +13,10 @@ QUICK := corpus formats manual/test_references.py metrics search text
 
 .venv/.full: .venv/.base
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[export,quality,serve,dev]'
+	touch $@
+
+node_modules/.made: package.json
+	npm install --silent --no-package-lock --ignore-scripts
 	touch $@
 
 demo: .venv/.base
@@ -24,15 +28,21 @@ demo: .venv/.base
 
 # Each worker takes a run of neighbouring tests, so that few fixtures are built twice. The source
 # is compiled first, or under PYTHONDONTWRITEBYTECODE every process of a test would compile it.
-test: .venv/.full
+test: .venv/.full node_modules/.made
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+# Every browser test on a slow network, and then many more random walks.
+test-page: .venv/.full node_modules/.made
+	UNABRIDGED_TEST_DELAY=0.4 $(BIN)/pytest -q -n 4 tests/serve/page
+	UNABRIDGED_TEST_WALKS=200 $(BIN)/pytest -q -n 4 tests/serve/page/test_walks.py
 
 quick: .venv/.full
 	$(BIN)/pytest -q -n 2 --dist worksteal --quick $(addprefix tests/,$(QUICK))
 
-lint: .venv/.full
+lint: .venv/.full node_modules/.made
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/tsc

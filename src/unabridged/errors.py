@@ -1,7 +1,11 @@
 """The exceptions that library code raises. Only the command line turns them into exits."""
 
 import importlib
+from contextvars import ContextVar
 from types import ModuleType
+
+OPTION_STYLE = ContextVar("OPTION_STYLE", default="--{}")
+"""How a message names an option. A caller whose users have no flags sets its own."""
 
 
 class UnabridgedError(Exception):
@@ -26,6 +30,10 @@ class RunError(UnabridgedError):
     """Sound input, but the work failed on the way: a full disk, a NaN."""
 
     exit_code = 1
+
+
+def option(name: str) -> str:
+    return OPTION_STYLE.get().format(name)
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -1,5 +1,6 @@
-"""A server around a translator and an estimator that need no model."""
+"""A server around a backend and an estimator that need no model."""
 
+import asyncio
 import json
 import re
 import sys
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+from starlette.responses import Response
 
 from unabridged import Translator
 from unabridged.quality.estimate import Estimate
@@ -33,12 +35,14 @@ class WordForWord(Backend):
     def __init__(self, model, go):
         super().__init__("fake", model.source, model.target)
         self.go, self.words, self.lessons, self.adapter = go, dict(WORDS), [], self
+        self.asked = []
 
     def run(self, tasks):
         assert self.go.wait(30)
         super().run(tasks)
 
     def translate(self, query):
+        self.asked.append(query.source)
         if query.source == "explode":
             raise ZeroDivisionError
         whole = re.sub(r"\w+", lambda word: self.words.get(word[0], word[0]), query.source)
@@ -51,6 +55,9 @@ class WordForWord(Backend):
         for pair in pairs:
             self.lessons.append(pair[0])
             self.words |= zip(*(re.findall(r"\w+", one) for one in pair), strict=False)
+
+    def reset(self):
+        self.words = dict(WORDS)
 
     def save_adaptation(self, path, memory):
         path.write_text(json.dumps(self.words))
@@ -68,6 +75,8 @@ class Spotter:
 
     def stream(self, pairs):
         for source, translation in pairs:
+            if "unjudgeable" in source:
+                raise ZeroDivisionError
             omitted = [found.span() for found in re.finditer("dropped", source)]
             suspect = [found.span() for found in re.finditer("odd", translation)]
             yield Estimate(
@@ -84,7 +93,10 @@ class Spotter:
 class Server(httpx.Client):
     """A running server, and a client of it."""
 
-    def __init__(self, store, keys=(), hosts=(), estimator=Spotter, port=0, pairs=PAIRS, **options):
+    def __init__(
+        self, store, keys=(), hosts=(), estimator=Spotter, port=0, pairs=PAIRS, delay=0, **options
+    ):
+        self.delay, self.saves, self.requests = delay, "work", []
         self.go, self.loaded = threading.Event(), []
         self.go.set()
         limits = Limits(**{k: options.pop(k) for k in Limits.model_fields.keys() & options.keys()})
@@ -107,10 +119,30 @@ class Server(httpx.Client):
         bound = listening.bind("127.0.0.1", port)
         bound.listen()
         self.url, self.port = listening.address_of(bound), bound.getsockname()[1]
-        self._server = listening.server_of(create_app(self.service))
+        self._server = listening.server_of(self._unreliable(create_app(self.service)))
         self._thread = threading.Thread(target=self._server.run, args=([bound],))
         self._thread.start()
         super().__init__(base_url=self.url, timeout=30, trust_env=False, verify=False)
+
+    def _unreliable(self, app):
+        """A browser's requests take `delay` longer. Its `saves` "work", "fail" or go "unheard"."""
+
+        async def unheard(_):
+            pass
+
+        async def wrapped(scope, receive, send):
+            if b"Chrome" not in dict(scope.get("headers", ())).get(b"user-agent", b""):
+                return await app(scope, receive, send)
+            self.requests.append((scope["method"], scope["path"]))
+            await asyncio.sleep(self.delay)
+            saves = self.saves if scope["method"] == "PUT" else "work"
+            if saves != "fail":
+                await app(scope, receive, send if saves == "work" else unheard)
+            if saves != "work":
+                await Response(status_code=503)(scope, receive, send)
+            return None
+
+        return wrapped
 
     def _load(self, model, aids):
         self.loaded.append(WordForWord(model, self.go))
@@ -147,6 +179,9 @@ class Server(httpx.Client):
             return not busy and answer["entries"]
 
         return until(rested)
+
+    def texts(self, path):
+        return [entry["text"] for entry in self.settled(path)]
 
     def save(self, path, number, text, version=0, accept=True):
         edit = {"text": text, "version": version, "accept": accept}

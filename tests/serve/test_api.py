@@ -1,5 +1,6 @@
 """The LibreTranslate API."""
 
+import mimetypes
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.error import HTTPError
@@ -64,6 +65,23 @@ def test_a_list_makes_every_field_a_list(shared):
     mixed = shared.translate(texts[::2], "auto", "en").json()
     assert [one["language"] for one in mixed["detectedLanguage"]] == ["en", "zh-Hans"]
     assert mixed["translatedText"][0] == texts[0]
+
+
+def test_a_text_in_a_language_that_is_not_served_fails_no_other(shared):
+    texts = ["The gate is open, and the ferry is late.", "Паром сегодня опаздывает на два часа."]
+    answer = shared.translate(texts, "auto").json()
+    assert answer["translatedText"] == ["The Tor ist offen, and the Fähre ist spät.", texts[1]]
+    assert answer["flags"][1] == ["untranslated"]
+    assert shared.translate(texts[1], "auto").status_code == 400
+
+
+def test_health_answers_head(shared):
+    assert shared.head("/health").status_code == 200
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(start):
+    mimetypes.add_type("text/plain", ".js")
+    assert start().get("/static/main.js").headers["content-type"].startswith("text/javascript")
 
 
 def test_html_keeps_its_markup(shared):

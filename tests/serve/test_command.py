@@ -79,4 +79,4 @@ def test_a_real_model_translates_learns_and_stops_cleanly(tmp_path):
         finally:
             process.send_signal(signal.SIGTERM)
         assert process.stderr.read().count("\n") == 1, "no warning follows the store's name"
-    assert [path.name for path in tmp_path.iterdir()] == ["store"]
+    assert {path.name for path in tmp_path.iterdir()} - {"store.lock"} == {"store"}

@@ -15,7 +15,7 @@ from serve.fakes import until
 from unabridged.errors import ModelError
 from unabridged.serve.review.risk import risk
 from unabridged.serve.review.worker import related
-from unabridged.serve.store.documents import Unreviewed
+from unabridged.serve.store.backlog import Unreviewed
 from unabridged.serve.store.records import Correction
 from unabridged.text.languages import Language
 from unabridged.translate.adapt.tmx import read_tmx
@@ -118,12 +118,14 @@ def test_a_lost_tag_can_be_a_draft_but_goes_no_further(server):
         (0, "Das <1>T", "or</1> ist offen"),
         (0, "Das <1>Tor</1> ", "ist offen"),
         (0, "Das <", ""),
+        (2, "Tor {na", "me} ist offen"),
         (1, "Ein Boot", " ist spät. The Tor ist offen."),
         (1, "Ein Boot kommt spät. Das ", "Tor ist offen."),
     ],
 )
 def test_the_rest_is_completed_from_what_is_typed(shared, number, prefix, completion):
     content = b"<p>The <b>gate</b> is open</p><p>The ferry is late. The gate is open.</p>"
+    content += b"<p>gate {name} is open</p>"
     path = shared.document(content, "page.html")
     answer = shared.post(f"{path}/segments/{number}/complete", json={"prefix": prefix})
     assert answer.json() == {"completion": completion}
@@ -135,8 +137,59 @@ def test_of_saves_from_one_version_exactly_one_wins(server):
         answers = list(pool.map(lambda tab: server.save(path, 0, f"Tab {tab}"), range(8)))
     [won] = [answer.json() for answer in answers if answer.status_code == 200]
     told = [answer.json()["current"] for answer in answers if answer.status_code == 409]
-    assert told == [won] * 7
-    assert server.save(path, 0, won["text"]).json() == won, "a repeated save changes nothing"
+    assert [one["text"] for one in told] == [won["text"]] * 7
+    assert server.save(path, 0, won["text"]).json()["version"] == 1, "a repeat changes nothing"
+
+
+def test_a_writer_s_own_saves_are_no_conflict_in_whatever_order_they_arrive(server):
+    def save(text, writer, **seen):
+        edit = {"number": 0, "text": text, "version": 0, "writer": writer, "seen": seen}
+        [saved] = server.put(f"{path}/segments", json=[edit]).json()
+        return saved["entry"]["text"], saved["conflict"]
+
+    path = server.document(b"gate")
+    assert save("a", "one", one=1) == ("a", False)
+    assert save("abc", "one", one=3) == ("abc", False)
+    assert save("ab", "one", one=2) == ("abc", False)
+    assert save("ab!", "two", one=2, two=4) == ("abc", True)
+    assert save("abc!", "two", one=3, two=5) == ("abc!", False)
+    assert save("abcd", "one", one=6) == ("abc!", True)
+
+
+def test_a_line_break_at_the_end_of_an_accepted_entry_is_trimmed(server):
+    path = server.document(b'msgid "gate"\nmsgstr ""\n\nmsgid "ferry\\n"\nmsgstr ""\n', "a.po")
+    server.save(path, 0, "Tor\n")
+    server.save(path, 1, "\nBoot\n")
+    assert [one.msgstr for one in polib.pofile(server.get(f"{path}/file").text)] == [
+        "Tor",
+        "Boot\n",
+    ]
+
+
+def test_an_accepted_text_is_checked_too(server):
+    path = server.document(b"A word was dropped")
+    server.save(path, 0, "Ein Wort")
+    [entry] = server.settled(path)
+    assert ("omission" in entry["findings"]["flags"], entry["findings"]["omitted"]) == (
+        True,
+        [[11, 18]],
+    )
+
+
+def test_a_dismissed_flag_outlives_retranslating_and_stays_out_of_the_file(server):
+    path = server.document(b'msgid "gate dropped"\nmsgstr ""\n', "a.po")
+    assert "omission" in server.get(f"{path}/file").text
+    server.put(f"{path}/segments", json=[{"number": 0, "flag": "omission", "dismissed": True}])
+    server.post(f"{path}/retranslate")
+    [entry] = server.settled(path)
+    assert (entry["dismissed"], entry["state"]) == (["omission"], "machine")
+    assert "omission" not in server.get(f"{path}/file").text
+
+
+def test_a_segment_that_cannot_be_estimated_costs_no_other_its_estimate(server):
+    entries = server.settled(server.document(b"unjudgeable\ngate"))
+    assert [one["findings"]["quality"] for one in entries] == [None, 95]
+    assert server.settled(server.document(b"ferry"))[0]["findings"]["quality"] == 95
 
 
 def test_a_person_s_text_beats_a_translation_under_way(server):

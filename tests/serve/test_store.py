@@ -62,7 +62,7 @@ def test_a_kill_loses_no_acknowledged_edit(start, tmp_path):
     path, acknowledged = first.document(b"one\ntwo\nthree\n"), [0, 0, 0]
     first.stop()
     command = [sys.executable, "-m", "serve.fakes", tmp_path / "store.sqlite"]
-    settings = os.environ | {"PYTHONPATH": str(HERE.parent)}
+    settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     for delay in (0.011, 0.023):
         with (
             subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=settings) as process,
@@ -80,9 +80,13 @@ def test_a_kill_loses_no_acknowledged_edit(start, tmp_path):
         assert entry["text"] in (f"Text {count}", f"Text {count + 1}")
 
 
+def restore(path, name="schema-1.sql"):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript((HERE / "stored" / name).read_text(encoding="utf-8"))
+
+
 def test_a_store_of_schema_version_1_still_opens(start, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as connection:
-        connection.executescript((HERE / "stored/schema-1.sql").read_text(encoding="utf-8"))
+    restore(tmp_path / "store.sqlite")
     server = start()
     [document] = server.get("/api/documents").json()["documents"]
     path = f"/api/documents/{document['id']}"
@@ -95,7 +99,7 @@ def test_a_store_of_schema_version_1_still_opens(start, tmp_path):
 
 @pytest.mark.parametrize(
     ("statement", "problem"),
-    [("PRAGMA user_version = 2", "schema version 2"), ("PRAGMA application_id = 7", "another")],
+    [("PRAGMA user_version = 99", "schema version 99"), ("PRAGMA application_id = 7", "another")],
 )
 def test_a_store_that_is_not_for_this_release_is_left_alone(tmp_path, statement, problem):
     path = tmp_path / "store.sqlite"
@@ -106,6 +110,38 @@ def test_a_store_that_is_not_for_this_release_is_left_alone(tmp_path, statement,
     with pytest.raises(InputError, match=problem):
         Database(path)
     assert path.read_bytes() == before
+
+
+def test_an_upgraded_store_has_the_schema_of_a_new_one(tmp_path):
+    def columns(path):
+        with closing(Database(path)) as database, database.reading() as db:
+            query = (
+                "SELECT part.name, own.* FROM sqlite_master AS part"
+                " LEFT JOIN pragma_table_info(part.name) AS own ORDER BY 1, 2"
+            )
+            return list(map(tuple, db.execute(query)))
+
+    restore(tmp_path / "old")
+    assert columns(tmp_path / "old") == columns(tmp_path / "new")
+
+
+def test_a_second_server_is_refused_the_store(server):
+    with pytest.raises(InputError, match="in use by another server"):
+        Database(server.database.path)
+    assert server.texts(server.document(b"gate")) == ["Tor"]
+
+
+def test_a_store_that_another_program_locks_holds_up_only_saving(start, monkeypatch):
+    monkeypatch.setattr("unabridged.serve.store.database.WAIT_SECONDS", 0.2)
+    server = start()
+    path = server.document(b"gate")
+    with closing(sqlite3.connect(server.database.path, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert server.save(path, 0, "Pforte").status_code == 503
+        with server.database._write_lock:
+            assert server.translate("ferry").json()["translatedText"] == "Fähre"
+            assert server.texts(path) == ["Tor"]
+    assert server.save(path, 0, "Pforte").status_code == 200
 
 
 def test_another_kind_of_file_is_no_store(tmp_path):

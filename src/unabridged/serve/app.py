@@ -1,6 +1,7 @@
 """The web application: its routes, its pages, and how errors become answers."""
 
 import logging
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -21,11 +22,11 @@ from unabridged.serve import libre
 from unabridged.serve.http.errors import Refusal
 from unabridged.serve.http.middleware import QUEUE_SIZES, RequestMiddleware, error_response
 from unabridged.serve.http.schemas import Error, explain
-from unabridged.serve.review import routes
+from unabridged.serve.review import files, memory_routes, routes
 from unabridged.serve.service import Served, Service
-from unabridged.serve.store.documents import Conflict
 
 _STATIC = Path(__file__).parent / "static"
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _SPARE_THREADS = 8
 _ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {
@@ -38,6 +39,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 router = APIRouter(tags=["Server"])
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health() -> dict[str, str]:
     """Answers however busy the server is."""
@@ -78,7 +80,11 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.include_router(libre.router, responses=_ERRORS)
     app.include_router(routes.router, responses=_ERRORS)
+    app.include_router(memory_routes.router, responses=_ERRORS)
     app.include_router(router)
+    # Windows takes these types from its registry, where other programs change them.
+    for suffix, media_type in _STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (UnabridgedError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _answer_error)
@@ -92,6 +98,7 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     # Every admitted request gets a thread, so that all can share the model's batch.
     admitted = service.limits.queue + sum(QUEUE_SIZES.values())
     anyio.to_thread.current_default_thread_limiter().total_tokens = admitted + _SPARE_THREADS
+    await anyio.to_thread.run_sync(files.read_again, service.store)
     service.worker.start()
     try:
         yield
@@ -100,7 +107,7 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _answer_error(_request: Request, error: Exception) -> Response:
-    if isinstance(error, Conflict):
+    if isinstance(error, routes.Conflict):
         return error_response(409, str(error), current=error.current.model_dump(mode="json"))
     if isinstance(error, Refusal):
         return error_response(error.status, str(error))

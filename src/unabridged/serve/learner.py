@@ -1,9 +1,11 @@
 """Online learning: a translator that keeps up with the stored corrections of its language pair.
 
 The corrections are the record. The memory is filled from them at once, and the weights follow one
-at a time. Adapted weights are stored now and then, only so that a restart has less to learn again.
+at a time. Adapted weights are stored now and then, so that there is less to learn again after a
+restart, or after a correction is withdrawn.
 """
 
+import copy
 import logging
 import tempfile
 import threading
@@ -14,8 +16,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from unabridged.errors import UnabridgedError
-from unabridged.serve.store.corrections import Corrections
+from unabridged.serve.store.documents import Store
 from unabridged.serve.store.records import Correction, LanguagePair
+from unabridged.translate.adapt.glossary import Glossary
 
 if TYPE_CHECKING:
     from unabridged.translate.translator import Translator
@@ -33,67 +36,101 @@ class OnlineLearner:
         translator: "Translator",
         pair: LanguagePair,
         model: str,
-        store: Corrections,
+        store: Store,
         adapt: bool,
+        adaptation: Path | None,
     ) -> None:
+        """`adaptation` is the file that the translator's weights started from, if any."""
         self.translator = translator
         self._pair, self._model, self._store = pair, model, store
+        self._adapt, self._base_adaptation = adapt, adaptation
+        self._base_memory, self._base_glossary = translator.memory, translator.glossary
         self._pending: deque[Correction] = deque(maxlen=_MOST_PENDING if adapt else 0)
-        self._lock = threading.Lock()
-        self._remembered = 0
-        self._learned = self._restore() if adapt else 0
-        self._unkept = 0
+        # Who needs both takes them in this order.
+        self._memory_lock, self._weights_lock = threading.Lock(), threading.RLock()
+        self._revision: int | None = None
+        self._remembered: list[int] = []
+        self._learned = self._unkept = 0
 
     @property
     def behind(self) -> bool:
         """Whether the weights have yet to learn something that the memory holds."""
         return bool(self._pending)
 
-    def remember(self) -> None:
-        with self._lock:
-            for correction in self._store.after(self._pair, self._remembered):
+    def catch_up(self) -> None:
+        """Bring the memory and the glossary up to date, and unlearn what has been withdrawn."""
+        with self._memory_lock:
+            if (revision := self._store.corrections.revision(self._pair)) != self._revision:
+                self._rebuild(revision)
+            last = self._remembered[-1] if self._remembered else 0
+            for correction in self._store.corrections.after(self._pair, last):
                 self.translator.memory.add(correction.original, correction.translation)
-                self._remembered = correction.id
-                if correction.id > self._learned:
-                    self._pending.append(correction)
+                self._remembered.append(correction.id)
+                self._pending.append(correction)
 
     def learn_next(self) -> None:
-        """For one thread only."""
-        if not self._pending:
-            return
-        correction = self._pending.popleft()
-        self.translator.learn(correction.original, correction.translation, remember=False)
-        self._learned = correction.id
-        self._unkept += 1
+        with self._weights_lock:
+            if not self._pending:
+                return
+            correction = self._pending.popleft()
+            self.translator.learn(correction.original, correction.translation, remember=False)
+            self._learned = correction.id
+            self._unkept += 1
         if self._unkept >= _KEEP_EVERY:
             self.keep()
 
     def keep(self) -> None:
-        if not self._unkept:
-            return
-        self._unkept = 0
         try:
-            with _scratch_file() as path:
+            with self._weights_lock, _scratch_file() as path:
+                if not self._unkept or self._revision is None:
+                    return
+                self._unkept = 0
                 self.translator.save_adaptation(path)
-                content = path.read_bytes()
-            self._store.keep_adaptation(self._pair, self._model, self._learned, content)
+                state = self._revision, self._learned, path.read_bytes()
+            self._store.corrections.keep_adaptation(self._pair, self._model, *state)
         except (UnabridgedError, OSError) as error:
             log.warning("warning: adapted weights not stored; a restart relearns them: %s", error)
 
-    def _restore(self) -> int:
-        if (kept := self._store.adaptation(self._pair, self._model)) is None:
-            return 0
-        learned, content = kept
-        with _scratch_file() as path:
-            path.write_bytes(content)
-            try:
-                self.translator.load_adaptation(path)
-            except UnabridgedError:
-                log.warning(
-                    "warning: %s has changed, so it learns its corrections anew", self._model
-                )
-                return 0
-        return learned
+    def _rebuild(self, revision: int) -> None:
+        corrections = self._store.corrections.after(self._pair)
+        memory = copy.deepcopy(self._base_memory)
+        for correction in corrections:
+            memory.add(correction.original, correction.translation)
+        terms = {
+            term.original: term.translation
+            for term in self._store.terms.all()
+            if (term.source, term.target) == self._pair
+        }
+        self.translator.memory = memory
+        self.translator.glossary = Glossary(dict(self._base_glossary.entries()) | terms)
+        ids = [correction.id for correction in corrections]
+        withdrawn = set(self._remembered).difference(ids)
+        with self._weights_lock:
+            unlearn = any(one <= self._learned for one in withdrawn)
+            if self._adapt and (unlearn or self._revision is None):
+                self._learned, self._unkept = self._rewind(), 0
+            self._pending.clear()
+            self._pending.extend(one for one in corrections if one.id > self._learned)
+            self._remembered, self._revision = ids, revision
+
+    def _rewind(self) -> int:
+        """Go back to the stored weights, or else to the first. Gives the last id that they know."""
+        # The copy shares the weights. Its memory takes the pairs that come with an adaptation.
+        weights = copy.copy(self.translator)
+        weights.memory = copy.deepcopy(self._base_memory)
+        if kept := self._store.corrections.adaptation(self._pair, self._model):
+            with _scratch_file() as path:
+                path.write_bytes(kept[1])
+                try:
+                    weights.load_adaptation(path)
+                    return kept[0]
+                except UnabridgedError:
+                    log.warning("warning: %s has changed, so it learns anew", self._model)
+        if self._learned:
+            weights.reset()
+            if self._base_adaptation:
+                weights.load_adaptation(self._base_adaptation)
+        return 0
 
 
 @contextmanager

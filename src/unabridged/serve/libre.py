@@ -27,8 +27,9 @@ from unabridged.serve.http.schemas import (
 )
 from unabridged.serve.http.uploads import check_length, receive
 from unabridged.serve.pairs import language_name
-from unabridged.serve.service import Served, Service
-from unabridged.serve.store.records import LanguagePair
+from unabridged.serve.service import Served, Service, WhileWanted
+from unabridged.serve.store.records import LanguagePair, LeftOut
+from unabridged.translate.inputs import Progress
 from unabridged.translate.result import Translation
 
 _MARKUP = regex.compile(r"<[^<>]*+>")
@@ -42,14 +43,14 @@ router = APIRouter(tags=["LibreTranslate"])
 @router.post(
     "/translate", openapi_extra=documented(TranslateRequest), response_model_exclude_unset=True
 )
-async def translate(request: Request, service: Served) -> Translated:
+async def translate(request: Request, service: Served, progress: WhileWanted) -> Translated:
     """Translate a text, or a list of them."""
     asked, trusted = await _read(TranslateRequest, request, service)
     if asked.format.lower() not in ("text", "html"):
         raise Refusal(f"{asked.format[:40]} format is not supported")
     texts = _texts(asked.q, service)
     with service.queued(sum(map(len, texts)) * (1 + asked.alternatives)):
-        columns = await run_in_threadpool(_translate, service, asked, texts, trusted)
+        columns = await run_in_threadpool(_translate, service, asked, texts, trusted, progress)
     if isinstance(asked.q, str):
         return Translated(**{name: column[0] for name, column in columns.items()})
     return Translated(**columns)
@@ -74,17 +75,21 @@ async def languages(service: Served) -> list[ServedLanguage]:
 
 
 @router.post("/translate_file", openapi_extra=documented(FileRequest, "multipart/form-data"))
-async def translate_file(request: Request, service: Served) -> TranslatedFile:
+async def translate_file(
+    request: Request, service: Served, progress: WhileWanted
+) -> TranslatedFile:
     """Translate a file. The answer says where to fetch it, for half an hour."""
     asked, trusted = await _read(FileRequest, request, service)
-    upload, document = await run_in_threadpool(receive, asked, service.served, service.limits)
-    size = sum(len(one.source) for one in document.segments if one.translation is None)
-    check_length(size, service.limits.file_characters)
+    limits = service.limits
+    upload, document = await run_in_threadpool(
+        receive, asked, service.served, limits, limits.file_characters
+    )
     file, flagged = await run_in_threadpool(
-        _translate_file, service, upload.pair, document, trusted
+        _translate_file, service, upload.pair, document, trusted, progress
     )
     address = request.url_for("download_file", name=service.downloads.put(file))
-    return TranslatedFile(translatedFileUrl=str(address), flagged=flagged)
+    left_out = [LeftOut(**one._asdict()) for one in document.left_out]
+    return TranslatedFile(translatedFileUrl=str(address), flagged=flagged, left_out=left_out)
 
 
 @router.get("/download_file/{name}", response_class=Response)
@@ -139,7 +144,7 @@ def _texts(q: str | list[str], service: Service) -> list[str]:
 
 
 def _translate(
-    service: Service, asked: TranslateRequest, texts: list[str], trusted: bool
+    service: Service, asked: TranslateRequest, texts: list[str], trusted: bool, progress: Progress
 ) -> dict[str, Any]:
     """The fields of the answer, each with an item for each text."""
     served, html = service.served, asked.format.lower() == "html"
@@ -150,17 +155,24 @@ def _translate(
         columns["detectedLanguage"], sources = detected, [one.language for one in detected]
     else:
         sources = [served.code(asked.source)] * len(texts)
-    pairs = [served.pair(source, target) for source in dict.fromkeys(sources) if source != target]
-    found = [Translation(text) for text in texts]
+    foreign = [source for source in dict.fromkeys(sources) if source != target]
+    # A stray text in a language that is not served is flagged, and fails no others.
+    lenient = "detectedLanguage" in columns and len(texts) > 1
+    strays = {one for one in foreign if lenient and one not in served.sources(target)}
+    pairs = [served.pair(source, target) for source in foreign if source not in strays]
+    found = [
+        Translation(text, flags=("untranslated",) * (source in strays))
+        for text, source in zip(texts, sources, strict=True)
+    ]
     estimates: list[dict[str, Any] | None] = [None] * len(texts)
     for pair in pairs:
         places = [place for place, source in enumerate(sources) if source == pair.source]
         own, search = [texts[place] for place in places], service.listing(asked.alternatives)
         with service.models.use(pair, trusted) as translator:
             if html:
-                done = translate_html(translator, own, search)
+                done = translate_html(translator, own, search, progress)
             else:
-                done = translator.translate(own, **search.given())
+                done = translator.translate(own, progress=progress, **search.given())
         estimated = (
             _estimates(service, pair, own, done, html) if asked.estimate else [None] * len(own)
         )
@@ -214,12 +226,12 @@ def _suggest(service: Service, asked: SuggestRequest) -> None:
 
 
 def _translate_file(
-    service: Service, pair: LanguagePair, document: Document, trusted: bool
+    service: Service, pair: LanguagePair, document: Document, trusted: bool, progress: Progress
 ) -> tuple[File, int]:
     segments = document.segments
     wanted = {place: one for place, one in enumerate(segments) if one.translation is None}
     with service.models.use(pair, trusted) as translator:
-        found = translate_document(translator, wanted, service.search)
+        found = translate_document(translator, wanted, service.search, progress)
     targets = {place: Target(one.text, flags=one.flags) for place, one in found.items()}
     content = document.render([targets.get(place) for place in range(len(segments))])
     file = File(document.output_name, document.media_type, content)

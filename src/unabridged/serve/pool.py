@@ -11,7 +11,7 @@ from unabridged.errors import ConfigError, ModelError
 from unabridged.serve.learner import OnlineLearner
 from unabridged.serve.options import ServeOptions
 from unabridged.serve.pairs import PairModel, ServedPairs
-from unabridged.serve.store.corrections import Corrections
+from unabridged.serve.store.documents import Store
 from unabridged.serve.store.records import LanguagePair
 from unabridged.translate.options import AidOptions, TranslateOptions
 
@@ -34,7 +34,7 @@ class ModelPool:
         self,
         served: ServedPairs,
         load: Load,
-        corrections: Corrections,
+        store: Store,
         options: ServeOptions,
         aids: AidOptions,
     ) -> None:
@@ -45,7 +45,7 @@ class ModelPool:
         self.served = served
         self.on_behind: Callable[[], None] = lambda: None
         """Told when some translator's weights have corrections to learn."""
-        self._load, self._corrections, self._options, self._aids = load, corrections, options, aids
+        self._load, self._store, self._options, self._aids = load, store, options, aids
         # In order of last use.
         self._slots: dict[tuple[LanguagePair, bool], _Slot] = {}
         self._changed = threading.Condition()
@@ -84,13 +84,6 @@ class ModelPool:
         with self._using(pair, True) as slot:
             return bool(slot.learner and slot.learner.behind)
 
-    def forget(self, pair: LanguagePair) -> None:
-        """Delete the pair's corrections, and drop the translator that learned them."""
-        with self._loading:
-            self._corrections.forget(pair)
-            with self._changed:
-                self._slots.pop((pair, True), None)
-
     def keep(self) -> None:
         """Store what has been learned since it was last stored."""
         with self._loading:
@@ -103,7 +96,7 @@ class ModelPool:
         slot = self._claim((pair, trusted)) or self._fetch(pair, trusted)
         try:
             if slot.learner:
-                slot.learner.remember()
+                slot.learner.catch_up()
                 if slot.learner.behind:
                     self.on_behind()
             yield slot
@@ -142,7 +135,7 @@ class ModelPool:
         # What is stored builds on these files too, and suits no translator that lacks them.
         base = " + ".join(map(str, filter(None, (model.model, aids.adaptation, aids.memory))))
         adapt = self._options.adapt and translator.adapts
-        learner = OnlineLearner(translator, pair, base, self._corrections, adapt)
+        learner = OnlineLearner(translator, pair, base, self._store, adapt, aids.adaptation)
         return _Slot(translator, learner, users=1)
 
     def _evict(self) -> None:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
+from starlette.requests import ClientDisconnect
 
 from unabridged.serve.http.access import Access
 from unabridged.serve.http.downloads import Downloads
@@ -17,6 +18,7 @@ from unabridged.serve.review.findings import SharedEstimator
 from unabridged.serve.review.worker import ReviewWorker
 from unabridged.serve.store.database import Database
 from unabridged.serve.store.documents import Store
+from unabridged.translate.inputs import Progress
 from unabridged.translate.options import AidOptions, TranslateOptions
 
 if TYPE_CHECKING:
@@ -40,7 +42,7 @@ class Service:
     ) -> None:
         self.served, self.access, self.limits, self.search = served, access, limits, search
         self.store = Store(database)
-        self.models = ModelPool(served, load, self.store.corrections, options, aids)
+        self.models = ModelPool(served, load, self.store, options, aids)
         self.estimator = SharedEstimator(load_estimator if options.estimate else None)
         self.worker = ReviewWorker(self.store, self.models, self.estimator, search)
         self.downloads = Downloads(_FILES_HELD * limits.file_bytes)
@@ -71,4 +73,14 @@ async def _service(request: Request) -> Service:
     return service
 
 
+async def _while_wanted(request: Request) -> Progress:
+    def stop_if_abandoned(_: float) -> None:
+        if request.scope["abandoned"].is_set():
+            raise ClientDisconnect
+
+    return stop_if_abandoned
+
+
 Served = Annotated[Service, Depends(_service)]
+WhileWanted = Annotated[Progress, Depends(_while_wanted)]
+"""A progress callback that ends the translation if the client has hung up."""

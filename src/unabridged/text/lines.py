@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO, cast
 
-from unabridged.errors import ConfigError, InputError
+from unabridged.errors import ConfigError, InputError, option
 
 MAX_LINE_CHARACTERS = 1_000_000
 
@@ -108,7 +108,7 @@ def _unknown(encoding: str) -> ConfigError:
 def _undecodable(name: str, line: int, encoding: str) -> InputError:
     return InputError(
         f"{name}, line {line}: this is not {encoding} text; save it as UTF-8, or name its "
-        "encoding with --encoding (such as cp1252 or utf-16)"
+        f"encoding with {option('encoding')} (such as cp1252 or utf-16)"
     )
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from unabridged.errors import InputError
+from unabridged.errors import InputError, option
 from unabridged.formats.document import Passage
 from unabridged.formats.segment import count_words, has_words
 from unabridged.text.tables import heading
@@ -14,6 +14,11 @@ HEADER_WITHIN = 30
 
 Rows = Mapping[int, Mapping[int, str]]
 """The text of a table's cells by row and column, both from 1."""
+
+
+class NoColumns(InputError):
+    tables: Sequence[Rows] = ()
+    """Those that there are to choose from."""
 
 
 class Cell(NamedTuple):
@@ -90,7 +95,9 @@ def no_columns(name: str, tables: Sequence[Rows], wanted: Sequence[str]) -> Inpu
     if not known:
         return InputError(f"{name}: the table is empty")
     fault = f"no header row names {', '.join(wanted)}" if wanted else "no columns are chosen"
-    return InputError(f"{name}: {fault}; give --columns some of: {known}")
+    error = NoColumns(f"{name}: {fault}; give {option('columns')} some of: {known}")
+    error.tables = tables
+    return error
 
 
 def _pair(name: str, wanted: str, header: Mapping[int, str], width: int) -> tuple[int, int, bool]:

@@ -28,3 +28,10 @@ class Busy(Refusal):
 
     def __init__(self) -> None:
         super().__init__("Slowdown: the server's queue is full; try again in a moment")
+
+
+class Locked(Refusal):
+    status = 503
+
+    def __init__(self) -> None:
+        super().__init__("The store is locked, perhaps by another program.")

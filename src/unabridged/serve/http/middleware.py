@@ -1,10 +1,12 @@
 """Middleware that every request passes: counting, headers, CORS, queues and sizes."""
 
+import asyncio
 import json
+import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
 
 import anyio
 from starlette.datastructures import Headers, MutableHeaders
@@ -26,9 +28,12 @@ _PUBLIC = {
     *("translate", "translate_file", "download_file", "detect", "suggest"),
     *("languages", "frontend", "health", "spec"),
 }
-_UPLOADS = {"/translate_file": "files", "/api/documents": "documents"}
+_UPLOADS = {"/translate_file": "files", "/api/documents": "documents", "/api/columns": "documents"}
 _FORM_BYTES = 10_000
+_SMALL_BODY_BYTES = 65_536
+_FILES_ARRIVING = 8
 _BODY_SECONDS = 60
+SILENT_SECONDS = 10.0
 _DISCARD_SECONDS = 2
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
@@ -61,6 +66,7 @@ class RequestMiddleware:
         )
         self._sizes = QUEUE_SIZES | {"model": limits.queue}
         self._taken: Counter[str] = Counter()
+        self._arriving: set[_Body] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -95,21 +101,42 @@ class RequestMiddleware:
         body = _Body(scope, receive)
         uploading = scope["path"] in _UPLOADS
         limit = self._limits.file_bytes + _FORM_BYTES if uploading else self._limits.body_bytes
+        queue = _queue_of(scope["method"], scope["path"])
         try:
-            with self._place(_queue_of(scope["method"], scope["path"])):
-                await body.read(limit)
+            self._check_place(queue)
+            # The place is taken only once the body is here, so a silent client holds none.
+            await self._read(body, limit)
+            with self._place(queue), _watching(scope, receive):
                 await self._app(scope, body.replay, send)
         except Refusal as refusal:
+            answer = error_response(refusal.status, str(refusal))
+            start = {"status": answer.status_code, "headers": answer.raw_headers}
+            await send({"type": "http.response.start", **start})
+            await send({"type": "http.response.body", "body": answer.body, "more_body": True})
             await body.discard()
-            await error_response(refusal.status, str(refusal))(scope, receive, send)
+            await send({"type": "http.response.body"})
+
+    async def _read(self, body: "_Body", limit: int) -> None:
+        """Large bodies on their way share a budget of memory."""
+        budget = _FILES_ARRIVING * max(self._limits.file_bytes, self._limits.body_bytes)
+        self._arriving.add(body)
+        try:
+            async for size in body.read(limit):
+                if size > _SMALL_BODY_BYTES and sum(one.size for one in self._arriving) > budget:
+                    raise Busy
+        finally:
+            self._arriving.remove(body)
+
+    def _check_place(self, queue: str | None) -> None:
+        if queue and self._taken[queue] >= self._sizes[queue]:
+            raise Busy
 
     @contextmanager
     def _place(self, queue: str | None) -> Iterator[None]:
         if queue is None:
             yield
             return
-        if self._taken[queue] >= self._sizes[queue]:
-            raise Busy
+        self._check_place(queue)
         self._taken[queue] += 1
         try:
             with self._metrics.in_progress.labels(queue).track_inprogress():
@@ -118,9 +145,26 @@ class RequestMiddleware:
             self._taken[queue] -= 1
 
 
+@contextmanager
+def _watching(scope: Scope, receive: Receive) -> Iterator[None]:
+    """Set the request's `abandoned` event if its client hangs up. The body must have been read."""
+    abandoned = scope["abandoned"] = threading.Event()
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        abandoned.set()
+
+    watcher = asyncio.create_task(watch())
+    try:
+        yield
+    finally:
+        watcher.cancel()
+
+
 def _queue_of(method: str, path: str) -> str | None:
     if method == "POST":
-        return _UPLOADS.get(path, "model")
+        return _UPLOADS.get(path, "store" if path == "/api/terms" else "model")
     if method == "PUT" or path.startswith("/api/"):
         return "documents" if path.endswith(("/file", "/tmx")) else "store"
     return None
@@ -134,33 +178,43 @@ class _Body:
         self._headers = Headers(scope=scope)
         self._receive = receive
         self._chunks = Request(scope, receive).stream()
-        self._content: bytearray | None = bytearray()
+        self._content = bytearray()
+        self._replayed = False
 
-    async def read(self, limit: int) -> None:
+    @property
+    def size(self) -> int:
+        return len(self._content)
+
+    async def read(self, limit: int) -> AsyncIterator[int]:
+        """Gives the size so far, as each part arrives."""
         if not self._wanted:
             return
         too_large = TooLarge(f"Invalid request: it exceeds the size limit ({limit:,} bytes)")
         if int(self._headers.get("content-length", 0)) > limit:
             raise too_large
-        content = bytearray()
-        with anyio.move_on_after(_BODY_SECONDS) as waited:
-            async for chunk in self._chunks:
-                content += chunk
-                if len(content) > limit:
-                    raise too_large
-        if waited.cancelled_caught:
-            raise TooSlow(f"Invalid request: it took over {_BODY_SECONDS} seconds to arrive")
-        self._content = content
+        deadline = time.monotonic() + _BODY_SECONDS
+        while True:
+            with anyio.move_on_after(min(SILENT_SECONDS, deadline - time.monotonic())) as waited:
+                chunk = await anext(self._chunks, None)
+            if waited.cancelled_caught:
+                raise TooSlow("Invalid request: it took too long to arrive")
+            if chunk is None:
+                return
+            self._content += chunk
+            if self.size > limit:
+                raise too_large
+            yield self.size
 
     async def replay(self) -> Message:
-        if self._content is None:
+        if self._replayed:
             return await self._receive()
-        content, self._content = bytes(self._content), None
+        content, self._content, self._replayed = bytes(self._content), bytearray(), True
         return {"type": "http.request", "body": content, "more_body": False}
 
     async def discard(self) -> None:
         """A client that is still sending would see a broken connection rather than the refusal."""
+        self._content = bytearray()
         if "expect" not in self._headers:
-            with anyio.move_on_after(_DISCARD_SECONDS):
+            with anyio.move_on_after(_DISCARD_SECONDS), suppress(ClientDisconnect):
                 async for _ in self._chunks:
                     pass

@@ -11,6 +11,7 @@ from starlette.requests import Request
 
 from unabridged.serve.detection import Detection
 from unabridged.serve.http.errors import Refusal
+from unabridged.serve.store.records import LeftOut
 from unabridged.text.lines import is_text
 
 MOST_ALTERNATIVES = 10
@@ -29,7 +30,7 @@ Text = Annotated[str, AfterValidator(_checked)]
 
 
 class Keyed(BaseModel):
-    api_key: str | None = Field(None, description="Or send it as a bearer token.")
+    api_key: str = Field("", description="Or send it as a bearer token.")
 
 
 class TranslateRequest(Keyed):
@@ -42,7 +43,7 @@ class TranslateRequest(Keyed):
 
 
 class DetectRequest(Keyed):
-    q: Text | list[Text]
+    q: Text | list[Text] = Field(examples=["Die Fähre ist spät."])
 
 
 class SuggestRequest(Keyed):
@@ -57,7 +58,10 @@ class Uploaded(BaseModel):
     source: str
     target: str
     columns: str = Field("", description="For CSV and XLSX: which to translate, parted by commas.")
-    encoding: str = Field("utf-8", pattern=r"^[\w -]{1,40}$", description="Of a text file.")
+    column: list[Text] = Field([], description="One more column, which may hold a comma.")
+    encoding: str = Field(
+        "", pattern=r"^[\w -]{0,40}$", description="Of a text file. Default: as declared, or UTF-8."
+    )
 
 
 class FileRequest(Uploaded, Keyed):
@@ -79,6 +83,7 @@ class Translated(BaseModel):
 class TranslatedFile(BaseModel):
     translatedFileUrl: str
     flagged: int = Field(description="How many of its segments have flags.")
+    left_out: list[LeftOut] = Field(description="Visible text that could not be translated.")
 
 
 class ServedLanguage(BaseModel):
@@ -115,6 +120,7 @@ async def read_fields(request: Request, most_bytes: int) -> dict[str, Any]:
             form = await request.form(max_files=1, max_part_size=most_bytes)
         texts = form.getlist("q")
         fields |= dict(form) | ({"q": texts} if len(texts) > 1 else {})
+        fields["column"] = [one for one in form.getlist("column") if one]
     elif body := await request.body():
         try:
             fields |= json.loads(body).items()

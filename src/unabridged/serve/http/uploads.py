@@ -1,13 +1,16 @@
 """An uploaded file, opened as a document."""
 
-import re
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from starlette.datastructures import UploadFile
 
-from unabridged.errors import InputError
-from unabridged.formats import SUFFIXES, Document, FileOptions, open_document
+from unabridged.errors import OPTION_STYLE
+from unabridged.formats import Document, FileOptions, open_document
+from unabridged.formats.opening import format_of
+from unabridged.formats.unsupported import UNSUPPORTED
 from unabridged.serve.detection import detect
+from unabridged.serve.http.counting import over_limit
 from unabridged.serve.http.downloads import file_name
 from unabridged.serve.http.errors import Refusal, TooLarge
 from unabridged.serve.http.schemas import Uploaded
@@ -17,7 +20,7 @@ from unabridged.serve.store.records import LanguagePair
 
 MOST_SEGMENTS = 50_000
 _SAMPLE_SEGMENTS = 100
-_FLAG = re.compile(r"--(columns|encoding)\b")
+_BYTES_PER_CHARACTER = 4
 
 
 class Upload(NamedTuple):
@@ -27,29 +30,22 @@ class Upload(NamedTuple):
     settings: dict[str, Any]
 
     def open(self) -> Document:
-        options = FileOptions(columns=self.settings.get("columns", ()))
-        # UTF-8 is the form's default, and so gives way to what the file declares.
-        given = self.settings.get("encoding")
-        encoding = None if given == "utf-8" else given
+        given = dict(self.settings)
+        encoding = given.pop("encoding", None)
+        style = OPTION_STYLE.set("the {} field")
         try:
+            options = FileOptions(**given)
             return open_document(self.name, self.content, *self.pair.languages, options, encoding)
-        except InputError as error:
-            raise InputError(_FLAG.sub(r"the \1 field", str(error))) from None
+        finally:
+            OPTION_STYLE.reset(style)
 
 
-def receive(request: Uploaded, served: ServedPairs, limits: Limits) -> tuple[Upload, Document]:
-    if not isinstance(request.file, UploadFile):
-        raise Refusal("Invalid request: missing file parameter")
-    with request.file.file as stream:
-        name, content = file_name(request.file.filename), stream.read()
-    if not name or not content:
-        raise Refusal("Invalid request: empty file")
-    if len(content) > limits.file_bytes:
-        raise TooLarge(f"Invalid request: the file exceeds the limit ({limits.file_limit:g} MB)")
-    if not name.lower().endswith(SUFFIXES):
-        raise Refusal("Invalid request: file format not supported")
-    columns = [column.strip() for column in request.columns.split(",") if column.strip()]
-    settings = {"columns": columns, "encoding": request.encoding}
+def receive(
+    request: Uploaded, served: ServedPairs, limits: Limits, most_characters: int | None = None
+) -> tuple[Upload, Document]:
+    columns = [*filter(None, map(str.strip, [*request.columns.split(","), *request.column]))]
+    name, content = read_file(request.file, limits, columns, most_characters)
+    settings = {"columns": columns, "encoding": request.encoding or None}
     source, target = request.source, served.code(request.target)
     if source.strip().lower() == "auto":
         sources = served.sources(target) or served.sources()
@@ -58,13 +54,41 @@ def receive(request: Uploaded, served: ServedPairs, limits: Limits) -> tuple[Upl
         source = detect(sample, sources, served.targets).language
     upload = Upload(name, content, served.pair(source, target), settings)
     document = upload.open()
-    if (count := len(document.segments)) > MOST_SEGMENTS:
-        raise TooLarge(
-            f"Invalid request: the file has {count:,} segments, over the limit ({MOST_SEGMENTS:,})"
-        )
+    if len(document.segments) > MOST_SEGMENTS:
+        raise _too_many("segments")
+    if most_characters:
+        wanted = (one.source for one in document.segments if one.translation is None)
+        check_length(sum(map(len, wanted)), most_characters)
     return upload, document
+
+
+def read_file(
+    file: object, limits: Limits, columns: list[str], most_characters: int | None = None
+) -> tuple[str, bytes]:
+    """Its name and content, after the checks that need no parsing."""
+    if not isinstance(file, UploadFile):
+        raise Refusal("Invalid request: missing file parameter")
+    with file.file as stream:
+        name, content = file_name(file.filename), stream.read()
+    if not name or not content:
+        raise Refusal("Invalid request: empty file")
+    if len(content) > limits.file_bytes:
+        raise TooLarge(f"Invalid request: the file exceeds the limit ({limits.file_limit:g} MB)")
+    if (form := format_of(name)) is None:
+        known = UNSUPPORTED.get(PurePath(name).suffix.lower())
+        advice = ": this is {}; {}".format(*known) if known else ""
+        raise Refusal(f"Invalid request: file format not supported{advice}")
+    if unit := over_limit(form, content, columns, MOST_SEGMENTS):
+        raise _too_many(unit)
+    if most_characters and form.lines and not form.tabular:
+        check_length(len(content) // _BYTES_PER_CHARACTER, most_characters)
+    return name, content
 
 
 def check_length(characters: int, limit: int) -> None:
     if characters > limit:
         raise TooLarge(f"Invalid request: request ({characters}) exceeds text limit ({limit})")
+
+
+def _too_many(unit: str) -> TooLarge:
+    return TooLarge(f"Invalid request: the file has over {MOST_SEGMENTS:,} {unit}; split it")

@@ -1,13 +1,14 @@
 """The rest of a translation, given how a person has begun it."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import regex
 
-from unabridged.formats import TAG, Segment, add_tags, markup
+from unabridged.formats import TAG, Segment, add_tags, markup, placeholders
 from unabridged.text.sentence_costs import sentences_covered
 from unabridged.text.sentences import split_sentences
-from unabridged.translate.inputs import Input
+from unabridged.translate.inputs import Input, Progress
 from unabridged.translate.options import TranslateOptions
 
 if TYPE_CHECKING:
@@ -21,20 +22,40 @@ _GUESSES = TranslateOptions(beam=8, nbest=8, max_gap=6, max_ratio=0.01, bare=Tru
 
 
 def complete(
-    translator: "Translator", segment: Segment, typed: str, options: TranslateOptions
+    translator: "Translator",
+    segment: Segment,
+    typed: str,
+    options: TranslateOptions,
+    progress: Progress,
 ) -> str:
     """What should follow `typed`, with the tags that it still lacks. It may be empty."""
     if segment.tags and _HALF_TYPED_TAG.search(typed):
         return ""
+    if ending := _end_of_placeholder(segment, typed):
+        return ending + complete(translator, segment, typed + ending, options, progress)
     source, begun = segment.plain(), segment.plain(typed)
     known = translator.memory.exact(source)
     if known and known.startswith(begun):
         rest = known[len(begun) :]
     else:
-        rest = _rest(translator, *_open_sentence(translator, source, begun), options)
+        rest = _rest(translator, *_open_sentence(translator, source, begun), options, progress)
     if not segment.tags:
         return markup.escape(rest)
     return _after(segment, typed, add_tags(translator, segment, begun + rest))
+
+
+def _end_of_placeholder(segment: Segment, typed: str) -> str:
+    """The rest of a half-typed placeholder. The model only ever sees whole ones."""
+    lacking = Counter(placeholders.find(segment.source, segment.syntax))
+    lacking -= Counter(placeholders.find(typed, segment.syntax))
+    tail = placeholders.bare(typed, segment.syntax)
+    begun = [
+        (size, one) for one in lacking for size in range(1, len(one)) if tail.endswith(one[:size])
+    ]
+    size, placeholder = max(begun, key=lambda one: one[0], default=(0, ""))
+    # Each one that is finished must count as found, or this would go on for ever.
+    whole = placeholders.find(typed + placeholder[size:], segment.syntax)[-1:] == [placeholder]
+    return placeholder[size:] if whole else ""
 
 
 def _open_sentence(translator: "Translator", source: str, begun: str) -> tuple[str, str]:
@@ -50,9 +71,12 @@ def _open_sentence(translator: "Translator", source: str, begun: str) -> tuple[s
     return "".join(sources[done:]), "".join(targets[-1:]).lstrip()
 
 
-def _rest(translator: "Translator", source: str, begun: str, options: TranslateOptions) -> str:
+def _rest(
+    translator: "Translator", source: str, begun: str, options: TranslateOptions, progress: Progress
+) -> str:
     ending = _end_of_word(translator, source, begun)
-    [found] = translator.translate_inputs([Input(source, prefix=begun + ending)], options)
+    progress(0)
+    [found] = translator.translate_inputs([Input(source, prefix=begun + ending)], options, progress)
     return ending + (_following(found.text, begun + ending) or "")
 
 

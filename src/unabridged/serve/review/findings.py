@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Literal
 
 from unabridged.errors import UnabridgedError
 from unabridged.formats import Segment
-from unabridged.quality.checks import check
+from unabridged.quality import checks
 from unabridged.quality.estimate import MAX_CHARACTERS, Estimate
 from unabridged.serve.review.risk import doubt_of_model, doubt_of_quality, risk
 from unabridged.serve.store.records import Entry, Findings, LanguagePair
+from unabridged.text.flags import in_order
 from unabridged.text.words import words
 from unabridged.translate.result import Translation
 
@@ -53,7 +54,7 @@ class SharedEstimator:
             found = estimator.stream(both for both, ok in zip(texts, fits, strict=True) if ok)
             return [next(found) if ok else None for ok in fits]
 
-    def give_up(self, reason: str) -> None:
+    def _give_up(self, reason: str) -> None:
         self.status, self._estimator = "off", None
         self.failure = (
             f"Quality is not estimated, so no words are marked and the ranking is rough: {reason}"
@@ -66,37 +67,49 @@ class SharedEstimator:
         try:
             self._estimator, self.status = self._load(), "ready"
         except (UnabridgedError, OSError, MemoryError) as error:
-            self.give_up(str(error) or "out of memory; try --encoder small")
+            self._give_up(str(error) or "out of memory; try --encoder small")
 
 
-def first_findings(segment: Segment, translation: Translation) -> Findings:
+def first_findings(pair: LanguagePair, segment: Segment, translation: Translation) -> Findings:
     """What the translator itself can say."""
     plain = segment.plain(translation.text)
     doubt = doubt_of_model(translation.log_prob, plain)
-    return Findings(
-        flags=list(translation.flags),
-        match=translation.match,
-        risk=risk(segment.plain(), plain, doubt, translation.flags),
+    return _quick_findings(pair, segment, translation.text).model_copy(
+        update={
+            "flags": list(translation.flags),
+            "match": translation.match,
+            "risk": risk(segment.plain(), plain, doubt, translation.flags),
+        }
     )
 
 
-def findings_of_edit(entry: Entry, text: str, accepted: bool) -> Findings:
+def findings_of_edit(pair: LanguagePair, entry: Entry, text: str) -> Findings:
     """People drop numbers too, so their text gets the quick checks."""
-    segment, before = entry.segment, entry.findings
-    flags = check(segment.plain(), segment.plain(text))
-    if accepted:
-        return Findings(flags=flags)
-    # Until the draft has its own estimate, the source keeps its marks, or they would flicker.
-    kept = before.model_dump(include={"risk", "omitted", "changed_in_source"})
-    return Findings(flags=flags, **kept)
+    # Until the text has its own estimate, the source keeps its marks, or they would flicker.
+    kept = entry.findings.model_dump(include={"risk", "omitted"})
+    return _quick_findings(pair, entry.segment, text).model_copy(update=kept)
+
+
+def _quick_findings(pair: LanguagePair, segment: Segment, text: str) -> Findings:
+    """The checks that need no model, with the changed facts marked on both sides."""
+    found = checks.findings(segment.plain(), segment.plain(text), pair.languages)
+    facts = [one for one in found if one.flag.endswith("_changed")]
+    return Findings(
+        flags=list(in_order(one.flag for one in found)),
+        changed_in_source=segment.locate(one.source for one in facts if one.source),
+        changed_in_target=segment.locate(
+            (one.translation for one in facts if one.translation), text
+        ),
+    )
 
 
 def with_estimate(entry: Entry, estimate: Estimate | None) -> Entry:
     if estimate is None:
-        return entry
+        return entry.model_copy(
+            update={"findings": entry.findings.model_copy(update={"omitted": []})}
+        )
     segment, text, before = entry.segment, entry.text, entry.findings
-    quick = [flag for flag in before.flags if flag not in _OWN_FLAGS]
-    flags = quick + [flag for flag in estimate.flags if flag in _OWN_FLAGS]
+    flags = list(in_order([*before.flags, *(one for one in estimate.flags if one in _OWN_FLAGS)]))
     doubt, plain = doubt_of_quality(estimate.quality), segment.plain(text)
     # A mark under a lone comma or hyphen only distracts.
     suspect = [span for span in estimate.suspect if words(plain[slice(*span)])]
@@ -107,9 +120,13 @@ def with_estimate(entry: Entry, estimate: Estimate | None) -> Entry:
         risk=0 if before.match == 1 else risk(segment.plain(), plain, doubt, flags),
         quality=round(estimate.quality, 1),
         omitted=segment.locate(estimate.omitted),
-        changed_in_source=segment.locate(estimate.changed_in_source),
+        changed_in_source=sorted(
+            {*before.changed_in_source, *segment.locate(estimate.changed_in_source)}
+        ),
         suspect=segment.locate(suspect, text),
         unsupported=segment.locate(estimate.unsupported, text),
-        changed_in_target=segment.locate(estimate.changed_in_target, text),
+        changed_in_target=sorted(
+            {*before.changed_in_target, *segment.locate(estimate.changed_in_target, text)}
+        ),
     )
     return entry.model_copy(update={"findings": findings})

@@ -1,12 +1,17 @@
 // Calls to the server, with the API key where it asks for one.
 
+import { partsOf } from "./dom.js";
+
 const KEY = "unabridged.key";
+const PATIENCE_MS = 30_000;
+
+/** @typedef {RequestInit & { json?: unknown }} Options */
 
 export class Refused extends Error {
-  /** `status` is 0 when no answer came. */
-  constructor(status, body) {
-    super(body.error);
-    Object.assign(this, { status, body });
+  /** @param {number} status 0 when no answer came. @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
   }
 
   get passing() {
@@ -14,23 +19,31 @@ export class Refused extends Error {
   }
 }
 
-let keyRequired = false;
-let asking;
+/** @type {Server | undefined} */
+let server;
+/** @type {Promise<void> | null} */
+let asking = null;
 
+/** @returns {Promise<Server>} */
 export async function connect() {
-  const [settings, languages] = await Promise.all([call("frontend/settings"), call("languages")]);
-  keyRequired = settings.keyRequired;
-  return { settings, languages };
+  if (!server) {
+    const answers = await Promise.all([request("frontend/settings"), request("languages")]);
+    const [settings, languages] = await Promise.all(answers.map((answer) => answer.json()));
+    server = { settings, languages };
+  }
+  return server;
 }
 
+/** @param {string} path @param {Options} [options] @returns {Promise<any>} */
 export async function call(path, options) {
   const response = await send(path, options);
-  return response.status === 204 ? null : response.json();
+  return response.status === 204 ? null : response.json().catch(unreachable);
 }
 
+/** @param {string} path */
 export async function download(path) {
-  const response = await send(path);
-  const [, name] = response.headers.get("Content-Disposition").split("filename*=UTF-8''");
+  const response = await send(path, { signal: null });
+  const [, name] = String(response.headers.get("Content-Disposition")).split("filename*=UTF-8''");
   // Untyped, so that the browser can only save it and never shows it as one of our pages.
   const blob = new Blob([await response.blob()], { type: "application/octet-stream" });
   const link = document.createElement("a");
@@ -39,32 +52,46 @@ export async function download(path) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-async function send(path, { json, ...options } = {}) {
-  if (keyRequired && !sessionStorage.getItem(KEY)) await askForKey(false);
-  const headers = keyRequired ? { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` } : {};
-  if (json) {
-    headers["Content-Type"] = "application/json";
-    options.body = JSON.stringify(json);
-  }
-  const response = await fetch(path, { ...options, headers }).catch(() => {
-    throw new Refused(0, { error: "The server cannot be reached." });
-  });
-  if (response.ok) return response;
-  if (keyRequired && response.status === 403) {
+/** @param {string} path @param {Options} options @returns {Promise<Response>} */
+async function send(path, options = {}) {
+  if (!(await connect()).settings.keyRequired) return request(path, options);
+  if (!sessionStorage.getItem(KEY)) await askForKey(false);
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` };
+  return request(path, { ...options, headers }).catch(async (error) => {
+    if (error.status !== 403) throw error;
     await askForKey(true);
-    return send(path, { json, ...options });
-  }
-  const body = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
-  throw new Refused(response.status, body);
+    return send(path, options);
+  });
 }
 
+/** Without a `signal` of its own, it gives up on an answer that never comes.
+ * @param {string} path @param {Options} options */
+async function request(path, { json, signal = AbortSignal.timeout(PATIENCE_MS), ...options } = {}) {
+  if (json) {
+    options.headers = { ...options.headers, "Content-Type": "application/json" };
+    options.body = JSON.stringify(json);
+  }
+  const response = await fetch(path, { ...options, signal }).catch(unreachable);
+  if (response.ok) return response;
+  const body = await response.json().catch(() => null);
+  throw new Refused(response.status, body?.error ?? `The server answered ${response.status}.`);
+}
+
+/** @returns {never} */
+function unreachable() {
+  throw new Refused(0, "The server cannot be reached.");
+}
+
+/** @param {boolean} again */
 function askForKey(again) {
-  const dialog = document.getElementById("key");
+  const { dialog, problem, field } = partsOf("key");
   asking ??= new Promise((resolve) => {
-    dialog.querySelector(".problem").hidden = !again;
+    problem.hidden = !again;
+    field.value = "";
     dialog.onclose = () => {
-      const field = dialog.querySelector("input");
-      sessionStorage.setItem(KEY, field.validity.valid ? field.value.trim() : "");
+      // Nothing works without a key, so Esc has nothing to go back to.
+      if (!field.validity.valid) return dialog.showModal();
+      sessionStorage.setItem(KEY, field.value.trim());
       asking = null;
       resolve();
     };

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
-from unabridged.formats import Segment
+from unabridged.formats import Segment, placeholders
 from unabridged.text.languages import Language
 
 Span = tuple[int, int]
@@ -30,6 +30,24 @@ class Correction(NamedTuple):
     number: int | None
 
 
+class Term(BaseModel):
+    """An entry of a language pair's glossary."""
+
+    id: int
+    source: str
+    target: str
+    original: str
+    translation: str
+
+
+class LeftOut(BaseModel):
+    """Visible text that the file's reader cannot translate."""
+
+    key: str
+    text: str
+    reason: str
+
+
 class Findings(BaseModel):
     """What is known of a segment's text. Spans count code points, tags included."""
 
@@ -53,6 +71,22 @@ class Entry(BaseModel):
     state: State
     version: int = Field(description="How often a person has saved it. A save must name this.")
     findings: Findings
+    dismissed: list[str] = Field([], description="Flags that a person has found groundless.")
+    clock: int = Field(0, description="Of two copies of an entry, the newer has the higher.")
+
+    @computed_field(description="Those of the source.")  # type: ignore[prop-decorator]
+    @property
+    def placeholders(self) -> list[str]:
+        return placeholders.find(self.segment.source, self.segment.syntax)
+
+    @computed_field(description="Why a draft cannot be accepted.")  # type: ignore[prop-decorator]
+    @property
+    def problem(self) -> str | None:
+        return self.segment.problem(self.text) if self.state == "draft" else None
+
+    @property
+    def flags(self) -> list[str]:
+        return [flag for flag in self.findings.flags if flag not in self.dismissed]
 
 
 class Summary(BaseModel):

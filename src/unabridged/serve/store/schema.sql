@@ -9,9 +9,12 @@ CREATE TABLE documents (
     -- Rises whenever a segment changes, so that a page can ask for what is new.
     clock INTEGER NOT NULL DEFAULT 0,
     -- The last correction for which some of its unreviewed segments were made due again.
-    taught INTEGER NOT NULL,
+    related_cursor INTEGER NOT NULL,
     -- The last for which all of them were.
-    swept INTEGER NOT NULL
+    sweep_cursor INTEGER NOT NULL,
+    -- JSON: the visible text that the file's reader cannot translate.
+    -- NULL if the segments are an earlier release's, so that the file must be read again.
+    left_out TEXT
 );
 
 CREATE TABLE files (
@@ -36,6 +39,11 @@ CREATE TABLE segments (
     due INTEGER NOT NULL DEFAULT 0,
     unjudged INTEGER NOT NULL DEFAULT 0,
     clock INTEGER NOT NULL DEFAULT 0,
+    -- JSON: the flags that a person has dismissed.
+    dismissed TEXT NOT NULL DEFAULT '[]',
+    -- Who saved it last, and that writer's number for the edit.
+    writer TEXT NOT NULL DEFAULT '',
+    sequence INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (document, number)
 );
 CREATE INDEX segments_due ON segments (due DESC, document, number) WHERE due > 0;
@@ -65,4 +73,22 @@ CREATE TABLE adaptations (
     learned INTEGER NOT NULL,
     content BLOB NOT NULL,
     PRIMARY KEY (source, target, model)
+);
+
+-- The glossary of each language pair.
+CREATE TABLE terms (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    original TEXT NOT NULL,
+    translation TEXT NOT NULL,
+    UNIQUE (source, target, original)
+);
+
+-- Rises when a correction is withdrawn or a term changes. Work that began before is out of date.
+CREATE TABLE revisions (
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (source, target)
 );

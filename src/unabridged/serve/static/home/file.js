@@ -1,0 +1,74 @@
+// A file that is waiting to be sent, with its encoding and, for a table, its columns.
+
+import { call } from "../api.js";
+import { fromTemplate, messageOf, say } from "../dom.js";
+import { ColumnChooser } from "./columns.js";
+
+const TABLE = /\.(csv|tsv|xlsx)$/i;
+const BINARY = /\.(docx|xlsx)$/i;
+
+export class ChosenFile {
+  refused = false;
+  #parts = fromTemplate("file");
+  /** @type {Promise<ColumnChooser | void> | undefined} */
+  #columns;
+
+  /** @param {File} file @param {Server} server @param {Parts} languages The `source` and `target` menus.
+   * @param {() => void} [remove] */
+  constructor(file, server, languages, remove) {
+    const parts = this.#parts;
+    this.file = file;
+    this.limit = server.settings.fileLimit;
+    this.languages = languages;
+    this.name = parts.name.textContent = file.name;
+    /** @type {HTMLElement} */
+    this.element = parts.root;
+    parts.remove.onclick = remove;
+    parts.encodingLabel.hidden = BINARY.test(file.name);
+    if (TABLE.test(file.name)) {
+      this.#columns = this.#preview();
+      parts.encoding.onchange = () => (this.#columns = this.#preview());
+    }
+  }
+
+  /** The fields of a request to translate it. */
+  async form() {
+    const body = await this.#fields();
+    // A preview that failed, perhaps as the server was down, is tried again.
+    if (this.#columns && !(await this.#columns)) this.#columns = this.#preview();
+    const chooser = await this.#columns;
+    for (const column of chooser?.chosen() ?? []) body.append("column", column);
+    return body;
+  }
+
+  /** @param {string | null} reason */
+  refuse(reason) {
+    this.refused = Boolean(reason);
+    say(this.#parts.problem, reason);
+  }
+
+  async #preview() {
+    try {
+      const columns = await call("api/columns", { method: "POST", body: await this.#fields(), signal: null });
+      this.refuse(null);
+      return new ColumnChooser(this.#parts.columns, columns, this.languages.target);
+    } catch (error) {
+      return this.refuse(messageOf(error));
+    }
+  }
+
+  async #fields() {
+    const { file, limit, languages } = this;
+    if (file.size > limit) throw new Error(`This server takes files up to ${limit / 1e6} MB.`);
+    // A browser will not read a file that has been saved since it was chosen.
+    const content = await file.arrayBuffer().catch(() => {
+      throw new Error("This file has changed since you chose it. Choose it again.");
+    });
+    const body = new FormData();
+    body.set("file", new File([content], file.name));
+    body.set("source", languages.source.value);
+    body.set("target", languages.target.value);
+    body.set("encoding", this.#parts.encoding.value);
+    return body;
+  }
+}
