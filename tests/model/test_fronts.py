@@ -1,5 +1,7 @@
 """What may stand in for the source's table: a pretrained encoder, or words' spellings."""
 
+from pathlib import Path
+
 import pytest
 import torch
 import transformers
@@ -105,3 +107,12 @@ def test_a_word_is_embedded_by_its_spelling_and_language():
     torch.testing.assert_close(whole, cut)
     assert (whole - longer).norm() < (whole - other).norm() and not whole.allclose(longer)
     assert not front([[1, 2]])[1].allclose(whole)
+
+
+def test_spellings_survive_bfloat16():
+    """A GPU runs in it, and it cannot hold a code point such as that of the word-start mark."""
+    stored = Path(__file__).parent / "stored" / "format-1-sde"
+    exact, rounded = (load_model(stored) for _ in range(2))
+    sources = [exact.vocabulary.encode_source("eins zwei drei")]
+    found = rounded.network.to(torch.bfloat16).front(sources).float()
+    torch.testing.assert_close(found, exact.network.front(sources), atol=0.03, rtol=0)

@@ -34,17 +34,21 @@ class SoftDecoupled(nn.Module):
         self.meanings = table(config.meanings, width)
         self.register_buffer("spellings", torch.zeros(vocabulary, _LONGEST_PIECE))
         self._pieces: list[str] = []
+        # Read at once, since a network that is later cast to bfloat16 rounds the code points.
+        self.register_load_state_dict_post_hook(SoftDecoupled._read_spellings)
 
     def spell(self, pieces: Sequence[str]) -> None:
         for row, piece in zip(self.spellings, pieces, strict=True):
             codes = [*map(ord, piece[:_LONGEST_PIECE])]
             row[: len(codes)] = torch.tensor(codes)
+        self._read_spellings()
+
+    def _read_spellings(self, *_: object) -> None:
+        rows = self.spellings.long().tolist()
+        self._pieces = ["".join(chr(code) for code in row if code) for row in rows]
 
     def forward(self, sources: Sequence[Sequence[int]]) -> Tensor:
         """Framed sources to [all their tokens, width]."""
-        if not self._pieces:
-            rows = self.spellings.long().tolist()
-            self._pieces = ["".join(chr(code) for code in row if code) for row in rows]
         numbers: dict[tuple[int, str], int] = {}
         owners = [
             numbers.setdefault((language, word), len(numbers))
