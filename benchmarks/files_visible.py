@@ -103,7 +103,8 @@ def _paragraphs(path: Path) -> Shown:
     root = etree.parse(path, etree.XMLParser(huge_tree=True)).getroot()
     # LibreOffice gives every workbook page styles with headers of its own.
     root = root.find("{*}body") if path.suffix == ".fods" else root
-    etree.strip_elements(root, "{*}binary-data", "{*}tracked-changes", with_tail=False)
+    unseen = "binary-data tracked-changes meta creator creator-initials sender-initials date"
+    etree.strip_elements(root, *(f"{{*}}{name}" for name in unseen.split()), with_tail=False)
     for gap in root.iter("{*}s", "{*}tab", "{*}line-break"):
         gap.text = " "
     shown = []

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from mkdocs.commands.build import build
+from mkdocs.config import load_config
 
 from unabridged import Translator, translate_file
 
@@ -113,3 +115,21 @@ def test_corrections_to_attributes_and_headings_outlive_a_new_link(run, tmp_path
     added = '\n# IT FRIERT<a id="it-freezes"></a>\n\n[UP](#it-freezes)\n'
     assert output.read_text() == corrected + added
     assert not list(output.parent.glob("*.bak"))
+
+
+def test_mkdocs_builds_the_translated_site_with_no_broken_link(fake, tmp_path):
+    pages = {
+        "index.md": "# Garden\n\nSee [frost](cold.md#frost-ice) and [tools](#tools_1).\n\n"
+        '## Tools\n\n!!! tip\n    Dig.\n\n## Tools\n\n=== "Summer"\n\n    Water.\n',
+        "cold.md": "---\ntitle: Cold\n---\n# Frost & ice\n\n[Back](index.md#garden)\n",
+    }
+    (tmp_path / "en").mkdir()
+    for name, text in pages.items():
+        (tmp_path / "en" / name).write_text(text)
+    (tmp_path / "mkdocs.yml").write_text(
+        "site_name: a\nvalidation: {anchors: warn}\nmarkdown_extensions: [admonition, pymdownx.tabbed]"
+    )
+    translate_file(fake(lambda text: f"Ü{text}"), tmp_path / "en", tmp_path / "docs")
+    build(load_config(str(tmp_path / "mkdocs.yml"), strict=True))
+    page = (tmp_path / "site" / "index.html").read_text()
+    assert all(text in page for text in (">ÜTip<", "<p>ÜDig.", ">ÜSummer<", "ÜCold"))

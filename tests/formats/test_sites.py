@@ -39,6 +39,7 @@ MARKDOWN = [
     '{\n  "title": "«fresh fish»",\n  "type": "page"\n}\n\n«text»',
     '!!! warning inline "«hot»"\n\n    «it burns»\n\n        code\n\n    - «a list»\n\n«after»',
     '???+ tip "«cold»"\n    «it stings»\n=== "«cod»"\n\n    ```\n    code\n    ```\n',
+    "«see» [«the class»][pkg.Boat]\n\n/// html | div.result\n«a»\n///",
     "«a»[^long-name]\n\n[^long-name]: «first»\n\n    «second»\n\n[^b]: «b»",
     '«term»\n:   «one»\n\n    «two»\n\n*[MSC]: «a council»\n\n[TOC]\n\n--8<-- "a b.md"',
     ":::tip «be quick»\n«it melts»\n:::\n\n:::note[«see» *«this»*]\n\n::: fish.cod\n    a: b\n",

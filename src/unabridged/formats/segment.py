@@ -48,7 +48,9 @@ class Segment(BaseModel):
     """The hints of the markup before and after it, which is no part of it."""
 
     def model_post_init(self, _: object) -> None:
-        # pydantic's own set for each instance would be half of a large file's memory.
+        # A set and a table of names for each instance would be most of a large file's memory.
+        (values := _SHARED_NAMES.copy()).update(self.__dict__)
+        object.__setattr__(self, "__dict__", values)
         object.__setattr__(self, "__pydantic_fields_set__", _FIELDS)
 
     def replace(self, **changes: object) -> "Segment":
@@ -106,7 +108,16 @@ class Segment(BaseModel):
         return [(places[start][0], places[end - 1][1]) for start, end in inside if start < end]
 
 
+def _key_sharing_dictionary(names: Iterable[str]) -> dict[str, object]:
+    """CPython keeps the names of a plain object's attributes once, also for copies of `vars`."""
+    plain = type("Plain", (), {})()
+    for name in names:
+        setattr(plain, name, None)
+    return dict.copy(vars(plain))
+
+
 _FIELDS = set(Segment.model_fields)
+_SHARED_NAMES = _key_sharing_dictionary(Segment.model_fields)
 
 
 class Target(NamedTuple):

@@ -93,7 +93,7 @@ class Book:
                 self._read_table(sheet, part)
             elif kind == "pivotTable":  # which writes its cells again from its source
                 place = self.archive.tree(part).find("{*}location").get("ref")
-                self.needs.inspected.add(Area.parse(sheet.title, place))
+                self.needs.read.add(Area.parse(sheet.title, place))
         return sheet
 
     def _read_cell(
@@ -153,12 +153,21 @@ class Book:
             sheet.tables.append(Table(part, name, area, headings))
 
     def _read_pivot_sources(self) -> None:
+        """A pivot table groups equal values. A slicer or a formula has their names elsewhere."""
         tables = {one.name: one.area for sheet in self.sheets for one in sheet.tables}
-        for part in (part for part, kind in self.types.items() if "pivotCacheDefinition" in kind):
-            for source in self.archive.stream(part, ["worksheetSource"]):
+        caches = [part for part, kind in self.types.items() if "pivotCacheDefinition" in kind]
+        for root in (self.archive.tree(part).getroot() for part in caches):
+            self.needs.texts |= {one.get("v", "").casefold() for one in root.iter("{*}s")}
+            named = any(
+                one.get("formula") for one in root.iter("{*}cacheField", "{*}calculatedItem")
+            )
+            named |= any("slicerCache" in kind for kind in self.types.values())
+            reach = self.needs.inspected if named else self.needs.read
+            for source in root.iter("{*}worksheetSource"):
                 if source.get("ref") and source.get("sheet"):
-                    self.needs.inspected.add(Area.parse(source.get("sheet"), source.get("ref")))
+                    reach.add(Area.parse(source.get("sheet"), source.get("ref")))
                 elif source.get("name") in tables:
-                    self.needs.inspected.add(tables[source.get("name")])
+                    reach.add(tables[source.get("name")])
                 else:
-                    self.needs.add(("", 0), "", f"GETPIVOTDATA({source.get('name', '')})")
+                    function = "GETPIVOTDATA" if named else "COUNTA"
+                    self.needs.add(("", 0), "", f"{function}({source.get('name', '')})")

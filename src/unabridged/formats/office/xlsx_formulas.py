@@ -142,7 +142,7 @@ class Dependencies:
             for area in sheets.values():
                 self.read.add(area)
         inspecting = self._follow(list(self._inspecting), self.inspected)
-        self.texts = {text for own in self._texts.values() for text in own}
+        self.texts |= {text for own in self._texts.values() for text in own}
         self.fixed |= {text for owner in inspecting for text in self._texts.get(owner, ())}
 
     def _follow(self, waiting: list[Hashable], reach: Reach) -> set[Hashable]:

@@ -21,9 +21,12 @@ _MARGIN_CODE = regex.compile(r'&&(*SKIP)(*FAIL)|(&(?:"[^"]*"|\d+|K(?:\w{6}|\d\d[
 _MESSAGES = {"promptTitle": 32, "prompt": 255, "errorTitle": 32, "error": 225, "tooltip": 255}
 _FORMULAS = ("f", "formula", "formula1", "formula2", "definedName", "calculatedColumnFormula")
 _FORMULA_ATTRIBUTES = ("location", "fmlaLink", "fmlaRange", "fmlaTxbx", "textlink")
-_REFERRING = regex.compile(
-    r"sheet\b|table\+|chart|drawing\+|pivotCacheDefinition|controlproperties"
-)
+_IN_PIVOTS = dict.fromkeys(("cacheField", "pivotField", "dataField"), "name") | {
+    "s": "v",
+    "item": "n",
+    "pivotTableDefinition": "dataCaption grandTotalCaption rowHeaderCaption colHeaderCaption",
+}
+_REFERRING = regex.compile(r"sheet\b|table\+|chart|drawing\+|pivot|controlproperties")
 
 
 def label_readers(book: Book, target: Language) -> Iterator[PartReader]:
@@ -87,6 +90,9 @@ def _renamed(element: Element, renaming: Renaming) -> Iterator[tuple[str | None,
         table = element.getroottree().getroot().get("displayName", "").casefold()
         yield from mapped("name", renaming.columns.get(table, {}))
         yield from mapped("totalsRowLabel", texts)
+    elif name in _IN_PIVOTS:
+        for attribute in _IN_PIVOTS[name].split():
+            yield from mapped(attribute, texts)
     elif name in ("filter", "customFilter", "cfRule"):
         yield from mapped("text" if name == "cfRule" else "val", texts)
     elif name not in ("c", "v", "t", "is", "row"):
@@ -127,8 +133,6 @@ def _comments(title: str, elements: Iterable[Element]) -> Iterator[Unit]:
         text = Text.of(element)
         if not len(element):
             yield from value_unit(key, element)
-        elif text.plain.startswith("[Threaded comment]"):  # a copy for older programs
-            continue
         elif sentence := compose(text.pieces()[0]):
             yield Unit(sentence.segment(key, running=False), partial(_write_comment, element, text))
 

@@ -4,7 +4,7 @@ import bisect
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import regex
 from markdown_it.common.html_blocks import block_names
@@ -52,6 +52,8 @@ class _Reader:
         self._parse = partial(inline_pieces, references=self._references, mdx=self._mdx)
         self._anchors = Anchors(page.text, page.file.linked, self._mdx)
         self._searched = 0
+        # Most sentences are written alike.
+        self._serialiser = cache(lambda *how: Writer(self._parse, self._mdx, *how).serialise)
 
     def read(self) -> None:
         self._blocks.reverse()
@@ -118,10 +120,10 @@ class _Reader:
                 seen = [n for n, one in enumerate(group) if one.kind != "text" or one.code.strip()]
                 first, end = min(seen[0], sentence.first), max(seen[-1] + 1, sentence.end)
                 frame = tuple(group[first : sentence.first]), tuple(group[sentence.end : end])
-                writer = Writer(self._parse, self._mdx, block.kind, frame, width, newline)
+                serialise = self._serialiser(block.kind, frame, width, newline)
                 start, stop = offset(edges[first]), offset(edges[end] - 1) + 1
                 segment = sentence.segment(self._lines.key(start))
-                slots.append(Slot(start, stop, segment, writer.serialise))
+                slots.append(Slot(start, stop, segment, serialise))
         if block.kind == "heading" and not _OWN_ANCHOR.search(block.content):
             anchors = self._anchors.of("".join(piece.text for piece in pieces))
             if anchors and slots:

@@ -3,12 +3,14 @@
 markdown-it gives no positions inside a paragraph, so its rules are wrapped to note theirs.
 """
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
 import regex
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -44,6 +46,8 @@ _EXTENSION = {
     ),
 }
 """By whether the page is MDX."""
+_LABEL = regex.compile(r"\]\[([^\[\]\s^]{1,200}+)\]")
+_ELSEWHERE = {"href": "", "title": ""}
 _IN_TARGET = r"\{\{[^\n]{1,500}?\}\}|\{%[^\n]{1,500}?%\}"
 _IN_LINK = regex.compile(rf"\]\([^\s(){{]{{0,200}}+\K(?:{_IN_TARGET})++")
 _IN_DEFINITION = regex.compile(
@@ -87,7 +91,9 @@ def masked_targets(text: str, definitions: bool = False) -> str:
 def inline_pieces(text: str, references: Any, mdx: bool) -> list[Piece]:
     tokens: list[Token] = []
     matches: list[_Match] = []
-    known = {"references": references, "own": (tokens, matches), "mdx": mdx}
+    # A site may define a link's label elsewhere, as MkDocs's plugins do.
+    labels = {normalizeReference(one): _ELSEWHERE for one in _LABEL.findall(text)}
+    known = {"references": ChainMap(references, labels), "own": (tokens, matches), "mdx": mdx}
     _parser().inline.parse(masked_targets(text), _parser(), known, tokens)
     pieces, done = [], 0
     for start, end, piece in sorted(

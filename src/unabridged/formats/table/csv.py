@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import regex
 
@@ -25,8 +25,7 @@ Spans = list[tuple[int, int]]
 def read(file: InputFile) -> Document:
     text = file.text()
     separator = _separator(file, text)
-    spans = dict(enumerate(_rows(file.name, text, separator), 1))
-    rows = _texts(text, spans)
+    rows = _texts(text, _rows(file.name, text, separator))
     choice = columns.choose(file.name, rows, file.options.columns)
     if choice is None:
         raise columns.no_columns(file.name, [rows], file.options.columns)
@@ -42,6 +41,7 @@ def read(file: InputFile) -> Document:
         for (first, column), number in itertools.product(choice.new_headings, rows):
             if number > first:
                 new.setdefault((number, column), "")
+        spans = dict(enumerate(_rows(file.name, text, separator), 1))
         written = splice(text, _edits(text, spans, new, separator))
         # Without the mark, Excel would read the file in the encoding that it had.
         recoded = codecs.lookup(file.encoding or "utf-8").name != "utf-8"
@@ -142,9 +142,9 @@ def _rows(name: str, text: str, separator: str) -> Iterator[Spans]:
             row = []
 
 
-def _texts(text: str, spans: dict[int, Spans]) -> columns.Rows:
+def _texts(text: str, spans: Iterable[Spans]) -> columns.Rows:
     rows = {}
-    for number, row in spans.items():
+    for number, row in enumerate(spans, 1):
         cells = {
             column: _unquoted(text[start:end].strip()) for column, (start, end) in enumerate(row, 1)
         }
