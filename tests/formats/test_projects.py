@@ -127,7 +127,8 @@ def test_mkdocs_builds_the_translated_site_with_no_broken_link(fake, tmp_path):
     for name, text in pages.items():
         (tmp_path / "en" / name).write_text(text)
     (tmp_path / "mkdocs.yml").write_text(
-        "site_name: a\nvalidation: {anchors: warn}\nmarkdown_extensions: [admonition, pymdownx.tabbed]"
+        "site_name: a\nvalidation: {anchors: warn}\n"
+        "markdown_extensions: [admonition, pymdownx.tabbed]"
     )
     translate_file(fake(lambda text: f"Ü{text}"), tmp_path / "en", tmp_path / "docs")
     build(load_config(str(tmp_path / "mkdocs.yml"), strict=True))

@@ -16,12 +16,17 @@ from unabridged.text.languages import Language
 
 MAX_CHARACTERS = 200_000
 
-_FRONT_MATTER = regex.compile(
-    r"""(?sx) \ufeff? (?: (?P<fence>---|\+\+\+) [ \t]*+ (?&eol) (?=[\#\w"'\[])
-                         (?P<body>.*?) (?&eol) (?:(?P=fence)|\.\.\.)
-                       | (?P<body> \{ (?&eol) \s*+" .*? (?&eol) \} ) )
-    [ \t]*+ (?=(?P<eol>\r\n?|\n)|$)"""
+_START = regex.compile(
+    r"""\ufeff?(?:(?P<fence>---|\+\+\+)[ \t]*+(?:\r\n?|\n)(?=[#\w"'\[])|(?=\{[\r\n]\s*+"))"""
 )
+_ENDS = {
+    fence: regex.compile(rf"{end}[ \t]*+(?=[\r\n]|$)")
+    for fence, end in {
+        "---": r"(?:\r\n?|\n)(?:---|\.\.\.)",
+        "+++": r"(?:\r\n?|\n)\+\+\+",
+        None: r"(?<=[\r\n]\})",
+    }.items()
+}
 _SHOWN = regex.compile(
     r"""(?xi) (?:.*[_:-]|link|short|sub|meta|seo|menu|image)?
     (?: title | description | summary | excerpt | abstract | label | alt | caption | heading
@@ -53,9 +58,10 @@ class _Value(NamedTuple):
 
 def read_front_matter(page: Page) -> int:
     """Returns where it ends, which is 0 if there is none."""
-    if not (found := _FRONT_MATTER.match(page.text)):
+    found = _START.match(page.text)
+    if not (end := found and _ENDS[found["fence"]].search(page.text, found.end())):
         return 0
-    at, body = found.start("body"), found["body"]
+    at, body = found.end(), page.text[found.end() : end.start()]
     try:
         if len(body) > MAX_CHARACTERS:
             raise ValueError
@@ -78,7 +84,7 @@ def read_front_matter(page: Page) -> int:
             page.leave_out(
                 start, value.text, f"{value.key} in the front matter, whose use is not known"
             )
-    return int(found.end())
+    return int(end.end())
 
 
 def _yaml_values(body: str) -> Iterator[_Value]:
