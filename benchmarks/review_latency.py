@@ -22,7 +22,7 @@ TIMER = """() => {
   window.waits = [];
   addEventListener("keydown", ({ key, target, timeStamp }) => {
     if (key !== "Enter") return;
-    const ready = () => document.activeElement !== target && document.activeElement.matches("textarea");
+    const ready = () => ![null, target].includes(document.querySelector("textarea:focus"));
     const look = () => ready() ? setTimeout(() => waits.push(performance.now() - timeStamp))
       : requestAnimationFrame(look);
     requestAnimationFrame(look);

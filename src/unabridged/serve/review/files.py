@@ -37,7 +37,7 @@ def render(store: Store, document: str) -> File:
     summary, entries = store.read(document)
     settings, content = store.file(document)
     opened = Upload(summary.name, content, summary.pair, settings).open()
-    targets = [entry and _target(entry) for entry in _matched(opened.segments, entries)]
+    targets = [_target(one) if one else None for one in _matched(opened.segments, entries)]
     return File(opened.output_name, opened.media_type, opened.render(targets))
 
 

@@ -22,6 +22,7 @@ export async function downloadChecked(work, what, showFlagged) {
   const { dialog, list, anyway, review } = partsOf("download");
   list.replaceChildren(...doubts.map((doubt) => element("li", {}, doubt)));
   review.hidden = !flagged.length;
+  anyway.hidden = flagged.some(({ problem }) => problem);
   anyway.onclick = () => (dialog.close(), start());
   review.onclick = () => (dialog.close(), showFlagged());
   dialog.showModal();

@@ -83,6 +83,7 @@ export class Suggestions {
   choose(step) {
     this.choice = (this.choice + step + this.alternatives.length) % this.alternatives.length;
     this.changed();
+    this.parts.alternatives.children[this.choice].scrollIntoView({ block: "nearest" });
   }
 
   /** @param {(text: string) => void} take */
