@@ -84,7 +84,14 @@ def test_a_span_ends_where_an_unspaced_script_begins(around, span):
 
 
 @pytest.mark.parametrize(
-    "text", ["50% off, 20%of them", "a < b and c > d", "$3.50 for R&D", "he/she/it on 1/2/2027"]
+    "text",
+    [
+        "50% off, 20%of them",
+        "a < b and c > d",
+        "$3.50 for R&D",
+        "he/she/it on 1/2/2027",
+        "<Your name here>",
+    ],
 )
 def test_ordinary_text_has_no_spans(text):
     assert find_spans(text) == []

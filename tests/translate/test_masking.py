@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import pytest
 from backends import scripted
 
+from unabridged import Translator
 from unabridged.text.languages import Language
 from unabridged.translate.backends.neural_context import lost_its_place
 from unabridged.translate.pieces import plain_breaks, spaced
@@ -87,3 +88,14 @@ def test_the_length_that_context_allows_follows_the_languages():
     assert not lost_its_place(source, short, (german, english))
     assert lost_its_place(source, short, (english, german))
     assert lost_its_place(source, ") " + short, (german, english))
+
+
+def test_a_text_file_that_is_streamed_is_prose_too(command, tmp_path, monkeypatch):
+    translator = scripted(str.upper)
+    monkeypatch.setattr(Translator, "load", lambda *_, **__: translator)
+    for name, first in ("a.txt", "We will not close it."), ("a.en", "We will not"):
+        (tmp_path / name).write_text("We will not\nclose it.\n")
+        ran = command("translate", tmp_path / name, "--from", "en", "--to", "de", "--json")
+        assert [one["translation"] for one in ran.records] == ["WE WILL NOT", "CLOSE IT."]
+        assert first in [query.source for query in translator.backend.queries]
+        translator.backend.queries.clear()

@@ -52,7 +52,8 @@ def translate_lines(
         stack.enter_context(translator.working_on(output))
         typing = file is None and sys.stdin.isatty()
         advance = no_progress if typing else stack.enter_context(progress("lines", job.total))
-        windows = stack.enter_context(job.run(translator, options, advance))
+        prose = is_text and not files.format
+        windows = stack.enter_context(job.run(translator, options, advance, prose))
         if windows is None:
             raise typer.Exit
         writing = recorded.open() if recorded else write_text(output) if output else None

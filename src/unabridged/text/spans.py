@@ -35,7 +35,9 @@ _WORDLIKE = r"""
   | (?<![\w@]) [@\#][A-Za-z_]\w{1,60}+                                     # @name #topic
 """
 _ORNAMENT = r"""
-    </?[A-Za-z][\w:.-]{0,60}+ (?:\s[^<>\n]{0,500}+)? /?>
+    </?[A-Za-z][\w:.-]{0,60}+                                   # but not <your name here>
+    (?: \s (?=[^<>\n=]{0,500}+ = | \s*+/?> | (?:open|hidden|disabled|checked|selected|required)\b)
+      [^<>\n]{0,500}+ )? /?>
   | \\[ntr]
   | \x1b\[[\d;]{0,40}+m                                                   # terminal colours
   | \p{Regional_Indicator}{1,2}+

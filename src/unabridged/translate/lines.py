@@ -16,6 +16,7 @@ from unabridged.text.windows import WINDOW_LINES, windows, with_pauses
 from unabridged.translate.adapt.online import LearningOptions, learn_line
 from unabridged.translate.inputs import Progress, no_progress
 from unabridged.translate.options import TranslateOptions
+from unabridged.translate.pieces import over_wrapped_lines
 from unabridged.translate.result import Translation
 from unabridged.translate.shards import check_parts_folder, translate_in_parts
 from unabridged.translate.stream import Stream
@@ -63,10 +64,21 @@ class LineJob:
 
     @contextmanager
     def run(
-        self, translator: "Translator", options: TranslateOptions, progress: Progress = no_progress
+        self,
+        translator: "Translator",
+        options: TranslateOptions,
+        progress: Progress = no_progress,
+        prose: bool = False,
     ) -> Iterator[Windows | None]:
-        """The translations, a window at a time. Under torchrun, only the first process has them."""
+        """The translations, a window at a time. Under torchrun, only the first process has them.
+
+        In `prose`, wrapped sentences are translated whole, unless an option counts on single lines.
+        """
         translate = partial(translator.translate_inputs, options=options, progress=progress)
+        by_line = self._docids or self._options.prefix or self._options.learns
+        if prose and not (by_line or options.bare or options.nbest > 1):
+            languages = translator.source, translator.target
+            translate = partial(over_wrapped_lines, translate, languages)
         stream = Stream(translate, self._docids, one_document=bool(options.context))
         if not (self._options.in_parts and self._output):
             yield self._in_order(translator, stream)
@@ -77,7 +89,7 @@ class LineJob:
             return stream.translate(lines, [self._options.prefix] * len(lines))
 
         docids = self._options.docids and digest_file(self._options.docids)
-        settings = repr((translator.fingerprint(), options, self._options.prefix, docids))
+        settings = repr((translator.fingerprint(), options, self._options.prefix, docids, prose))
         with translate_in_parts(self._lines, self._output, settings, part, progress) as parts:
             yield parts
 

@@ -1,5 +1,6 @@
 """Cutting a text into the pieces that go to the model, and the spacing between them."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -8,8 +9,9 @@ import regex
 from unabridged.text.languages import Language
 from unabridged.text.sentences import halve
 from unabridged.text.words import visible
-from unabridged.text.wrapping import Prose
+from unabridged.text.wrapping import Prose, unwrapped
 from unabridged.translate.inputs import Input
+from unabridged.translate.result import Translation
 
 # No subword is this long, so longer text needs no counting to be found too long.
 _MOST_CHARACTERS_A_TOKEN = 32
@@ -41,6 +43,22 @@ def as_prose(inputs: Sequence[Input], source: Language, target: Language) -> lis
     return [
         replace(one, mask=WrappedText(one.text, source, target)) if "\n" in one.text else one
         for one in inputs
+    ]
+
+
+def over_wrapped_lines(
+    translate: Callable[[Sequence[Input]], list[Translation]],
+    languages: tuple[Language, Language],
+    lines: Sequence[Input],
+) -> list[Translation]:
+    """A translation for each line of prose. The lines of a sentence share its flags."""
+    groups = list(unwrapped((one.text for one in lines), languages[0]))
+    starts = itertools.accumulate((len(group.lines) for group in groups), initial=0)
+    inputs = [replace(lines[n], text=group.text) for n, group in zip(starts, groups, strict=False)]
+    return [
+        Translation(part, flags=found.flags) if place else replace(found, text=part)
+        for group, found in zip(groups, translate(inputs), strict=True)
+        for place, part in enumerate(group.rewrap(found.text, languages[1]))
     ]
 
 
