@@ -23,6 +23,8 @@ demo: .venv/.base
 	mkdir -p build/demo
 	$(BIN)/unabridged translate examples/letter.en $(PAIR) -o build/demo/letter.de
 	@paste -d '\n' examples/letter.en build/demo/letter.de
+	$(BIN)/unabridged check examples/vendor/stove.en.md examples/vendor/stove.de.md --from en --to de \
+		--encoder small --html build/demo/check.html
 	$(BIN)/unabridged audit $(PAIR) --source examples/news.en --reference examples/news.de \
 		--beam 1,4,32 --html build/demo/audit.html
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         repair_model,
         train_model,
     )
+    from unabridged.evaluation.check.documents import check_documents
     from unabridged.formats.file_translation import translate_file
     from unabridged.quality.estimator import Estimator
     from unabridged.translate.adapt.glossary import Glossary
@@ -33,6 +34,7 @@ __all__ = [
     "Translator",
     "UnabridgedError",
     "audit_model",
+    "check_documents",
     "evaluate_systems",
     "export_model",
     "repair_model",
@@ -46,6 +48,7 @@ _LAZY = {
     "Glossary": "translate.adapt.glossary",
     "Translator": "translate.translator",
     "audit_model": "api",
+    "check_documents": "evaluation.check.documents",
     "evaluate_systems": "api",
     "export_model": "api",
     "repair_model": "api",

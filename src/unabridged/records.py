@@ -41,6 +41,15 @@ class LongInputsResult(Record):
     verdict: Record
 
 
+class CheckResult(Record):
+    findings: list[Record]
+    links: list[Record]
+    sentences: Record
+    unread: list[Record]
+    report: Any
+    """The `evaluation.check.reports.Report`, with the rows of the page. It is no key."""
+
+
 class EvaluationResult(Record):
     lines: int
     baseline: str

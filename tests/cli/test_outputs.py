@@ -28,6 +28,7 @@ FILES = {
     f"align {PAIR} -o links": ["links"],
     "audit -m recipe/phrases --source numbers.de --beam 1 --limit 2 --html a.html": ["a.html"],
     "back-translate numbers.de -m recipe/phrases -o a b --report c": ["a", "b", "c"],
+    f"check {TEXT} {ENCODER} --html a.html --sarif b --tmx c": ["a.html", "b", "c"],
     f"corpus check {TEXT} --report c": ["c"],
     f"corpus clean {TEXT} -o a b --report c": ["a", "b", "c"],
     f"corpus filter {TEXT} -o a b --report c": ["a", "b", "c"],

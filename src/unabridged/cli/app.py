@@ -12,6 +12,7 @@ import typer
 from unabridged.cli.align import align
 from unabridged.cli.audit import audit
 from unabridged.cli.back_translate import back_translate
+from unabridged.cli.check import check
 from unabridged.cli.console import note
 from unabridged.cli.corpus import corpus
 from unabridged.cli.estimate import estimate, fit_quality
@@ -33,7 +34,7 @@ from unabridged.errors import UnabridgedError
 
 _COMMANDS: dict[str, list[Callable[..., object]]] = {
     "To translate files": [translate, serve, models],
-    "To check a translation": [estimate, evaluate, fit_quality],
+    "To check a translation": [check, estimate, evaluate, fit_quality],
     "To train a model": [train, back_translate, repair, export, recipe],
     "To study a model": [audit, score, tune, selfcheck, align, phrases, probe],
 }

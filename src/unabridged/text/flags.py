@@ -35,6 +35,8 @@ FLAGS = {
     "source_changed": Flag("a person's translation was kept, though its source has changed"),
     "left_out": Flag("the file has visible text that cannot be translated"),
     "too_long": Flag("the translation is longer than its file allows"),
+    "inconsistent": Flag("the same source was translated differently before"),
+    "unrelated": Flag("the two files do not translate each other"),
     "markup_unsure": Flag("inline markup may not be on the right words"),
     "placeholder_changed": Flag("a placeholder was lost or changed"),
 }

@@ -100,7 +100,7 @@ def length_cost(sources: Sequence[str], targets: Sequence[str], whole: bool = Tr
         for texts in (sources, targets)
     )
     if whole:
-        target = replace(target, sizes=target.sizes / _usual_ratio(source.sizes, target.sizes))
+        target = replace(target, sizes=target.sizes / usual_ratio(source.sizes, target.sizes))
     priors = -np.log(list(_SHARES.values()))[:, None] - _NATS_FOR_LENGTH
 
     def of_link(blocks: Blocks) -> Costs:
@@ -117,7 +117,7 @@ def vector_cost(
     source: Vectors, target: Vectors, source_sizes: Costs, target_sizes: Costs
 ) -> BlockCost:
     """By meaning, given an encoder's unit vector and any measure of length for each sentence."""
-    ratio = _usual_ratio(source_sizes, target_sizes)
+    ratio = usual_ratio(source_sizes, target_sizes)
     sides = []
     for vectors, sizes in ((source, source_sizes), (target, target_sizes / ratio)):
         # What all the sentences share would make any two long blocks alike.
@@ -177,7 +177,7 @@ def sentences_covered(sources: Sequence[str], targets: Sequence[str]) -> int:
     return reached(length_cost(sources, targets, whole=False))
 
 
-def _usual_ratio(source_sizes: Costs, target_sizes: Costs) -> float:
+def usual_ratio(source_sizes: Costs, target_sizes: Costs) -> float:
     """Of the translation's length to the source's. One far from 1 comes of a missing part."""
     return float(np.clip((target_sizes.sum() + 20) / (source_sizes.sum() + 20), 0.7, 1.4))
 

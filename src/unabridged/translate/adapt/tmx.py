@@ -20,10 +20,14 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def read_tmx(path: Path, source: Language, target: Language) -> list[tuple[str, str]]:
+    return parse_tmx(read_bytes(path, MAX_XML_BYTES), str(path), source, target)
+
+
+def parse_tmx(data: bytes, name: str, source: Language, target: Language) -> list[tuple[str, str]]:
     """The units that have both languages, in either direction."""
-    root = parse_xml(read_bytes(path, MAX_XML_BYTES), str(path)).getroot()
+    root = parse_xml(data, name).getroot()
     if local_name(root) != "tmx":
-        raise InputError(f"{path}: this is no TMX file; export the memory as TMX")
+        raise InputError(f"{name}: this is no TMX file; export the memory as TMX")
     etree.strip_elements(root, *_FORMATTING, with_tail=False)
     pairs, seen = [], set[str]()
     wanted: dict[tuple[str, ...], list[str | None]] = {}
@@ -39,7 +43,7 @@ def read_tmx(path: Path, source: Language, target: Language) -> list[tuple[str, 
             pairs.append((texts[ours], texts[theirs]))
     if seen and not pairs:
         raise InputError(
-            f"{path}: no unit has both {source} and {target}, only {', '.join(sorted(seen)[:12])}; "
+            f"{name}: no unit has both {source} and {target}, only {', '.join(sorted(seen)[:12])}; "
             "check --from and --to"
         )
     return pairs

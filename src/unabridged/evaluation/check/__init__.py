@@ -1,0 +1,1 @@
+"""`check`: what a translated document leaves out, adds or changes."""
