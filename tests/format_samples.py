@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import docx
 import openpyxl
+from document_samples import epub, odp, ods, odt, pdf, pptx_deck
 
 
 class Sample(NamedTuple):
@@ -72,6 +73,12 @@ SAMPLES = {
     ".html": Sample("<h1>red boat</h1>\n<p>the ferry is <b>late</b>\n"),
     ".md": Sample("- red boat\n\nthe ferry is **late**\n"),
     ".docx": Sample(_docx),
+    ".pptx": Sample(lambda: saved(pptx_deck())),
+    ".odt": Sample(odt),
+    ".odp": Sample(odp),
+    ".ods": Sample(ods, ("name",)),
+    ".epub": Sample(epub),
+    ".pdf": Sample(pdf),
     ".csv": Sample("id,name\n1,red boat\n2,the ferry is late\n", ("name",)),
     ".tsv": Sample("id\tname\n1\tred boat\n2\tthe ferry is late\n", ("name",)),
     ".xlsx": Sample(_xlsx, ("name",)),

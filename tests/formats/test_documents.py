@@ -42,7 +42,7 @@ first
             "<div translate=no><p>a<div>b</div>c</div>D",
         ),
         ("<p translate=no>a<p>b", "<p translate=no>a<p>B"),
-        ('<img alt="a"> b &lt;i&gt; c&nbsp;d', '<img alt="A"> B &lt;i&gt; C&nbsp;D'),
+        ('<img alt="a"> b &lt;i&gt; c&nbsp;d', '<img alt="A"> B &lt;i&gt; C&#160;D'),
         ("<b>a <i>b</b> c</i> d<!-- e -->", "<b>A <i>B</b> C</i> D<!-- e -->"),
         ("a {{ x|y }} b{% if a < b %}", "A {{ x|y }} B{% if a < b %}"),
         ("water<sup>1</sup> is H<sub>2</sub>O", "WATER<sup>1</sup> IS H<sub>2</sub>O"),

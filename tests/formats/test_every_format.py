@@ -4,7 +4,7 @@ import pytest
 from format_samples import SAMPLES
 
 from unabridged.errors import InputError
-from unabridged.formats.opening import FORMATS
+from unabridged.formats.opening import FORMATS, output_name
 from unabridged.formats.unsupported import UNSUPPORTED
 
 SAVINGS = {
@@ -33,11 +33,12 @@ def test_round_trip(fake, loud, suffix, saving):
     clean = loud.open(name, sample.data(), columns=sample.columns)
     assert [one.source for one in document.segments] == [one.source for one in clean.segments]
     assert not document.left_out
-    assert document.render([None] * len(document.segments)) == data
-    assert sample.fills_in or fake().file(name, data, columns=sample.columns) == data
+    fills_in = sample.fills_in or FORMATS[suffix].converts_to
+    assert FORMATS[suffix].converts_to or document.render([None] * len(document.segments)) == data
+    assert fills_in or fake().file(name, data, columns=sample.columns) == data
 
     written = loud.file(name, data, columns=sample.columns)
-    again = loud.open(name, written, columns=sample.columns).segments
+    again = loud.open(output_name(name), written, columns=sample.columns).segments
     texts = [one.plain(one.translation) for one in again]
     assert texts == [one.plain().upper() for one in document.segments]
     assert "RED BOAT" in " ".join(texts) and "THE FERRY IS LATE" in " ".join(texts)

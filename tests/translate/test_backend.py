@@ -8,6 +8,7 @@ from format_samples import SAMPLES
 from serve.fakes import Server
 
 from unabridged import Glossary, ModelError, Translator, translate_file
+from unabridged.formats.opening import output_name
 from unabridged.text.languages import Language
 from unabridged.translate.backends import loading
 from unabridged.translate.backends.base import Backend, Draft
@@ -74,7 +75,9 @@ def test_the_command_python_and_the_server_give_the_same_bytes(
     monkeypatch.setattr(loading, "_load", lambda *_: Vowels())
     sample = SAMPLES[suffix]
     (source := tmp_path / f"in{suffix}").write_bytes(data := sample.data())
-    by_command, by_python = (tmp_path / f"{name}{suffix}" for name in ("command", "python"))
+    by_command, by_python = (
+        tmp_path / output_name(name + suffix) for name in ("command", "python")
+    )
     columns = {"columns": ",".join(sample.columns)} if sample.columns else {}
     words = ["--model", "vowels", "--from", "en", "--to", "de", "-o", by_command]
     assert (

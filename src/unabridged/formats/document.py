@@ -42,6 +42,8 @@ class InputFile:
     """It was found and not named by the user, so it may not be meant for translation."""
     keys: Sequence[str] = ()
     """When an output is read back: the keys of the segments that it was written from."""
+    output_suffix: str = ""
+    """Which to write, for a format that is converted to one of several."""
 
     def text(self, declared: str | None = None) -> str:
         """The file as text. A byte-order mark stays, so that it is written back."""

@@ -165,6 +165,9 @@ def walk(folder: Path, output: Path, options: FileOptions) -> Iterator[_Entry | 
                 yield Untranslated(path, "skipped", "a broken link" if is_link else "not a file")
             else:
                 why_copied = _why_copied(path, options)
+                if not why_copied and (kind := format_of(path.name)) and kind.converts_to:
+                    reason = f"for links to it; its translation is a {kind.output_suffix} file"
+                    yield _Entry(path, output / path.relative_to(folder), reason)
                 name = path.name if why_copied else output_name(path.name)
                 target = output / here.relative_to(folder) / name
                 # Of a catalogue and its template, the catalogue comes first and is taken.

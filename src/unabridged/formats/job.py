@@ -101,7 +101,7 @@ class FileJob:
             raise InputError(f"{path}: its format is not known; name it with --format")
         name = str(path.with_suffix("") if _is_packed(path) else path)
         file = InputFile(name, _read(path), *languages, options, encoding, in_folder=in_folder)
-        file = replace(file, linked=linked)
+        file = replace(file, linked=linked, output_suffix=output.suffix.lower() if output else "")
         if output:
             _check_output(path, output, kind, options)
         job = cls(path, file, kind, output)
@@ -195,6 +195,13 @@ def _check_output(path: Path, output: Path, kind: Format, options: FileOptions) 
     # A catalogue only gains from being translated, so it may be its own output.
     harmless = kind.kind == "bilingual" and options.redo != "all"
     check_apart(output, [] if harmless and output_name(path.name) == path.name else [path])
+    if kind.converts_to:
+        if output.suffix.lower() not in kind.converts_to:
+            raise InputError(
+                f"cannot write {output}: a {kind.name.upper()} is translated into another format; "
+                f"name a file that ends in {' or '.join(kind.converts_to[:2])}"
+            )
+        return
     other, own = format_of_path(output), format_of_path(path)
     is_plain = is_text_file(other) or is_text_file(kind)
     if other and not is_plain and other.name not in (kind.name, own and own.name):

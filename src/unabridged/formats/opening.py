@@ -15,6 +15,7 @@ from unabridged.text.languages import Language
 MAX_FILE_BYTES = 50_000_000
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
+_ODF = "application/vnd.oasis.opendocument"
 
 
 class Format(NamedTuple):
@@ -39,6 +40,8 @@ class Format(NamedTuple):
     """Its pages link to one another's headings."""
     output_suffix: str | None = None
     """That of its translation, if it differs: a template becomes a catalogue."""
+    converts_to: tuple[str, ...] = ()
+    """It cannot be written, so its translation has one of these suffixes."""
 
 
 _PO = Format("po", "catalogue.po", "text/x-gettext-translation", kind="bilingual")
@@ -48,6 +51,7 @@ _XLIFF = Format(
 _JSON = Format("json", "catalogue.json", "application/json", kind="keyed")
 _HTML = Format("html", "prose.html", "text/html", keeps_encoding=True)
 _MARKDOWN = Format("markdown", "prose.markdown", "text/markdown", "markdown_it", links=True)
+_DOCX = Format("docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", binary=True)
 FORMATS = {
     ".txt": Format("text", "prose.plain", "text/plain", lines=True),
     ".po": _PO,
@@ -64,7 +68,23 @@ FORMATS = {
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
     ".mdx": _MARKDOWN,
-    ".docx": Format("docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", binary=True),
+    ".docx": _DOCX,
+    ".pptx": Format("pptx", "office.pptx", f"{_OFFICE}.presentationml.presentation", binary=True),
+    ".odt": Format("odt", "office.odf", f"{_ODF}.text", binary=True),
+    ".odp": Format("odp", "office.odf", f"{_ODF}.presentation", binary=True),
+    ".ods": Format(
+        "ods", "office.ods", f"{_ODF}.spreadsheet", "openpyxl", binary=True, tabular=True
+    ),
+    ".epub": Format("epub", "prose.epub", "application/epub+zip", binary=True),
+    ".pdf": Format(
+        "pdf",
+        "pdf.reading",
+        _DOCX.media_type,
+        "pypdfium2",
+        binary=True,
+        output_suffix=".docx",
+        converts_to=(".docx", ".md", ".markdown"),
+    ),
     ".csv": Format("csv", "table.csv", "text/csv", tabular=True),
     ".tsv": Format("tsv", "table.csv", "text/tab-separated-values", tabular=True, lines=True),
     ".xlsx": Format(

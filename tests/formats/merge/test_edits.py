@@ -9,6 +9,7 @@ from editing import backups, edit, read, write
 from format_samples import SAMPLES
 
 from unabridged import translate_file
+from unabridged.formats.opening import output_name
 from unabridged.translate.backends.base import Draft
 
 STORED = Path(__file__).parents[2] / "stored" / "translated"
@@ -19,7 +20,8 @@ CUES = "1\n00:00:01,000 --> 00:00:02,000\nWe leave.\n\n2\n00:00:09,000 --> 00:00
 def test_every_format_keeps_a_correction_through_changes_of_source_and_model(
     suffix, loud, tmp_path
 ):
-    sample, source, output = SAMPLES[suffix], tmp_path / f"a{suffix}", tmp_path / f"b{suffix}"
+    sample, source = SAMPLES[suffix], tmp_path / f"a{suffix}"
+    output = tmp_path / output_name(f"b{suffix}")
 
     def again():
         return translate_file(loud, source, output, columns=sample.columns)

@@ -76,10 +76,13 @@ class Archive:
                 "again, without a password"
             ) from None
 
+    def size(self, part: str) -> int:
+        return self._zip.getinfo(part).file_size
+
     def read(self, part: str) -> bytes:
         # Asking for the stated size keeps a member that lies about it from filling the memory.
         with self.readable(), self._zip.open(part) as stream:
-            return stream.read(self._zip.getinfo(part).file_size + 1)
+            return stream.read(self.size(part) + 1)
 
     def tree(self, part: str) -> Tree:
         return parse_xml(self.read(part), f"{self._name}, {part}")

@@ -1,7 +1,7 @@
 """Text in runs of one formatting, as Word, Excel and PowerPoint hold it."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -28,7 +28,9 @@ CODE = regex.compile(
       | (?<=source.?)text | (?<=html.?)(?:keyboard|typewriter) )
     (?:[\ _-]?(?:char|zchn))? \d* $"""
 )
-_MONOSPACE = regex.compile(r"(?i)rFonts .*(?:courier|consolas|menlo|monaco|console|\bmono\b)")
+_TYPEWRITER = regex.compile(r"(?i)courier|consolas|menlo|monaco|console|\bmono\b")
+_MONOSPACE = regex.compile(rf"(?i)rFonts .*(?:{_TYPEWRITER.pattern})")
+_SIGNS_OF_CODE = regex.compile(r"[={}]|\w[(_]|</|\s--?\p{L}|^\s*(?:\$ |//|#)|\w/\w+/")
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,13 @@ class Formatting:
 
 Run = tuple[Piece, Formatting | None]
 """A piece, with its formatting if it is text."""
+
+
+def is_typed_code(text: str, fonts: Iterable[str]) -> bool:
+    """Whether a paragraph with no style for code is code by its fonts and its signs."""
+    return {bool(_TYPEWRITER.search(one)) for one in fonts} == {True} and bool(
+        _SIGNS_OF_CODE.search(text)
+    )
 
 
 def base_formatting(runs: Sequence[Run]) -> Formatting:

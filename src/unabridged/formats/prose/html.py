@@ -193,7 +193,8 @@ def _serialise(segment: Segment, text: str) -> str:
 
 
 def _quote(text: str) -> str:
-    return html.escape(SPACE.sub(" ", text), quote=False).replace("\xa0", "&nbsp;")
+    """XHTML has no `&nbsp;`."""
+    return html.escape(SPACE.sub(" ", text), quote=False).replace("\xa0", "&#160;")
 
 
 def _declared(data: bytes) -> str:

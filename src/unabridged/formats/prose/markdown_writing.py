@@ -61,6 +61,11 @@ class Writer(NamedTuple):
         return str(code.replace("\n", self.newline))
 
 
+def as_markdown(text: str, starts_block: bool) -> str:
+    """Plain text, with nothing in it that could be read as markup."""
+    return str(_STARTS_BLOCK.sub(r"\\\g<0>", _escaped(text))) if starts_block else _escaped(text)
+
+
 def _outline(pieces: Sequence[Piece]) -> str:
     """The text, with a sign wherever there is markup."""
     text = "".join(piece.text if piece.kind == "text" else "\0" for piece in pieces)

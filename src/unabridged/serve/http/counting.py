@@ -26,8 +26,8 @@ _UNITS = {
 }
 _XML_ELEMENTS = "elements", rb"</[\w:-]++>"
 _ZIPPED_PARAGRAPHS = "paragraphs", rb"</(?:[wa]:p|text:p|p)>"
-_ZIPPED_ROWS = "rows", rb"</row>"
-_ZIPPED_CELLS = "cells", rb't="(?:s|inlineStr)"'
+_ZIPPED_ROWS = "rows", rb"</(?:row|table:table-row)>"
+_ZIPPED_CELLS = "cells", rb't="(?:s|inlineStr)"|office:value-type="string"'
 _CHUNK_BYTES = 1 << 22
 _MOST_CHUNKS = 25
 

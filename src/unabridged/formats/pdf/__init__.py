@@ -1,0 +1,1 @@
+"""PDF, which is read in reading order and translated into DOCX or Markdown."""

@@ -1,0 +1,242 @@
+"""The pieces of text on each page of a PDF, with their places: from standard input to JSON lines.
+
+It is a program of its own, and imports nothing of ours. PDFium cannot be used from two threads, and
+sets no bound on what a small file unpacks to, so only a process can be limited.
+"""
+
+import ctypes
+import json
+import math
+import re
+import sys
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+MAX_PAGES = 2_000
+MAX_CHARACTERS = 10_000_000
+MAX_PAGE_CHARACTERS = 100_000
+MAX_BYTES = 1_000_000_000
+MAX_PAGE_SECONDS = 20
+
+CODE, RAISED = "\x0e", "\x0f"
+"""Each stands on both sides of its text: that in a typewriter's font, and a footnote's number."""
+
+_MAY_COPY = 0x10
+_HYPHEN = 2
+"""What PDFium makes of one at a line's end."""
+_TYPEWRITER = re.compile(
+    r"(?i)mono(?!type)|courier|consol|menlo|monaco|monl|typewr|(cm|sf|tx)\w?tt"
+)
+_BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|cmbx|sfbx")
+_WITH_WORDS = {
+    raw.FPDF_ANNOT_TEXT: b"Contents",
+    raw.FPDF_ANNOT_FREETEXT: b"Contents",
+    raw.FPDF_ANNOT_HIGHLIGHT: b"Contents",
+    raw.FPDF_ANNOT_WIDGET: b"V",
+}
+
+
+class Refusal(Exception):
+    pass
+
+
+class Font(NamedTuple):
+    size: float
+    turn: int
+    """The direction of its lines, in quarters of a circle. -1 if it is askew."""
+    bold: bool
+    typewriter: bool
+
+
+class Glyph(NamedTuple):
+    """In points, as if the page were turned to read it. The baseline counts downwards."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    font: Font
+    known: bool
+    """Whether the font says which letter it is."""
+
+
+def pages(data: bytes) -> Iterator[dict[str, Any]]:
+    try:
+        document = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise Refusal("it is encrypted; save it without a password") from None
+        raise
+    if not raw.FPDF_GetDocPermissions(document) & _MAY_COPY:
+        raise Refusal("it is encrypted, and forbids copying its text; ask for a copy that does not")
+    if len(document) > MAX_PAGES:
+        raise Refusal(f"over {MAX_PAGES:,} pages; split the file")
+    total = 0
+    for number, page in enumerate(document, 1):
+        _limit()
+        text = page.get_textpage()
+        total += (count := text.count_chars())
+        if count > MAX_PAGE_CHARACTERS or total > MAX_CHARACTERS:
+            raise Refusal(
+                f"page {number} is past the limits of {MAX_PAGE_CHARACTERS:,} characters on a page "
+                f"and {MAX_CHARACTERS:,} in all; split the file"
+            )
+        box = page.get_bbox()
+        yield {
+            "box": box,
+            "pieces": list(map(_piece, _stretches(_glyphs(text, box)))),
+            "pictured": _pictured(page),
+            "notes": list(filter(None, _notes(page))),
+        }
+        page.close()
+
+
+def _glyphs(text: Any, page: tuple[float, ...]) -> Iterator[Glyph | None]:
+    """In the order in which they are drawn, with None for a space."""
+    handle, box, x, y = text.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+    drawn, font = b"", Font(1, 0, False, False)
+    for index in range(text.count_chars()):
+        code = raw.FPDFText_GetUnicode(handle, index)
+        sign = "-" if code == _HYPHEN else chr(code) if code <= sys.maxunicode else "\0"
+        if sign in " \t\r\n\xa0":
+            yield None
+            continue
+        if (owner := bytes(raw.FPDFText_GetTextObject(handle, index))) != drawn:
+            drawn, font = owner, _font(handle, index)
+        raw.FPDFText_GetLooseCharBox(handle, index, box)
+        raw.FPDFText_GetCharOrigin(handle, index, x, y)
+        if page[0] <= box.right and box.left <= page[2] and page[1] <= box.top <= page[3] + 99:
+            place = (
+                (box.left, box.right, -y.value),
+                (box.bottom, box.top, x.value),
+                (-box.right, -box.left, y.value),
+                (-box.top, -box.bottom, -x.value),
+            )[max(font.turn, 0)]
+            yield Glyph(sign, *place, font, not raw.FPDFText_HasUnicodeMapError(handle, index))
+
+
+def _font(handle: Any, index: int) -> Font:
+    matrix, name = raw.FS_MATRIX(), ctypes.create_string_buffer(256)
+    raw.FPDFText_GetMatrix(handle, index, matrix)
+    raw.FPDFText_GetFontInfo(handle, index, name, len(name), None)
+    size = abs(raw.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
+    if not size > 2:  # a font of bitmaps has no size of its own
+        raw.FPDFText_GetLooseCharBox(handle, index, box := raw.FS_RECTF())
+        size = 10 if box.top - box.bottom > 2 else 2
+    quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
+    turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else -1
+    label = name.value.decode("latin-1").rpartition("+")[2]
+    return Font(round(size, 1), turn, bool(_BOLD.search(label)), bool(_TYPEWRITER.search(label)))
+
+
+def _stretches(glyphs: Iterator[Glyph | None]) -> Iterator[list[Glyph]]:
+    """Glyphs that stand in a row with no wide gap. A space is added to the glyph before it."""
+    row: list[Glyph] = []
+    left = right = 0.0
+    for glyph in glyphs:
+        if glyph is None:
+            if row and not row[-1].text.endswith(" "):
+                row[-1] = row[-1]._replace(text=row[-1].text + " ")
+            continue
+        if row:
+            last, size = row[-1], max(glyph.font.size, row[-1].font.size)
+            is_apart = (
+                abs(glyph.baseline - last.baseline) > 0.6 * size
+                or max(glyph.left - right, left - glyph.right) > size
+                or size > 2.2 * min(glyph.font.size, last.font.size)
+            )
+            if glyph.font.turn != last.font.turn or (is_apart and glyph.font.turn >= 0):
+                yield row
+                row = []
+        left, right = (min(left, glyph.left), max(right, glyph.right)) if row else glyph[1:3]
+        row.append(glyph)
+    if row:
+        yield row
+
+
+def _piece(row: list[Glyph]) -> list[Any]:
+    """The fields of a `Line`, then its turn, and the glyphs whose letter is a guess."""
+    usual = sorted(row, key=lambda glyph: glyph.font.size)[len(row) * 2 // 3]
+    text, mark = "", ""
+    for glyph in row:
+        is_raised = glyph.baseline < usual.baseline - 0.2 * usual.font.size
+        own = RAISED if is_raised and glyph.text[0].isdigit() else CODE * glyph.font.typewriter
+        if own != mark:
+            text, mark = _closed(text, mark) + own, own
+        text += "\ufffd" if unicodedata.category(glyph.text[0]) in ("Cc", "Cn") else glyph.text[0]
+        text += glyph.text[1:]
+    # Letters beyond the first plane come in two halves.
+    text = _closed(text, mark).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return [
+        text,
+        min(glyph.left for glyph in row),
+        max(glyph.right for glyph in row),
+        usual.baseline,
+        usual.font.size,
+        all(glyph.font.bold for glyph in row if glyph.text[0].isalpha()) and usual.font.bold,
+        usual.font.turn,
+        "".join(glyph.text[0] for glyph in row if not glyph.known),
+    ]
+
+
+def _closed(text: str, mark: str) -> str:
+    return text.rstrip(" ") + mark + " " * text.endswith(" ")
+
+
+def _pictured(page: Any) -> float:
+    """The share of the page that pictures cover. Drawings count for a little."""
+    width, height = page.get_size()
+    area = 0.0
+    for one in page.get_objects(max_depth=3):
+        if one.type == raw.FPDF_PAGEOBJ_IMAGE:
+            left, bottom, right, top = one.get_bounds()
+            area += (right - left) * (top - bottom)
+        area += one.type == raw.FPDF_PAGEOBJ_PATH
+    return float(area / max(width * height, 1))
+
+
+def _notes(page: Any) -> Iterator[str]:
+    """Comments, and what was typed into a form."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        note = raw.FPDFPage_GetAnnot(page, index)
+        if key := _WITH_WORDS.get(raw.FPDFAnnot_GetSubtype(note)):
+            size = raw.FPDFAnnot_GetStringValue(note, key, None, 0)
+            text = (raw.FPDF_WCHAR * (size // 2))()
+            raw.FPDFAnnot_GetStringValue(note, key, text, size)
+            value = bytes(text).decode("utf-16-le", "replace").rstrip("\0")
+            yield "" if value in ("Off", "Yes") else value  # the state of a check box
+        raw.FPDFPage_CloseAnnot(note)
+
+
+def _limit() -> None:
+    """Where the system can: the memory, and the time from now on."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        used = sum(resource.getrusage(resource.RUSAGE_SELF)[:2])
+        for kind, most in (
+            (resource.RLIMIT_CORE, 0),
+            (resource.RLIMIT_CPU, int(used) + MAX_PAGE_SECONDS),
+            (resource.RLIMIT_AS, MAX_BYTES),
+        ):
+            resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+
+
+def main() -> None:
+    _limit()
+    try:
+        for page in pages(sys.stdin.buffer.read()):
+            print(json.dumps(page))
+    except Refusal as refusal:
+        print(json.dumps(str(refusal)))
+    except pdfium.PdfiumError:
+        print(json.dumps("this is not a whole PDF file; export it again"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""The lines on each page of a PDF, and what on it cannot be read."""
+
+import json
+import subprocess
+import sys
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import regex
+
+from unabridged.errors import InputError
+from unabridged.formats.document import Passage
+from unabridged.formats.pdf import extract
+from unabridged.formats.pdf.extract import CODE, RAISED
+from unabridged.formats.segment import count_words
+from unabridged.text.words import DENSE
+
+MAX_SECONDS = 900
+
+_STAMP_WORDS = 15
+"""A scan may bear a few words that are text, such as a stamp or a page number."""
+_SHAPED = regex.compile(r"[\ufb00-\ufdff\ufe70-\ufefc\u2e80-\u2fdf]")
+# TeX draws an accent as a sign of its own.
+_ACCENTS = dict(zip("´¨ˆ˜ˇ˚¸", "\u0301\u0308\u0302\u0303\u030c\u030a\u0327", strict=True))
+_ACCENTED = regex.compile(r"([¨ˆ˜ˇ˚¸])(\p{Latin})|(´)([aeiouyAEIOUY])")
+_BULLET = regex.compile(r"^[\p{Co}\ufffd](?= |$)")
+_UNREADABLE = regex.compile(r"[\p{Co}\ufffd]")
+_ONE_DENSE = regex.compile(rf"[{DENSE}]")
+
+
+class Line(NamedTuple):
+    """Text in a row with no wide gap. Places are in points, and the baseline counts downwards."""
+
+    marked: str
+    """With the marks `CODE` and `RAISED`."""
+    left: float
+    right: float
+    baseline: float
+    size: float
+    bold: bool
+
+    @property
+    def text(self) -> str:
+        return self.marked.replace(CODE, "").replace(RAISED, "")
+
+    @property
+    def ems(self) -> float:
+        """Its width."""
+        return (self.right - self.left) / self.size
+
+    @property
+    def is_code(self) -> bool:
+        return CODE in self.marked and not "".join(self.marked.split(CODE)[::2]).strip()
+
+
+@dataclass
+class Page:
+    number: int
+    top: float
+    height: float
+    lines: list[Line]
+    turned: list[list[Line]]
+    """The lines of each other direction, such as a label up the margin."""
+    left_out: list[Passage]
+
+
+def read_pages(name: str, data: bytes) -> list[Page]:
+    # -P keeps the modules beside the program from hiding others of their names.
+    command = [sys.executable, "-P", extract.__file__]
+    try:
+        done = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise InputError(f"{name}: not read in {MAX_SECONDS} seconds; split the file") from None
+    if done.returncode:
+        raise InputError(
+            f"{name}: it is damaged, or a page needs over {extract.MAX_BYTES // 10**9} GB or "
+            f"{extract.MAX_PAGE_SECONDS} seconds; export it again"
+        )
+    pages = []
+    for number, record in enumerate(map(json.loads, done.stdout.splitlines()), 1):
+        if isinstance(record, str):
+            raise InputError(f"{name}: {record}")
+        pages.append(_page(number, **record))
+    return pages
+
+
+def rows(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """Those that stand side by side, from the top down and from left to right."""
+    row: list[Line] = []
+    for line in sorted(lines, key=lambda one: one.baseline):
+        if row and line.baseline - row[0].baseline > 0.5 * min(line.size, row[0].size):
+            yield sorted(row, key=lambda one: one.left)
+            row = []
+        row.append(line)
+    if row:
+        yield sorted(row, key=lambda one: one.left)
+
+
+def usual_size(lines: Iterable[Line]) -> float:
+    sizes = Counter[float]()
+    for line in lines:
+        sizes[line.size] += len(line.marked) * (1 if line.is_code else 10)
+    return max(sizes, key=sizes.__getitem__, default=10)
+
+
+def _page(
+    number: int, box: list[float], pieces: list[Any], pictured: float, notes: list[str]
+) -> Page:
+    key = f"page {number}"
+    # Where a font names no letters, its codes are often those of ASCII all the same.
+    guessed = "".join(piece[-1] for piece in pieces)
+    is_ascii = 2 * len(regex.findall("[a-z]", guessed)) > len(guessed)
+    by_turn: dict[int, list[Line]] = defaultdict(list)
+    unreadable = 0
+    for text, *place, turn, guesses in pieces:
+        line = Line(_tidied(text), *place)
+        doubts = max(len(_UNREADABLE.findall(line.marked)), len(guesses) * (not is_ascii))
+        if doubts > 2 and 2 * doubts > len(line.text.replace(" ", "")):
+            unreadable += 1
+        elif line.text.strip():
+            by_turn[turn].append(line)
+    left_out = [Passage(key, note, "a comment, or the value of a field") for note in notes]
+    if unreadable:
+        reason = "their font does not say which letters they are; recognise the text (OCR) first"
+        left_out.append(Passage(key, f"{unreadable} lines", reason))
+    lines = [line for own in by_turn.values() for line in own]
+    words = sum(count_words(line.text) for line in lines)
+    if (pictured > 0.7 and words < _STAMP_WORDS) or (pictured and not words and not unreadable):
+        reason = "a scan or a picture; recognise its text (OCR) first"
+        left_out.append(Passage(key, "the whole page", reason))
+    if sum(bool(_ONE_DENSE.fullmatch(line.text)) for line in lines) > max(20, len(lines) / 2):
+        left_out.append(Passage(key, "".join(line.text for line in lines), "vertical writing"))
+        by_turn.clear()
+    turns = sorted(by_turn, key=lambda turn: -sum(len(line.marked) for line in by_turn[turn]))
+    turn = max(0, turns[0]) if turns else 0
+    top, height = (-box[3], box[0], box[1], -box[2])[turn], box[3 - turn % 2] - box[1 - turn % 2]
+    main, *others = [by_turn[one] for one in turns] or [[]]
+    return Page(number, top, height, main, others, left_out)
+
+
+def _tidied(text: str) -> str:
+    """Ligatures and the shapes of Arabic letters become letters, and a symbol a bullet."""
+    text = _SHAPED.sub(lambda at: unicodedata.normalize("NFKC", at[0]), text)
+    text = _ACCENTED.sub(lambda at: at[0][1] + _ACCENTS[at[0][0]], text)
+    return unicodedata.normalize("NFC", _BULLET.sub("•", text))
