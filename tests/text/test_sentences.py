@@ -27,6 +27,7 @@ TEXT = st.lists(st.sampled_from(BITS), max_size=30).map("".join) | st.text(max_s
         ("de", ["Er wohnt im 3. Stock. ", "Er ist 30. ", "Sie liest Seite 4. ", "Hr. Roth nicht."]),
         ("fr", ["M. Dupont est là. ", "Il attend."]),
         ("tr", ["Sn. Ali geldi. ", "O 3. Katta oturuyor."]),
+        ("ru", ["Это церковь Св. Мартина. ", "Она стара."]),
         ("hi", ["डॉ. शर्मा आए। ", "वह गए।"]),
         ("ko", ["네. ", "알겠습니다."]),
         ("km", ["ខ្ញុំទៅផ្សារ។ ", "គាត់នៅផ្ទះ។"]),

@@ -27,7 +27,7 @@ _BEFORE_STOP = regex.compile(r"(?r)(?:(?P<before>[^\s]++)\s++)?(?P<word>[^\s\p{P
 # An initial, a single syllable in a script without capitals, or a title with no vowel.
 _SHORTENED = regex.compile(
     r"(?V1)\p{Lu}|[\p{Arabic}\p{Devanagari}\p{Bengali}\p{Gujarati}\p{Tamil}]\p{M}*"
-    r"|[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}"
+    r"|[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}|[БВГДЖЗКЛМНПРСТФХЦЧШ][бвгджзклмнпрстфхцчш]{1,2}"
 )
 _CAPITALISES_NOUNS = {"de", "lb"}
 # In German a capital is no sign of a new sentence, but a capital on one of these is.

@@ -45,11 +45,13 @@ class Scale(NamedTuple):
     """The least cosine of a sentence with its translation in quite another place."""
     supported: float
     """The mean gain of a sentence's subwords under which its link does not translate it."""
+    added: float
+    """The same for a sentence of the translation. It is lower, as translators add freely."""
 
 
 SCALES = {
-    "labse": Scale(0.4, 0.005, 1.0, 0.1, 0.6, 0.05),
-    "small": Scale(0.3, 0.01, 1.0, 0.1, 0.65, 0.05),
+    "labse": Scale(0.4, 0.005, 1.0, 0.1, 0.6, 0.085, 0.03),
+    "small": Scale(0.3, 0.01, 1.0, 0.1, 0.65, 0.07, 0.03),
 }
 
 
@@ -77,8 +79,8 @@ def align_sentences(
                 # Two sentences that merely stand in the same place still share some subwords.
                 if cosine(link) >= scale.moved - 0.1 or max(map(max, gains)) > _LEAST_GAIN:
                     yield (
-                        [ours[n] for n in _supported(found.source, gains[0], scale)],
-                        sorted(theirs[n] for n in _supported(found.target, gains[1], scale)),
+                        [ours[n] for n in _supported(found.source, gains[0], scale.supported)],
+                        sorted(theirs[n] for n in _supported(found.target, gains[1], scale.added)),
                     )
 
     links = list(paired(ours, theirs))
@@ -112,9 +114,9 @@ def _beside(links: Sequence[Numbers], sources: set[int], targets: set[int]) -> l
     return found
 
 
-def _supported(numbers: range, gains: Sequence[float], scale: Scale) -> list[int]:
+def _supported(numbers: range, gains: Sequence[float], least: float) -> list[int]:
     """One side of a link, less any sentence that only shares a few words with the other."""
-    least = min(scale.supported, max(gains) / 2)
+    least = min(least, max(gains) / 2)
     return [number for number, gain in zip(numbers, gains, strict=True) if gain >= least]
 
 
