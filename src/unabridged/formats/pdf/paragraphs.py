@@ -101,6 +101,11 @@ class Joiner:
                     cells[number] += 1
                 edge = edges.get(round(line.left / 12), line.right)
                 above.is_full = place == len(row) - 1 and edge - line.right < 5 * line.size
+        for before, one, after in zip(done, done[1:], done[2:], strict=False):
+            line = one.lines[0]
+            is_close = after.lines[0].baseline - before.lines[-1].baseline < 4 * line.size
+            if before.row and after.row and not one.row and is_close and line.ems < PROSE_EMS:
+                one.row = next(self._rows)  # a row of a table, with one cell filled
         return done
 
     def _goes_on(
