@@ -56,6 +56,8 @@ def _xlsx():
 
 _UNIT = '<trans-unit id="{}"><source>{}</source></trans-unit>\n'
 _UNITS = _UNIT.format(1, "red boat") + _UNIT.format(2, 'the ferry is <g id="1">late</g>')
+_MESSAGE = '<message><source>{}</source><translation type="unfinished"/></message>\n'
+_MESSAGES = _MESSAGE.format("red boat") + _MESSAGE.format("the ferry is late")
 _CUES = (
     "00:00:01{0}000 --> 00:00:02{0}000\nred boat.\n\n"
     "00:00:09{0}000 --> 00:00:10{0}000\nthe ferry is <i>late</i>.\n"
@@ -68,6 +70,23 @@ SAMPLES = {
     ),
     ".xlf": Sample(f'<xliff version="1.2">\n<file>\n{_UNITS}</file></xliff>\n', fills_in=True),
     ".json": Sample('{\n  "a": "red boat",\n  "b": {"c": "the ferry is <b>late</b>"}\n}\n'),
+    ".xml": Sample(
+        '<resources>\n  <string name="a">red boat</string>\n'
+        '  <string name="b">the ferry is <b>late</b></string>\n</resources>\n'
+    ),
+    ".strings": Sample('/* A name */\n"a" = "red boat";\n"b" = "the ferry is late";\n'),
+    ".xcstrings": Sample(
+        '{"sourceLanguage": "en", "strings": {"red boat": {}, "the ferry is late": {}}}\n',
+        fills_in=True,
+    ),
+    ".yml": Sample("a: red boat\nb:\n  c: 'the ferry is <b>late</b>'\n"),
+    ".properties": Sample("# A name\na=red boat\nb = the ferry \\\n  is late\n"),
+    ".ts": Sample(f"<TS>\n<context><name>a</name>\n{_MESSAGES}</context></TS>\n", fills_in=True),
+    ".resx": Sample(
+        '<root>\n<data name="a"><value>red boat</value></data>\n'
+        '<data name="b"><value>the ferry is late</value></data>\n</root>\n'
+    ),
+    ".jsonl": Sample('{"name": "red boat"}\n{"id": 2, "name": "the ferry is late"}\n', ("name",)),
     ".srt": Sample(_CUES.format(",")),
     ".vtt": Sample("WEBVTT\n\n" + _CUES.format(".")),
     ".html": Sample("<h1>red boat</h1>\n<p>the ferry is <b>late</b>\n"),

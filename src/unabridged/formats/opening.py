@@ -49,6 +49,9 @@ _XLIFF = Format(
     "xliff", "catalogue.xliff", "application/xliff+xml", None, "bilingual", keeps_encoding=True
 )
 _JSON = Format("json", "catalogue.json", "application/json", kind="keyed")
+_YAML = Format("yaml", "apps.yaml", "application/yaml", "yaml", "keyed")
+_RESX = Format("resx", "apps.resx", "application/xml", kind="keyed")
+_JSON_LINES = Format("jsonl", "table.jsonl", "application/jsonl", tabular=True)
 _HTML = Format("html", "prose.html", "text/html", keeps_encoding=True)
 _MARKDOWN = Format("markdown", "prose.markdown", "text/markdown", "markdown_it", links=True)
 _DOCX = Format("docx", "office.docx", f"{_OFFICE}.wordprocessingml.document", binary=True)
@@ -60,6 +63,17 @@ FORMATS = {
     ".xliff": _XLIFF,
     ".json": _JSON,
     ".arb": _JSON,
+    ".xml": Format("android", "apps.android", "application/xml", kind="keyed"),
+    ".strings": Format("strings", "apps.apple_strings", "text/plain", kind="keyed"),
+    ".xcstrings": Format("xcstrings", "apps.xcstrings", "application/json", kind="bilingual"),
+    ".yml": _YAML,
+    ".yaml": _YAML,
+    ".properties": Format(
+        "properties", "apps.properties", "text/plain", kind="keyed", keeps_encoding=True
+    ),
+    ".ts": Format("qt", "apps.qt", "application/xml", kind="bilingual"),
+    ".resx": _RESX,
+    ".resw": _RESX,
     ".srt": Format("srt", "prose.subtitles", "application/x-subrip"),
     ".vtt": Format("vtt", "prose.subtitles", "text/vtt"),
     ".html": _HTML,
@@ -87,6 +101,8 @@ FORMATS = {
     ),
     ".csv": Format("csv", "table.csv", "text/csv", tabular=True),
     ".tsv": Format("tsv", "table.csv", "text/tab-separated-values", tabular=True, lines=True),
+    ".jsonl": _JSON_LINES,
+    ".ndjson": _JSON_LINES,
     ".xlsx": Format(
         "xlsx",
         "office.xlsx",

@@ -28,13 +28,15 @@ _IN_MESSAGES = r"""
 _OWN = {
     "gcc-internal": r"%[<>'{}] | %[q+\#]{1,3}(?:\.\*)?[lw]{0,2}[a-zA-Z]",
     "icu": r"\#",
+    "java-printf": r"%(?:\d{1,3}\$|<)?[-+\#0,(]{0,5}\d{0,4}(?:\.\d{1,4})?(?:[tT][a-zA-Z]|[dfs])",
+    "objc": r"%(?:\d{1,3}\$)?\#@\w{1,80}+@ | %arg | \^\[ | \]\(inflect:\ ?true\)",
     "lisp": r"~[\d,:@]{0,12}+\S",
     "scheme": r"~[\d,:@]{0,12}+\S",
 }
 _POSITION = regex.compile(r"%(\d+)\$")
-_IN_TURN = regex.compile(r"%(?!\d+\$|\(|<(?!PRI)|m$|\w+%$).*[a-zA-Z@>](?<!%>)|\{(?:[:!].*)?\}")
+_IN_TURN = regex.compile(r"%(?!\d+\$|\(|<(?!PRI)|m$|arg$|\w+%$).*[a-zA-Z@>](?<!%>)|\{(?:[:!].*)?\}")
 _COUNT = regex.compile(
-    r"%(?:\d+\$|\(\w+\))?'?[hlzjtq]*(?:[diu]|<PRI[diu]\w+>)|%n|\#"
+    r"%(?:\d+\$|\(\w+\))?[',]?[hlzjtq]*(?:[diu]|<PRI[diu]\w+>)|%L?n|%arg|\#"
     r"|%\((?:count|n|num|number)\)s|%?\{\{? ?(?:count|n|num|number) ?\}\}?"
 )
 

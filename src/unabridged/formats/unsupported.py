@@ -16,15 +16,7 @@ _FIELDS = "put the text to translate in a CSV or JSON file"
 
 # The suffixes, what such a file is, and what to do.
 _KNOWN = [
-    ("properties", "Java properties", _CATALOGUE),
-    ("strings", "Apple strings", _CATALOGUE),
-    ("xcstrings", "an Xcode string catalog", _CATALOGUE),
     ("stringsdict storyboard xib plist", "an Xcode resource", "export it from Xcode as XLIFF"),
-    ("ts", "Qt Linguist or TypeScript", _CATALOGUE),
-    ("resx resw", "a .NET resource", _CATALOGUE),
-    ("yml yaml", "YAML", _CATALOGUE),
-    ("xml", "XML", _CATALOGUE),
-    ("jsonl ndjson", "JSON Lines", _FIELDS),
     ("ftl", "Fluent", _CATALOGUE),
     ("mo gmo qm", "a compiled catalogue", "translate the file that it was compiled from"),
     ("sdlxliff mqxliff mxliff", "a translation tool's own XLIFF", "export it as XLIFF"),

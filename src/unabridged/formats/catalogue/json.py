@@ -1,6 +1,7 @@
 """JSON message catalogues: flat or nested, as i18next, FormatJS, ARB and browser extensions use."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +9,11 @@ import regex
 
 from unabridged.errors import InputError
 from unabridged.formats.catalogue import json_tree
-from unabridged.formats.catalogue.json_settings import is_configuration, is_prose
 from unabridged.formats.catalogue.json_tree import Node
 from unabridged.formats.catalogue.messages import Message, left_out_of, share_out, string_pieces
 from unabridged.formats.catalogue.plurals import CATEGORIES, categories, category_sources
-from unabridged.formats.document import Changes, Document, InputFile, Passage, UnsupportedFormat
+from unabridged.formats.catalogue.settings import is_configuration, is_prose, refuse_in_folder
+from unabridged.formats.document import Changes, Document, InputFile, Passage
 from unabridged.formats.segment import has_words
 from unabridged.text.lines import is_text
 
@@ -44,11 +45,9 @@ class _Catalogue:
         )
         del value
         self._root = json_tree.parse(text)
-        self._settings = not self._in_records and is_configuration(file.name, self._root)
-        if self._settings and file.in_folder:
-            raise UnsupportedFormat(
-                f"{file.name}: this is configuration; to translate its titles, name the file itself"
-            )
+        values = _values(self._root, "")
+        self._settings = not self._in_records and is_configuration(file.name, values)
+        refuse_in_folder(file, self._settings)
         self.kept: list[Passage] = []
         self.found: list[tuple[Node, Message]] = []
         self._walk(self._root, "")
@@ -129,6 +128,15 @@ class _Catalogue:
                     instead.setdefault(id(other), [other]).insert(-1, new)
         parent.children = [new for node in parent.children for new in instead.get(id(node), [node])]
         return counts
+
+
+def _values(parent: Node, key: str) -> Iterator[tuple[str, str | None]]:
+    for name, node in parent.members():
+        name = name if parent.code == "{" else key
+        if node.children:
+            yield from _values(node, name) if not name.startswith("@") else ()
+        elif node.code not in ("null", "{", "["):
+            yield name, node.string
 
 
 def _is_metadata(name: str, node: Node) -> bool:

@@ -45,7 +45,7 @@ class Node:
             yield child.name if self.code == "{" else str(place), child
 
 
-def load(name: str, text: str) -> Any:
+def load(name: str, text: str, first_line: int = 1) -> Any:
     """The plain value, once the text is known to be JSON of a bearable depth."""
     depth = 0
     for found in regex.finditer(r'"(?:[^"\\]++|\\.)*+"?|([{\[])|([}\]])', text):
@@ -53,15 +53,16 @@ def load(name: str, text: str) -> Any:
         if depth > MAX_DEPTH:
             raise InputError(f"{name}: nested over {MAX_DEPTH} deep; flatten it")
         if "\\u" in found[0] and _NOT_TEXT.search(found[0]):
-            line = text.count("\n", 0, found.start()) + 1
+            line = text.count("\n", 0, found.start()) + first_line
             raise InputError(
                 f"{name}, line {line}: a string holds NUL or half of a surrogate pair; remove it"
             )
     try:
         return json.loads(text.removeprefix("\ufeff"), parse_int=float)
     except json.JSONDecodeError as error:
+        line = error.lineno + first_line - 1
         raise InputError(
-            f"{name}, line {error.lineno}: this is not JSON ({error.msg}); mend it, and note that "
+            f"{name}, line {line}: this is not JSON ({error.msg}); mend it, and note that "
             "JSON has no comments or trailing commas"
         ) from None
 

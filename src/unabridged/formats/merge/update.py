@@ -128,9 +128,10 @@ class Update:
         )
         if file.options.redo == "all" or not is_usable or (not record and kind.kind == "document"):
             self._record = None
-            return Inheritance(
-                document, at_risk=not (record and record.is_all_ours(digest(output.data)))
-            )
+            # A catalogue of several languages is its own output for each in turn.
+            is_own_source = output.data == file.data and file.options.redo != "all"
+            is_ours = record and record.is_all_ours(digest(output.data))
+            return Inheritance(document, at_risk=not (is_own_source or is_ours))
         if record and record.kind == streams.KIND:
             self._record = None
             inherited, self._lines = streams.inherit(file, kind, document, output, record)

@@ -1,6 +1,5 @@
 """A page's front matter, in YAML, TOML or JSON. Each value is replaced where it stands."""
 
-import json
 import tomllib
 from collections.abc import Iterator
 from functools import partial
@@ -12,6 +11,7 @@ import yaml
 from unabridged.formats.document import Edit
 from unabridged.formats.inline import text_pieces
 from unabridged.formats.prose.page import Page, is_phrase
+from unabridged.formats.yaml_scalars import is_text, quoted
 from unabridged.text.languages import Language
 
 MAX_CHARACTERS = 200_000
@@ -42,7 +42,6 @@ _TOML_STRING = (
 _TOML = regex.compile(
     rf"(?s)#[^\n]*+|(?P<key>[\w-]++|{_TOML_STRING})[ \t]*+=|(?P<value>{_TOML_STRING})"
 )
-_PLAIN = regex.compile(r"\p{L}[^\n\t,:#\[\]{}]*+(?<!\s)")
 
 
 class _Value(NamedTuple):
@@ -74,9 +73,9 @@ def read_front_matter(page: Page) -> int:
         span = start, start + len(body[value.start : value.end].rstrip())
         language = Language.find(value.text) if value.key in ("lang", "language") else None
         if language and language.is_like(page.file.source) and not value.shared:
-            page.labels.append(Edit(*span, _quoted(value.plain, str(page.file.target))))
+            page.labels.append(Edit(*span, quoted(value.plain, str(page.file.target))))
         elif _SHOWN.fullmatch(value.key) and not value.shared:
-            enclose = partial(_quoted, value.plain)
+            enclose = partial(quoted, value.plain)
             page.add_value(span, value.key, text_pieces(value.text), enclose=enclose)
         elif _NAMES.fullmatch(value.key):
             page.keep(start, value.text, "a name, or a tag that other pages share")
@@ -104,7 +103,7 @@ def _yaml_values(body: str) -> Iterator[_Value]:
         if (key := keys[-1]) is None:
             keys[-1] = getattr(event, "value", "")
             continue
-        if isinstance(event, yaml.ScalarEvent) and (event.style or _is_string(event.value)):
+        if isinstance(event, yaml.ScalarEvent) and is_text(event):
             span = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
             yield _Value(key, *span, event.value, not event.style, bool(event.anchor or event.tag))
         keys[-1] = None if mappings[-1] else key
@@ -117,18 +116,3 @@ def _toml_values(body: str) -> Iterator[_Value]:
         key = (found["key"] or key).strip("\"'")
         if found["value"]:
             yield _Value(key, *found.span(), tomllib.loads(f"a = {found[0]}")["a"])
-
-
-def _is_string(plain: str) -> bool:
-    """And no number, date, `no` or `null`."""
-    return str(yaml.resolver.Resolver().resolve(yaml.ScalarNode, plain, (True, False))).endswith(
-        "str"
-    )
-
-
-def _quoted(plain: bool, text: str) -> str:
-    """A JSON string is one in YAML and TOML too."""
-    if plain and _PLAIN.fullmatch(text) and text.isprintable() and _is_string(text):
-        return text
-    code = json.dumps(text, ensure_ascii=False)
-    return str(regex.sub("[\x7f-\x9f\u2028\u2029]", lambda at: f"\\u{ord(at[0]):04x}", code))

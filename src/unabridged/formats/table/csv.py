@@ -10,11 +10,10 @@ import regex
 
 from unabridged.errors import InputError
 from unabridged.formats import markup
-from unabridged.formats.catalogue.messages import string_pieces
 from unabridged.formats.document import BOM, Change, Changes, Document, InputFile, Lines, splice
-from unabridged.formats.inline import Sentence, adopt_tags, compose
 from unabridged.formats.segment import Segment
 from unabridged.formats.table import columns
+from unabridged.formats.table.cells import cell_segment, cell_sentence
 from unabridged.text.tables import find_separator
 
 _FORMULA_START = tuple("=+-@\t\r")
@@ -50,29 +49,16 @@ def read(file: InputFile) -> Document:
     return Document(file.name, segments, write, kept=columns.unchosen("other cells", rows, choice))
 
 
-def _sentence(text: str) -> tuple[str, Sentence, str]:
-    """A cell, which may hold HTML, and the markup before and after its words."""
-    pieces = string_pieces(text)
-    sentence = compose(pieces) or compose(pieces, trim=False)
-    assert sentence is not None
-    before, after = pieces[: sentence.first], pieces[sentence.end :]
-    return "".join(one.code for one in before), sentence, "".join(one.code for one in after)
-
-
 def _segment(cell: columns.Cell, row: Mapping[int, str]) -> Segment:
+    given = None if cell.source == cell.target else row.get(cell.target)
     key = f"{columns.letters(cell.target)}{cell.row}"
-    segment = _sentence(row[cell.source])[1].segment(key, cell.heading, running=False)
-    if cell.source == cell.target or cell.target not in row:
-        return segment
-    given = _sentence(row[cell.target])[1]
-    translation, tags = adopt_tags(segment, given.source, given.tags)
-    return segment.model_copy(update={"translation": translation, "tags": tags, "reviewed": True})
+    return cell_segment(key, cell.heading, row[cell.source], given)
 
 
 def _serialised(cell: columns.Cell, row: Mapping[int, str], change: Change) -> str:
     if cell.target in row and change.text == _segment(cell, row).translation:
         return row[cell.target]
-    before, _, after = _sentence(row[cell.source])
+    before, _, after = cell_sentence(row[cell.source])
     return before + markup.serialise(change.text, change.segment.tags) + after
 
 

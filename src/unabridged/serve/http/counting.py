@@ -18,6 +18,13 @@ _LINES = "lines", rb"[A-Za-z\x80-\xff][^\r\n]*+"
 _CELLS = "cells", rb'"[^"]*+"|[A-Za-z\x80-\xff][^,;|\t\r\n]*+'
 # By the format's module: what is counted, and a pattern that matches once for each.
 _UNITS = {
+    "apps.android": ("strings", rb"</(?:string|item)>"),
+    "apps.apple_strings": ("strings", rb";\0?[\r\n]"),
+    "apps.properties": ("entries", rb"\n\w"),
+    "apps.qt": ("messages", rb"</source>"),
+    "apps.resx": ("strings", rb"</data>"),
+    "apps.xcstrings": ("strings", rb'\n {4}"'),
+    "apps.yaml": ("values", rb"[:-] +[^\s#][^\r\n]*+"),
     "catalogue.json": ("strings", rb'"\s*+[,\]}]'),
     "catalogue.po": ("entries", rb"\nmsgid\s"),
     "catalogue.xliff": ("units", rb"</source>"),

@@ -4,7 +4,7 @@ import { call } from "../api.js";
 import { fromTemplate, messageOf, say } from "../dom.js";
 import { ColumnChooser } from "./columns.js";
 
-const TABLE = /\.(csv|tsv|xlsx)$/i;
+const TABLE = /\.(csv|tsv|xlsx|jsonl|ndjson)$/i;
 const BINARY = /\.(docx|xlsx)$/i;
 
 export class ChosenFile {
