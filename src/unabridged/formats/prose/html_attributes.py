@@ -13,7 +13,15 @@ from unabridged.text.languages import Language
 
 SPACE = regex.compile(r"[ \t\r\n\f]+")
 UNWANTED = regex.compile(r"""(?i)\stranslate=["']?no\b|\bnotranslate\b""")
-BRACES = r"""(?P<braces>\{(?:[^{}"'`]++|"[^"]*+"|'[^']*+'|`[^`]*+`|(?&braces))*+\})"""
+
+
+def _braces(depth: int) -> str:
+    """A bound on the depth keeps the search linear where braces are never closed."""
+    inner = f"|{_braces(depth - 1)}" if depth > 1 else ""
+    return rf"""\{{(?:[^{{}}"'`]++|"[^"\n]*+"|'[^'\n]*+'|`[^`]*+`|["'`]{inner})*+\}}"""
+
+
+BRACES = f"(?P<braces>{_braces(8)})"
 """An expression of JSX."""
 
 _NAME = regex.compile(r"<([a-zA-Z][^\s/>]*+)")

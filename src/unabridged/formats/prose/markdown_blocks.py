@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block, paragraph
 from markdown_it.token import Token
 
+from unabridged.formats.prose.html_attributes import BRACES
 from unabridged.formats.prose.markdown_inline import JSX_TAG, MAX_DEPTH, SHORTCODE, masked_targets
 
 _CONTENT = {"inline", "html_block", "fence", "code_block"}
@@ -50,7 +51,7 @@ _ESM = regex.compile(
 )
 _TAGS = regex.compile(rf"(?:(?:{JSX_TAG})[ \t]*+)++(?=\n|$)")
 _COMPONENT = regex.compile(r"<([A-Z][a-z]\w*+)")
-_EXPRESSION = regex.compile(r"(\{(?:[^{}]++|(?1))*+\})[ \t]*+(?=\n|$)")
+_EXPRESSION = regex.compile(rf"{BRACES}[ \t]*+(?=\n|$)")
 _STILL_HTML = regex.compile(r"(?i)<(?:pre|script|style|svg|textarea|!--)")
 _LONGEST_CONSTRUCT = 60_000
 
