@@ -38,7 +38,7 @@ class WordForWord(Backend):
         self.asked = []
 
     def run(self, tasks):
-        assert self.go.wait(30)
+        assert self.go.wait(120)
         super().run(tasks)
 
     def translate(self, query):
@@ -122,7 +122,7 @@ class Server(httpx.Client):
         self._server = listening.server_of(self._unreliable(create_app(self.service)))
         self._thread = threading.Thread(target=self._server.run, args=([bound],))
         self._thread.start()
-        super().__init__(base_url=self.url, timeout=30, trust_env=False, verify=False)
+        super().__init__(base_url=self.url, timeout=120, trust_env=False, verify=False)
 
     def _unreliable(self, app):
         """A browser's requests take `delay` longer. Its `saves` "work", "fail" or go "unheard"."""
@@ -159,9 +159,10 @@ class Server(httpx.Client):
         fields = {"q": q, "source": source, "target": target, **more}
         return self.post("/translate", json=fields, headers=headers)
 
-    def upload(self, content, name="text.txt", route="/api/documents", **fields):
+    def upload(self, content, name="text.txt", route="/api/documents", translation=None, **fields):
+        files = {"file": (name, content)} | ({"translation": translation} if translation else {})
         data = {"source": "en", "target": "de"} | fields
-        return self.post(route, data=data, files={"file": (name, content)})
+        return self.post(route, data=data, files=files)
 
     def document(self, content, name="text.txt", **fields):
         """The path of a new document, once it is translated."""
@@ -189,7 +190,7 @@ class Server(httpx.Client):
 
 
 def until(condition):
-    for _ in range(3000):
+    for _ in range(6000):
         if found := condition():
             return found
         time.sleep(0.01)

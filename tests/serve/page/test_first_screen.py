@@ -118,3 +118,17 @@ def test_another_origin_s_page_can_translate_but_not_reach_stored_work(server, b
     page.close()
     assert (translated["translatedText"], read) == ("Fähre", "blocked")
     assert 'route="/suggest",status="403"' in server.get("/metrics").text
+
+
+def test_two_files_can_be_a_source_and_its_translation(server, visit):
+    page = visit(server)
+    drop(
+        page, ("de.json", '{"b": "Boot", "old": "Alt"}'), ("en.json", '{"a": "gate", "b": "ferry"}')
+    )
+    page.get_by_label("What to do").press("End")
+    button(page, "Check").click()
+    expect(page.get_by_role("heading")).to_have_text("de.json")
+    expect(row(page, 0).locator(".status")).to_contain_text("omission")
+    expect(row(page, 1).locator(".target")).to_have_text("Boot")
+    page.get_by_text("1 passage could not").click()
+    expect(page.get_by_text("Alt", exact=True)).to_be_visible()

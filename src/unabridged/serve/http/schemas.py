@@ -68,6 +68,14 @@ class FileRequest(Uploaded, Keyed):
     pass
 
 
+class ReviewRequest(Uploaded):
+    translation: Any = Field(
+        None,
+        description="Someone's translation of the file, to review in place of the model's.",
+        json_schema_extra={"type": "string", "format": "binary"},
+    )
+
+
 class Translated(BaseModel):
     """When `q` is a list, each field is a list with an item for each text."""
 
@@ -117,7 +125,7 @@ async def read_fields(request: Request, most_bytes: int) -> dict[str, Any]:
         if media_type == _FORM:
             form = _read_form(await request.body())
         else:
-            form = await request.form(max_files=1, max_part_size=most_bytes)
+            form = await request.form(max_files=2, max_part_size=most_bytes)
         texts = form.getlist("q")
         fields |= dict(form) | ({"q": texts} if len(texts) > 1 else {})
         fields["column"] = [one for one in form.getlist("column") if one]

@@ -29,13 +29,16 @@ class Upload(NamedTuple):
     pair: LanguagePair
     settings: dict[str, Any]
 
-    def open(self) -> Document:
+    def open(self, translated: bool = False) -> Document:
+        """With `translated`, the file is in the target language."""
+        source, target = self.pair.languages
         given = dict(self.settings)
-        encoding = given.pop("encoding", None)
+        encoding, _ = given.pop("encoding", None), given.pop("layout", None)
+        languages = target if translated else source, target
         style = OPTION_STYLE.set("the {} field")
         try:
             options = FileOptions(**given)
-            return open_document(self.name, self.content, *self.pair.languages, options, encoding)
+            return open_document(self.name, self.content, *languages, options, encoding)
         finally:
             OPTION_STYLE.reset(style)
 

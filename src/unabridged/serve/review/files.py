@@ -9,10 +9,12 @@ from pydantic import BaseModel
 
 from unabridged.errors import UnabridgedError
 from unabridged.formats import Segment, Target
+from unabridged.formats.opening import format_of
 from unabridged.formats.table import columns
 from unabridged.serve.http.downloads import File
 from unabridged.serve.http.errors import Refusal
 from unabridged.serve.http.uploads import Upload
+from unabridged.serve.review.mending import mended
 from unabridged.serve.store.documents import Store
 from unabridged.serve.store.edits import trimmed
 from unabridged.serve.store.records import Entry, LeftOut
@@ -36,9 +38,14 @@ def render(store: Store, document: str) -> File:
     """The file in its own format, with every segment as it now stands."""
     summary, entries = store.read(document)
     settings, content = store.file(document)
-    opened = Upload(summary.name, content, summary.pair, settings).open()
-    targets = [_target(one) if one else None for one in _matched(opened.segments, entries)]
-    return File(opened.output_name, opened.media_type, opened.render(targets))
+    layout, form = settings.get("layout"), format_of(summary.name)
+    opened = Upload(summary.name, content, summary.pair, settings).open(translated=bool(layout))
+    if layout and form:
+        content = mended(opened, form, layout, [_writable(entry) for entry in entries])
+    else:
+        matched = _matched(opened.segments, entries)
+        content = opened.render(list(map(_target, opened.segments, matched)))
+    return File(opened.output_name, opened.media_type, content)
 
 
 def read_again(store: Store) -> None:
@@ -97,15 +104,18 @@ def _matched(segments: Sequence[Segment], entries: Sequence[Entry]) -> list[Entr
     return matched
 
 
-def _target(entry: Entry) -> Target | None:
-    as_it_came = entry.version == 0 and entry.segment.translation is not None
-    if as_it_came or entry.state == "waiting":
+def _target(segment: Segment, entry: Entry | None) -> Target | None:
+    if entry is None or entry.state == "waiting":
         return None
+    if entry.version == 0 and segment.translation is not None:
+        return None  # it is as it came
+    if entry.state == "accepted":
+        return Target(_writable(entry), reviewed=True)
+    return Target(_writable(entry), flags=entry.flags)
+
+
+def _writable(entry: Entry) -> str:
     text = trimmed(entry.segment, entry.text)
     if problem := entry.segment.problem(text):
         raise Refusal(f"Segment {entry.number + 1} cannot be written: {problem}")
-    return (
-        Target(text, reviewed=True)
-        if entry.state == "accepted"
-        else Target(text, flags=entry.flags)
-    )
+    return text

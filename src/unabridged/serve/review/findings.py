@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from unabridged.errors import UnabridgedError
 from unabridged.formats import Segment
 from unabridged.quality import checks
 from unabridged.quality.estimate import MAX_CHARACTERS, Estimate
@@ -38,42 +37,43 @@ class SharedEstimator:
         self._estimator: Estimator | None = None
         self._lock = threading.Lock()
 
-    def estimate(
-        self, pair: LanguagePair, sources: Sequence[str], translations: Sequence[str]
-    ) -> list[Estimate | None]:
-        """None for a text that is too long, and for all if there is no estimator."""
-        texts = list(zip(sources, translations, strict=True))
-        fits = [max(map(len, both)) <= MAX_CHARACTERS for both in texts]
-        source, target = pair.languages
+    def of(self, pair: LanguagePair) -> "Estimator | None":
         with self._lock:
             if self.status == "idle":
                 self._start()
-            if self._estimator is None:
-                return [None] * len(texts)
-            estimator = replace(self._estimator, source=source, target=target)
+        source, target = pair.languages
+        return self._estimator and replace(self._estimator, source=source, target=target)
+
+    def estimate(
+        self, pair: LanguagePair, sources: Sequence[str], translations: Sequence[str]
+    ) -> list[Estimate | None]:
+        """None for a text that is too long or has no source, and for all without an estimator."""
+        texts = list(zip(sources, translations, strict=True))
+        if (estimator := self.of(pair)) is None:
+            return [None] * len(texts)
+        fits = [bool(both[0]) and max(map(len, both)) <= MAX_CHARACTERS for both in texts]
+        with self._lock:
             found = estimator.stream(both for both, ok in zip(texts, fits, strict=True) if ok)
             return [next(found) if ok else None for ok in fits]
-
-    def _give_up(self, reason: str) -> None:
-        self.status, self._estimator = "off", None
-        self.failure = (
-            f"Quality is not estimated, so no words are marked and the ranking is rough: {reason}"
-        )
-        logging.getLogger("unabridged").warning("warning: %s", self.failure)
 
     def _start(self) -> None:
         assert self._load
         self.status = "loading"
         try:
             self._estimator, self.status = self._load(), "ready"
-        except (UnabridgedError, OSError, MemoryError) as error:
-            self._give_up(str(error) or "out of memory; try --encoder small")
+        except Exception as error:
+            reason = str(error) or "out of memory; try --encoder small"
+            self.status = "off"
+            self.failure = f"Quality is not estimated, so the ranking is rough: {reason}"
+            logging.getLogger("unabridged").warning("warning: %s", self.failure)
 
 
 def first_findings(pair: LanguagePair, segment: Segment, translation: Translation) -> Findings:
     """What the translator itself can say."""
     plain = segment.plain(translation.text)
     doubt = doubt_of_model(translation.log_prob, plain)
+    if "omission" in segment.flags:  # it drafts what someone else's translation lacks
+        translation = translation.flagged("omission")
     return _quick_findings(pair, segment, translation.text).model_copy(
         update={
             "flags": list(translation.flags),
@@ -111,6 +111,8 @@ def with_estimate(entry: Entry, estimate: Estimate | None) -> Entry:
     segment, text, before = entry.segment, entry.text, entry.findings
     flags = list(in_order([*before.flags, *(one for one in estimate.flags if one in _OWN_FLAGS)]))
     doubt, plain = doubt_of_quality(estimate.quality), segment.plain(text)
+    if entry.state == "machine" and "omission" in segment.flags:
+        doubt = 1  # nobody has read any of it
     # A mark under a lone comma or hyphen only distracts.
     suspect = [span for span in estimate.suspect if words(plain[slice(*span)])]
     findings = Findings(

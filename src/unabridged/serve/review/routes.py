@@ -9,20 +9,27 @@ from starlette.concurrency import run_in_threadpool
 
 from unabridged.formats import translate_segments
 from unabridged.formats.table.columns import NoColumns
-from unabridged.serve.http.errors import Busy, Refusal
-from unabridged.serve.http.schemas import Error, Text, Uploaded, documented, parse, read_fields
+from unabridged.serve.http.errors import Refusal
+from unabridged.serve.http.schemas import (
+    Error,
+    ReviewRequest,
+    Text,
+    Uploaded,
+    documented,
+    parse,
+    read_fields,
+)
 from unabridged.serve.http.uploads import MOST_SEGMENTS, check_length, receive
-from unabridged.serve.review import files
+from unabridged.serve.review import adding, files
 from unabridged.serve.review.completion import complete
 from unabridged.serve.review.findings import Status, findings_of_edit
-from unabridged.serve.service import Served, Service, WhileWanted
+from unabridged.serve.service import Served, WhileWanted
 from unabridged.serve.store.edits import Edit, FlagEdit, Saved, TextEdit, trimmed
 from unabridged.serve.store.records import Entry, LeftOut, Memory, Summary, Term
 from unabridged.text.flags import MEANINGS
 
 _ALTERNATIVES = 5
 _MOST_EDITS = 200
-_MOST_BACKLOG = 2 * MOST_SEGMENTS
 LARGEST_INTEGER = 2**62
 
 Number = Annotated[int, Path(ge=0, le=MOST_SEGMENTS, description="Counted from 0.")]
@@ -83,12 +90,12 @@ def overview(service: Served) -> Overview:
 
 
 @router.post(
-    "/documents", status_code=201, openapi_extra=documented(Uploaded, "multipart/form-data")
+    "/documents", status_code=201, openapi_extra=documented(ReviewRequest, "multipart/form-data")
 )
-async def add_document(request: Request, service: Served) -> Summary:
-    """Store a file, and begin to translate it."""
-    asked = parse(Uploaded, await read_fields(request, service.limits.body_bytes))
-    return await run_in_threadpool(_add, service, asked)
+async def add_document(request: Request, service: Served, progress: WhileWanted) -> Summary:
+    """Store a file, and begin to translate it. With its `translation`, align and check that."""
+    asked = parse(ReviewRequest, await read_fields(request, service.limits.body_bytes))
+    return await run_in_threadpool(adding.add, service, asked, progress)
 
 
 @router.post("/columns", openapi_extra=documented(Uploaded, "multipart/form-data"))
@@ -189,17 +196,3 @@ def list_alternatives(document: str, number: Number, service: Served) -> dict[st
 def download_document(document: str, service: Served) -> Response:
     """The file in its own format, with every segment as it now stands."""
     return files.render(service.store, document).response()
-
-
-def _add(service: Service, asked: Uploaded) -> Summary:
-    upload, document = receive(asked, service.served, service.limits)
-    if not document.segments:
-        raise Refusal(f"{upload.name} holds no text to translate")
-    if service.store.backlog.untranslated() + len(document.segments) > _MOST_BACKLOG:
-        raise Busy
-    left_out = [LeftOut(**one._asdict()) for one in document.left_out]
-    summary = service.store.add(
-        upload.name, upload.pair, upload.settings, upload.content, document.segments, left_out
-    )
-    service.worker.attend(summary.id)
-    return summary

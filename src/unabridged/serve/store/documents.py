@@ -3,7 +3,7 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from unabridged.formats import Segment
@@ -11,8 +11,8 @@ from unabridged.serve.store.backlog import Backlog
 from unabridged.serve.store.corrections import Corrections
 from unabridged.serve.store.database import Database
 from unabridged.serve.store.edits import Edits
-from unabridged.serve.store.records import Entry, LanguagePair, LeftOut, Summary
-from unabridged.serve.store.rows import UNTRANSLATED, entry_of, pair_of, segment_row
+from unabridged.serve.store.records import Entry, Findings, LanguagePair, LeftOut, Summary
+from unabridged.serve.store.rows import UNTRANSLATED, entry_of, findings_json, pair_of, segment_row
 from unabridged.serve.store.terms import Terms
 
 _SUMMARIES = """
@@ -42,7 +42,9 @@ class Store:
         content: bytes,
         segments: Sequence[Segment],
         left_out: Sequence[LeftOut],
+        findings: Mapping[int, Findings],
     ) -> Summary:
+        """`findings` are those of the segments that have been checked already, by number."""
         document = secrets.token_hex(8)
         with self._database.writing() as db:
             [last] = db.execute("SELECT coalesce(max(id), 0) FROM corrections").fetchone()
@@ -54,6 +56,10 @@ class Store:
             )
             db.execute("INSERT INTO files VALUES (?, ?)", (document, content))
             _extend(db, document, segments, left_out)
+            db.executemany(
+                "UPDATE segments SET findings = ?, unjudged = 0 WHERE document = ? AND number = ?",
+                ((findings_json(own), document, number) for number, own in findings.items()),
+            )
             return _summary(db, document)
 
     def to_read_again(self) -> list[str]:
@@ -120,7 +126,7 @@ def _extend(
 
 def _first_row(segment: Segment) -> tuple[str, str, str, str, int, bool]:
     start = segment.model_dump_json(), segment.plain()
-    if segment.translation is None:
+    if not segment.translation:
         return *start, "", "waiting", UNTRANSLATED, False
     state = "accepted" if segment.reviewed else "draft"
     return *start, segment.translation, state, 0, not segment.reviewed

@@ -144,7 +144,7 @@ class _Saving:
         self.withdrawn += corrections.remove(self._db, *place)
         if state == "accepted":
             self._accepted.append(current.number)
-            if plain(text).strip():
+            if plain().strip() and plain(text).strip():
                 corrections.insert(self._db, self.pair, plain(), plain(text), *place)
 
     def _update(self, number: int, **columns: object) -> None:

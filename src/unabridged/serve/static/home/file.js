@@ -57,17 +57,22 @@ export class ChosenFile {
     }
   }
 
-  async #fields() {
-    const { file, limit, languages } = this;
+  async read() {
+    const { file, limit } = this;
     if (file.size > limit) throw new Error(`This server takes files up to ${limit / 1e6} MB.`);
     // A browser will not read a file that has been saved since it was chosen.
     const content = await file.arrayBuffer().catch(() => {
-      throw new Error("This file has changed since you chose it. Choose it again.");
+      this.refused = true;
+      throw new Error(`${file.name} has changed since you chose it. Choose it again.`);
     });
+    return new File([content], file.name);
+  }
+
+  async #fields() {
     const body = new FormData();
-    body.set("file", new File([content], file.name));
-    body.set("source", languages.source.value);
-    body.set("target", languages.target.value);
+    body.set("file", await this.read());
+    body.set("source", this.languages.source.value);
+    body.set("target", this.languages.target.value);
     body.set("encoding", this.#parts.encoding.value);
     return body;
   }

@@ -19,6 +19,7 @@ export class Upload {
     parts.file.accept = formats.join(",");
     offerLanguages(parts, server);
     parts.file.onchange = () => this.#choose([...parts.file.files]);
+    parts.roles.onchange = () => this.#nameSubmit();
     parts.choose.onclick = () => parts.file.click();
     for (const kind of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
       addEventListener(kind, (event) => this.#dragged(event), { signal });
@@ -31,9 +32,10 @@ export class Upload {
       parts.submit.disabled = true;
       say(parts.problem, null);
       localStorage.setItem(LAST_PAIR, `${parts.source.value} ${parts.target.value}`);
-      const alone = this.#files.length < 2;
-      const [id] = await (this.#files.length ? this.#sendFiles() : this.#sendText());
+      const alone = this.#files.length < 2 || this.#paired;
+      const [id] = await (this.#paired ? this.#sendPair() : this.#files.length ? this.#sendFiles() : this.#sendText());
       parts.submit.disabled = false;
+      this.#nameSubmit();
       if (id && alone && !signal.aborted) location.hash = id;
       else await refresh();
     };
@@ -74,10 +76,37 @@ export class Upload {
   }
 
   #draw() {
-    const { text, files, problem } = this.parts;
+    const { text, files, roles, problem } = this.parts;
     files.hidden = !this.#files.length;
     text.hidden = !files.hidden;
     say(problem, null);
+    const [first, second] = this.#files.map(({ name }) => name);
+    const choices = [`${second} as a translation of ${first}`, `${first} as a translation of ${second}`];
+    roles.hidden = this.#files.length !== 2;
+    roles.replaceChildren(new Option("Translate both"), ...choices.map((choice) => new Option(`Review ${choice}`)));
+    this.#nameSubmit();
+  }
+
+  get #paired() {
+    return this.parts.roles.selectedIndex > 0;
+  }
+
+  #nameSubmit() {
+    this.parts.submit.textContent = this.#paired ? "Check" : "Translate";
+  }
+
+  async #sendPair() {
+    const { roles, submit, problem } = this.parts;
+    const [source, translation] = roles.selectedIndex === 1 ? this.#files : this.#files.toReversed();
+    submit.textContent = "Aligning…";
+    try {
+      const body = await source.form();
+      body.set("translation", await translation.read());
+      return [await add(body)];
+    } catch (error) {
+      say(problem, messageOf(error));
+      return [];
+    }
   }
 
   /** Gives the new documents' ids. Files that are refused stay, each with the reason. */

@@ -39,6 +39,6 @@ function gaps({ summary, leftOut, meanings }, flagged) {
     }),
     summary.waiting && `${counted(summary.waiting, "segment")} will stay untranslated.`,
     summary.unjudged && `Checking is not finished: ${figure(summary.unjudged)} to go.`,
-    leftOut.length && `${counted(leftOut.length, "passage")} left out, and still in the source's language.`,
+    leftOut.length && `${counted(leftOut.length, "passage")} left out, as listed above the rows.`,
   ];
 }

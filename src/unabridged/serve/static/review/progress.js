@@ -28,7 +28,7 @@ export function drawProgress(parts, work, editing) {
 /** @param {Parts} parts @param {Work} work */
 export function drawLeftOut(parts, { leftOut }) {
   parts.leftOut.hidden = !leftOut.length;
-  say(parts.leftOutCount, `${counted(leftOut.length, "passage")} of this file cannot be translated, and will stay as in the source`);
+  say(parts.leftOutCount, `${counted(leftOut.length, "passage")} could not be taken into these rows`);
   const items = leftOut.map(({ key, text, reason }) =>
     element("li", {}, element("bdi", { className: "text" }, text), element("span", { className: "soft" }, `${key}: ${reason}`)),
   );
