@@ -22,6 +22,7 @@ LINES = ["The mill has stood by the", "river since", "Monday.", "", "- flour", "
             "- Shut the gate when\n  you leave.\n- Go.",
             "- Shut the gate when you leave.\n- Go.",
         ),
+        ("en", "(a) you must not let any of the\n    dogs out; and", None),
         ("de", "Der Ein-\nund Ausgang ist zu.", "Der Ein- und Ausgang ist zu."),
         ("de", "Er sagt, wir sollen das alte\nBad schließen.", None),
         ("ru", "Совет решил не\nзакрывать бассейн.", "Совет решил не закрывать бассейн."),
@@ -29,7 +30,7 @@ LINES = ["The mill has stood by the", "river since", "Monday.", "", "- flour", "
     ],
 )
 def test_a_wrapped_sentence_is_joined(language, text, joined):
-    assert Prose(text, Language(language)).text == (joined or text.replace("\n", " "))
+    assert Prose(text, Language(language)).text == (joined or " ".join(text.split()))
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,8 @@ _SMALL = regex.compile(r"""[\p{Ps}"'“‘„«¿]*+\p{Ll}++(?![\p{Lu}:=_])""")
 _CAPITAL = regex.compile(r"\P{L}*+\p{Lu}")
 _UNCASED = regex.compile(r"\P{L}*+\p{Lo}")
 _PAUSE = regex.compile(r"[,，、،]$|\p{L}[-\u00ad]$")
+# What leads into a list ends so, and so do the clauses of a contract.
+_CLAUSE_END = regex.compile(r"(?:[:;：；]|[;,] \p{Ll}{1,4})$")
 _INNER_MARK = regex.compile(r"[,.;!?] ")
 _FIRST_WORD = regex.compile(rf"[{DENSE}]{{1,4}}|\S+")
 _TIGHT = regex.compile(rf"[{DENSE}\u3000-\u303f\u30fc\uff00-\uffef]")
@@ -193,7 +195,7 @@ def _soft_breaks(lines: Sequence[str], language: Language) -> list[bool]:
         if not free[place]:
             pass
         elif _SMALL.match(after) and not reaches_stop:
-            soft[place] = full[place] and bool(_CAPITAL.match(line))
+            soft[place] = full[place] and bool(_CAPITAL.match(line) or _INNER_MARK.search(line))
         elif _SMALL.match(after):
             # One word alone is a label, and a short line in small letters is one of a chat.
             begun = _CAPITAL.match(line) or _INNER_MARK.search(line) or (place and free[place - 1])
@@ -208,7 +210,8 @@ def _soft_breaks(lines: Sequence[str], language: Language) -> list[bool]:
             soft[place] = bool(full[place] and wrapped) or (
                 width(line) >= _NARROWEST and runs_into(line, after, language)
             )
-        reaches_stop = ended[place] or (soft[place] and reaches_stop)
+        closes = reaches_stop if soft[place] else bool(_CLAUSE_END.search(line[-8:]))
+        reaches_stop = ended[place] or closes
     return soft
 
 
