@@ -28,6 +28,7 @@ TEXT = st.lists(st.sampled_from(BITS), max_size=30).map("".join) | st.text(max_s
         ("fr", ["M. Dupont est là. ", "Il attend."]),
         ("tr", ["Sn. Ali geldi. ", "O 3. Katta oturuyor."]),
         ("ru", ["Это церковь Св. Мартина. ", "Она стара."]),
+        ("de", ["Wir öffnen um 9 Uhr. ", "Karten kosten 2 Mio. Euro im Jahr. ", "Kinder nicht."]),
         ("hi", ["डॉ. शर्मा आए। ", "वह गए।"]),
         ("ko", ["네. ", "알겠습니다."]),
         ("km", ["ខ្ញុំទៅផ្សារ។ ", "គាត់នៅផ្ទះ។"]),

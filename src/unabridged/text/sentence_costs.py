@@ -80,7 +80,7 @@ class BlockCost:
         sources, targets = (shapes - 1).T
         source_sizes, source = self.source.blocks(range(row, row + 1), sources.max() + 1)
         target_sizes, target = self.target.blocks(columns, targets.max() + 1)
-        cosines = (target @ source[:, 0].T)[targets, :, sources]
+        cosines = (target @ source[:, 0].T)[targets, :, sources].astype(float)
         return self.of_link(Blocks(shapes, source_sizes[sources], target_sizes[targets], cosines))
 
     def guide(self) -> "tuple[BlockCost, int]":
@@ -131,7 +131,7 @@ def vector_cost(
         misfit = length_misfit(blocks.source_size, blocks.target_size)
         return np.asarray(apart + 0.5 * (count - 2) + 0.1 * misfit)
 
-    return BlockCost(*sides, list(_SHARES), of_link, lambda sizes: np.full(len(sizes), 0.9))
+    return BlockCost(sides[0], sides[1], list(_SHARES), of_link, lambda own: np.full(len(own), 0.9))
 
 
 def length_misfit(source_size: Costs, target_size: Costs) -> Costs:

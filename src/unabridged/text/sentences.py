@@ -174,8 +174,11 @@ def _is_abbreviation(word: str, code: str) -> bool:
     if not word.istitle():
         return False
     probe = f"Qua {word}. Qua"
-    splitters = SentenceBreaker(probe, f"{code}@ss=standard"), sentencex.segment(code, probe)
-    return any(len(list(sentences)) == 1 for sentences in splitters)
+    if len(sentencex.segment(code, probe)) == 1:
+        return True
+    # CLDR's German list holds plain nouns too, such as Uhr and Jahr.
+    listed = len(list(SentenceBreaker(probe, f"{code}@ss=standard"))) == 1
+    return listed and code not in _CAPITALISES_NOUNS
 
 
 @lru_cache

@@ -127,7 +127,7 @@ def _without(numbers: Sequence[int], links: Sequence[Numbers], side: int) -> lis
 
 def _by_best_match(sources: Floats, targets: Floats, least: float) -> list[int]:
     """The targets that have any likeness to a source, in the order of those sources."""
-    found = []
+    found: list[tuple[int, int]] = []
     for start in range(0, len(targets) if len(sources) else 0, _ROWS_AT_ONCE):
         cosines = targets[start : start + _ROWS_AT_ONCE] @ sources.T
         # Half of a sentence that was split is less like the whole.

@@ -19,7 +19,7 @@ class RememberingEncoder(Encoder):
     """The subwords' vectors of a book take gigabytes, so they wait in `store`, a temporary file."""
 
     def __init__(self, encoder: Encoder, store: IO[bytes]) -> None:
-        super().__init__(encoder.kind, encoder.pretrained, encoder.bert)
+        vars(self).update(vars(encoder))  # It shares all that the other has loaded.
         self._encoder, self._store, self._end = encoder, store, 0
         self._known: dict[str, tuple[Encoded, int]] = {}
 
