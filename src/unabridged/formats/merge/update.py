@@ -199,7 +199,7 @@ class Update:
 
 
 def _has_same_source(record: Record, file: InputFile) -> bool:
-    was = record.input, record.exclude, set(record.linked)
+    was = record.input, record.exclude, frozenset(record.linked)
     return was == (input_digest(file), file.options.exclude, file.linked)
 
 
