@@ -5,7 +5,7 @@ import subprocess
 
 import openpyxl
 import pytest
-from format_samples import parts, saved
+from format_samples import packed, parts, saved
 from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
 from openpyxl.workbook.defined_name import DefinedName
@@ -123,3 +123,19 @@ def test_a_persons_word_for_a_value_is_used_everywhere(fake):
     targets = {"Done": Target("Fertig"), "done": Target("Erledigt", True)}
     sheet = sheet_of(document.render([targets.get(one.source) for one in document.segments]))
     assert (sheet["B2"].value, sheet["E1"].value) == ("Erledigt", '=COUNTIF(B2:B5,"Erledigt")')
+
+
+@pytest.mark.parametrize("calculated", ["", 'formula="Hours*2"'])
+def test_a_pivot_tables_cache_follows_its_source(fake, calculated):
+    members, part = parts(workbook()), "xl/pivotCache/pivotCacheDefinition1.xml"
+    members[part] = (
+        '<a><worksheetSource ref="A1:B5" sheet="Open jobs"/><cacheField name="Task">'
+        f'<s v="Paint"/></cacheField><cacheField name="x" {calculated}/></a>'
+    )
+    override = f'<Override PartName="/{part}" ContentType="a.pivotCacheDefinition+xml"/></Types>'
+    types = members["[Content_Types].xml"]
+    members["[Content_Types].xml"] = types.replace(b"</Types>", override.encode())
+    written = fake(german).file("a.xlsx", packed(members), columns=["*"])
+    heading, item = ("Task", "Paint") if calculated else ("Die Task", "Die Paint")
+    assert f'offen"/><cacheField name="{heading}"><s v="{item}"/>' in parts(written)[part].decode()
+    assert sheet_of(written)["A2"].value == item

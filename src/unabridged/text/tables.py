@@ -51,8 +51,8 @@ def find_separator(
 
     def merit(separator: str) -> tuple[bool, int]:
         stream = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, quoting=quoting)
+        quote = None if separator == "\t" else '"'
+        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, quotechar=quote)
         rows = list(islice(reader, _SAMPLE_ROWS))
         even = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
         return has_header(rows), even if not usual or 2 * even > sum(map(bool, rows)) else 0

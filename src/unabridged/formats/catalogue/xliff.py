@@ -1,6 +1,6 @@
 """XLIFF 1.2 and 2.0. Targets and notes are added to the tree, and nothing else in it changes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -82,7 +82,7 @@ class _Xliff:
         return serialise(self.tree, self._file.data, self._file.encoding)
 
 
-def _write_unit(unit: Unit, found: list[tuple[_Found, Changes]]) -> bool:
+def _write_unit(unit: Unit, found: Sequence[tuple[_Found, Changes]]) -> bool:
     reviewed, comment = state_of(
         [segment for one, _ in found for segment in one.message.segments],
         [change for _, own in found for change in own],

@@ -121,9 +121,9 @@ class _Workbook:
             lambda part: Grid(trees.setdefault(part, trees.get(part) or archive.tree(part)))
         )
         written = {id(place.sheet): place.sheet for place, _ in own if place.cell}
-        for sheet in filter(None, written.values()):
-            for (row, column), heading in self._choices[sheet.title].new_headings.items():
-                grid(sheet.part).put(row, column, run_code("", heading), column - 1)
+        for filled in filter(None, written.values()):
+            for (row, column), heading in self._choices[filled.title].new_headings.items():
+                grid(filled.part).put(row, column, run_code("", heading), column - 1)
         changed = {id(place): change for place, change in own}
         for place, segment in zip(self._places, self._segments, strict=True):
             sheet, cell = place

@@ -86,6 +86,8 @@ def _renamed(element: Element, renaming: Renaming) -> Iterator[tuple[str | None,
             yield None, escaped(texts.get(element.text.casefold(), "")) or element.text
     elif name in ("sheet", "worksheetSource"):
         yield from mapped("name" if name == "sheet" else "sheet", renaming.sheets)
+    elif name == "calcPr" and texts:  # a text that is joined from others is worked out again
+        yield "fullCalcOnLoad", "1"
     elif name == "tableColumn":
         table = element.getroottree().getroot().get("displayName", "").casefold()
         yield from mapped("name", renaming.columns.get(table, {}))

@@ -27,9 +27,7 @@ class Terms:
 
     def __init__(self, book: Book, choices: Mapping[str, Choice]) -> None:
         self._book, needs = book, book.needs
-        read, inspected = cache(needs.read.rows), cache(needs.inspected.rows)
-        self._is_read = lambda sheet, row, column: row in read(sheet.title, column)
-        self._is_inspected = lambda sheet, row, column: row in inspected(sheet.title, column)
+        self._read, self._inspected = cache(needs.read.rows), cache(needs.inspected.rows)
         self._headings = {
             (sheet.title, table.area.top, table.area.left + place): table
             for sheet in book.sheets
@@ -144,9 +142,12 @@ class Terms:
         return markup.escape(term)
 
     def _is_term(self, sheet: Sheet, row: int, column: int) -> bool:
-        place = sheet, row, column
         heading = (sheet.title, row, column) in self._headings
-        return heading or self._is_read(*place) or self._is_inspected(*place)
+        read = row in self._read(sheet.title, column)
+        return heading or read or self._is_inspected(sheet, row, column)
+
+    def _is_inspected(self, sheet: Sheet, row: int, column: int) -> bool:
+        return row in self._inspected(sheet.title, column)
 
 
 def _plain(changes: Iterable[Change]) -> Iterator[tuple[str, str]]:

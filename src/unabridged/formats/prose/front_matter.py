@@ -104,8 +104,9 @@ def _yaml_values(body: str) -> Iterator[_Value]:
             keys[-1] = getattr(event, "value", "")
             continue
         if isinstance(event, yaml.ScalarEvent) and is_text(event):
-            span = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
-            yield _Value(key, *span, event.value, not event.style, bool(event.anchor or event.tag))
+            start, end = event.start_mark.index, event.end_mark.index
+            shared = bool(event.anchor or event.tag)
+            yield _Value(key, start, end, event.value, not event.style, shared)
         keys[-1] = None if mappings[-1] else key
 
 

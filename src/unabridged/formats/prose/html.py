@@ -48,7 +48,7 @@ def read(file: InputFile) -> Document:
     label = encoding_label(encoding)
     for declared in regex.finditer(_CHARSET, page.text, endpos=_HEAD) if file.encoding else ():
         if declared[1].lower() != label:  # a browser must not be misled as we would have been
-            page.labels.append(Edit(*declared.span(1), label))
+            page.labels.append(Edit(declared.start(1), declared.end(1), label))
     read_html(page, page.text.removeprefix(BOM), page.text.startswith(BOM))
     return page.document(lambda new: new.encode(encoding, "xmlcharrefreplace"))
 

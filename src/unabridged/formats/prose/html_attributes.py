@@ -64,7 +64,7 @@ def hint_of(code: str) -> str:
         return ""
     tag, found = _attributes(code)
     names = [name for name in found if _is_shown(tag, name, found) or name in _LABELS]
-    return splice(code, sorted((*found[name].span(2), '"…"') for name in names)) if names else ""
+    return splice(code, sorted(_set(found[name], "…") for name in names)) if names else ""
 
 
 def read_attributes(page: Page, code: str, at: int, within: tuple[int, int]) -> None:
@@ -100,6 +100,10 @@ def _attributes(code: str) -> tuple[str, dict[str, regex.Match]]:
         return "", {}
     name = tag[1].lower() if tag[1].isupper() else tag[1]
     return name, {one[1].lower(): one for one in _ATTRIBUTE.finditer(code, tag.end()) if one[1]}
+
+
+def _set(attribute: regex.Match, value: str) -> tuple[int, int, str]:
+    return attribute.start(2), attribute.end(2), f'"{value}"'
 
 
 def _unquoted(code: str) -> tuple[str, str]:
@@ -145,7 +149,7 @@ def _labels(page: Page, tag: str, found: dict[str, regex.Match]) -> Iterator[tup
             wanted[name] = str(target)
     if source.right_to_left != target.right_to_left and _value(found, "dir") in ("ltr", "rtl"):
         wanted["dir"] = direction
-    yield from ((*found[name].span(2), f'"{value}"') for name, value in wanted.items())
+    yield from (_set(found[name], value) for name, value in wanted.items())
     if tag == "html":
         added = "" if found.keys() & {"lang", "xml:lang"} else f' lang="{target}"'
         added += ' dir="rtl"' * (target.right_to_left and "dir" not in found)

@@ -96,8 +96,8 @@ class _Sink(list[Token]):
         last = self._last
         if last.map and (last.type in _CONTENT or last.meta or last.level > MAX_DEPTH):
             kind = self._before.type.removesuffix("_open") if last.type == "inline" else last.type
-            column = last.meta.get("column", 0)
-            self.blocks.append(Block(kind, *last.map, last.content, last.level, last.info, column))
+            (first, end), column = last.map, last.meta.get("column", 0)
+            self.blocks.append(Block(kind, first, end, last.content, last.level, last.info, column))
         self._before, self._last = last, token
 
 
