@@ -78,6 +78,24 @@ MAKERS: dict[str, Callable[[Sequence[str]], str | bytes]] = {
     ".json": lambda texts: json.dumps(
         {f"key{n}": text for n, text in enumerate(marked(texts, "<b>", "</b>"))}, indent=2
     ),
+    ".xml": each('<string name="key{n}">{text}</string>\n', around="<resources>{}</resources>"),
+    ".strings": each('"key{n}" = "{text}";\n'),
+    ".xcstrings": lambda texts: json.dumps(
+        {"sourceLanguage": "en", "strings": {text: {} for text in marked(texts, "<b>", "</b>")}},
+        indent=2,
+    ),
+    ".yml": each("  key{n}: a {text}\n", around="en:\n{}"),
+    ".properties": each("key{n}={text}\n"),
+    ".ts": each(
+        '<message><source>{text}</source><translation type="unfinished"/></message>\n',
+        "&lt;b>",
+        "&lt;/b>",
+        "<TS><context>{}</context></TS>",
+    ),
+    ".resx": each(
+        '<data name="key{n}"><value>{text}</value></data>\n', "&lt;b>", "&lt;/b>", "<root>{}</root>"
+    ),
+    ".jsonl": each('{{"id": {n}, "text": "{text}"}}\n'),
     ".srt": each("{n}\n00:00:01,000 --> 00:00:02,000\n{text}\n\n"),
     ".html": each("<p>{text}</p>\n"),
     ".md": each("{text}\n\n", "**", "**"),

@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import files_apps
 import regex
 from lxml import etree
 
@@ -121,6 +122,7 @@ VIEWERS: dict[str, Callable[[Sequence[Path]], list[Shown]]] = {
     ".md": as_markdown,
     ".docx": in_libreoffice("fodt"),
     ".xlsx": in_libreoffice("fods"),
+    **files_apps.VIEWERS,
 }
 
 
@@ -137,7 +139,9 @@ def measure(suffix: str, paths: Sequence[Path], folder: Path, examples: int) -> 
         except InputError as error:
             print(f"refused {path}: {error}", file=sys.stderr)
             continue
-        if document.render([Target(one.source) for one in document.segments]) != data:
+        is_filled_in = FORMATS[suffix].kind == "bilingual"
+        copies = [None if is_filled_in else Target(one.source) for one in document.segments]
+        if document.render(copies) != data:
             print(f"{path} does not come back as it was", file=sys.stderr)
         found = translate_segments(translator, document.segments)
         outputs.append(output := folder / f"{number}-{path.name.removesuffix('.gz')}")

@@ -136,7 +136,7 @@ class Catalogue:
         file, key, text = self._file, value.key, value.text
         if not file.keys and notes.forbids_translating(value.note):
             self.kept.append(Passage(key, text, "its comment says not to translate it"))
-        elif not (text.strip() if file.keys else has_words(text, value.syntax)):
+        elif not (text.strip() and is_text(text) if file.keys else has_words(text, value.syntax)):
             self.kept.append(Passage(key, text, "an address or a placeholder"))
         else:
             return message_of(file, key, text, value.note, value.syntax, count, value.pieces)

@@ -21,6 +21,8 @@ _STARTS_WITH_LOCALE = regex.compile(r"""(?m)^["']?[a-z]{2}(?:-\w+)?["']?:\s*$"""
 _PROPERTIES = regex.compile(r"(?:[&!]\S*+(?:\s++|#[^\r\n]*+)++)*+")
 _COMMENTS_ABOVE = regex.compile(r"(?r)[\r\n](?:[ \t]*#([^\r\n]*)(?:\r\n?|\n))+[ \t]*\Z")
 _COMMENT_BESIDE = regex.compile(r"[ \t]++#([^\r\n]*+)")
+# libyaml allows a tab on the empty lines after a string only if that has no quotes.
+_TABBED_LINES = regex.compile(r"(?:[ \t]*+(?:[\r\n] *+)++\t[ \t]*+(?=[\r\n]|\Z))*+")
 _SYMBOL = regex.compile(r":\S+")
 
 
@@ -197,7 +199,8 @@ def _documents(name: str, text: str) -> list[_Node]:
             node.name, node.label, waiting = getattr(event, "value", ""), (start, end), node
         elif isinstance(event, yaml.ScalarEvent) and yaml_scalars.is_text(event):
             start = _PROPERTIES.match(text, start, end).end()
-            node.span = start, start + len(text[start:end].rstrip(" \t\r\n"))
+            last = start + len(text[start:end].rstrip(" \t\r\n"))
+            node.span = start, last if event.style else _TABBED_LINES.match(text, last).end()
             node.text, node.style, node.has_anchor = (
                 event.value,
                 event.style or "",
