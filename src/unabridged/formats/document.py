@@ -3,7 +3,7 @@
 import bisect
 import codecs
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -77,6 +77,19 @@ class Passage(NamedTuple):
     reason: str
 
 
+Span = tuple[int, int]
+
+
+class Outline(NamedTuple):
+    """Where the whole entries of a catalogue stand in its text."""
+
+    text: str
+    encoding: str
+    entries: Mapping[str, Mapping[str, Span]]
+    """By the key of their parent, which is empty at the top, and then by their own."""
+    nests_by_indent: bool
+
+
 @dataclass(frozen=True)
 class Document:
     """Each visible word of a file is in one of `segments`, `kept` and `left_out`."""
@@ -90,6 +103,8 @@ class Document:
     """What is not meant to be translated, such as code or text marked `translate="no"`."""
     left_out: Sequence[Passage] = ()
     """What a reader of the translation will miss, as it cannot be translated."""
+    outline: Outline | None = None
+    """To merge by key. Its entries are noted only when an output is read back."""
 
     def __post_init__(self) -> None:
         for segment in self.segments:
@@ -123,9 +138,6 @@ class Document:
 
 def _lone_texts(segment: Segment) -> list[str]:
     return [markup.reading(mark, segment.tags) for mark in markup.marks(segment.source)]
-
-
-Span = tuple[int, int]
 
 
 class Slot(NamedTuple):

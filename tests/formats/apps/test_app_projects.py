@@ -62,6 +62,7 @@ def test_a_translation_that_people_made_is_completed(fake, loud, tmp_path, suffi
     ]
     wanted = [*map(WORDS.get, theirs), *map(str.upper, loud.asked)]
     assert translations(fake, output) == sorted(wanted)
+    assert not backups(tmp_path)
     before = read(output)
     assert not [one for one in translate_file(loud, source, output).segments if one.made]
     assert read(output) == before
@@ -80,6 +81,34 @@ def test_a_key_that_a_person_added_stays(fake, loud, tmp_path, suffix):
     translate_file(loud, source, output)
     assert translations(fake, output) == ["Die Fähre", "Eigenes", "THE BOAT", "THE DECK"]
     assert not backups(tmp_path)
+
+
+def test_a_translations_own_order_indentation_formats_and_keys_stay(loud, tmp_path):
+    source, output = tmp_path / "en.yml", tmp_path / "de.yml"
+    write(
+        source,
+        "en:\n  top: A top\n  date: '%m/%d'\n  ship:\n    boat: A boat\n    deck: A deck\n"
+        "    parts:\n      rope: |\n        A rope\n",
+    )
+    theirs = "# Unser\r\nde:\r\n    own: Eigenes\r\n    date: '%d.%m.'\r\n    ship:\r\n"
+    write(output, f"{theirs}        deck: Deck # gut\r\n        boat: Boot\r\n")
+    translate_file(loud, source, output)
+    parts = "        parts:\r\n          rope: |\r\n            A ROPE\r\n"
+    end = "        boat: Boot\r\n    top: A TOP\r\n"
+    assert read(output) == f"{theirs}        deck: Deck # gut\r\n{parts}{end}"
+    edit(source, "    parts:\n      rope: |\n        A rope\n", "")
+    edit(source, "A top", "A mast")
+    translate_file(loud, source, output)
+    assert read(output) == f"{theirs}        deck: Deck # gut\r\n{end.replace('TOP', 'MAST')}"
+    assert not backups(tmp_path)
+
+
+def test_a_translator_may_choose_which_messages_have_plural_forms(loud, tmp_path):
+    source, output = tmp_path / "en.yml", tmp_path / "de.yml"
+    write(source, "en:\n  a: '%{count} boats'\n  b: {one: a rope, other: ropes}\n  c: A key\n")
+    write(output, theirs := "de:\n  a:\n    one: ein Boot\n    other: '%{count} Boote'\n  b: Tau\n")
+    translate_file(loud, source, output)
+    assert read(output) == f"{theirs}  c: A KEY\n"
 
 
 def test_a_corrected_plural_form_that_the_source_lacks_stays(fake, loud, tmp_path):

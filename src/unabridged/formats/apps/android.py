@@ -44,6 +44,7 @@ def _add(catalogue: Catalogue, element: Element, locked: bool, is_unicode: bool)
     own = element.attributes()
     kind = own.get("type") if element.name == "item" else element.name
     key = own.get("name", "") + f" ({own.get('product')})" * ("product" in own)
+    catalogue.place(f"{kind}/{key}", element.span)
     note = f"{element.comment} [CHAR LIMIT={own['maxLength']}]" if "maxLength" in own else ""
     items = [element] if kind == "string" else []
     if kind in ("string-array", "array", "plurals"):

@@ -12,7 +12,7 @@ _PARTS = r"""(?(DEFINE)
     (?P<string> "(?:[^"\\]++|\\.)*+" | '(?:[^'\\]++|\\.)*+' | (?:[\w$:.-]++|/(?![/*]))++ ) )"""
 _GAP = regex.compile(r"(?sx) (?: [\s\ufeff{}]++ | (?P<comment>(?&remark)) )*+" + _PARTS)
 _ENTRY = regex.compile(
-    r"""(?sx) (?P<key>(?&string)) (?&gap) (?: = (?&gap) (?P<value>(?&string)) (?&gap) )? ;
+    r"""(?sx) (?P<key>(?&string)) (?&gap) (?: = (?&gap) (?P<value>(?&string)) (?&gap) )? (?P<end>;)
     (?: [ \t]*+ (?P<comment>(?&remark)) (?=[ \t]*+(?:[\r\n]|$)) )?"""
     + _PARTS
 )
@@ -37,6 +37,7 @@ def read(file: InputFile) -> Document:
         comments = [*gap.captures("comment")[-1:], *entry.captures("comment")]
         note = " ".join(" ".join(one.strip("/*") for one in comments).split())
         key, value = _unquoted(entry["key"]), _unquoted(entry["value"] or entry["key"])
+        catalogue.place(key, (entry.start(), entry.end("end")))
         # A key that stands alone is its own value.
         span = entry.span("value") if entry["value"] else (entry.end("key"),) * 2
         enclose = _quoted if entry["value"] else _assigned

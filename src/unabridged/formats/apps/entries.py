@@ -14,6 +14,7 @@ from unabridged.formats.document import (
     Changes,
     Document,
     InputFile,
+    Outline,
     Passage,
     Span,
     UnsupportedFormat,
@@ -77,10 +78,16 @@ class Catalogue:
         self._file, self._text, self._encoding = file, text, encoding
         self._entries: list[_Entry] = []
         self._removed: list[Span] = []
+        self._places: dict[str, dict[str, Span]] = {}
         self.kept: list[Passage] = []
         self.left_out: list[Passage] = []
         self.labels: list[tuple[int, int, str]] = []
         """Edits that name the new language, and so are made only when a word changes."""
+
+    def place(self, key: str, span: Span, parent: str = "") -> None:
+        """Note where a whole entry stands, whether or not it is translated."""
+        if self._file.keys:
+            self._places.setdefault(parent, {})[key] = span
 
     def add(self, value: Value) -> None:
         if message := self._message(value, None):
@@ -112,10 +119,18 @@ class Catalogue:
                 self._enter((other.span[0],) * 2, message, value, (head, code, tail))
         self._removed += [self._whole(forms[one].span) for one in forms if one not in wanted]
 
-    def document(self) -> Document:
+    def document(self, nests_by_indent: bool = False) -> Document:
         segments = [segment for one in self._entries for segment in one.message.segments]
         left_out = [*self.left_out, *left_out_of(segments)]
-        return Document(self._file.name, segments, self._write, kept=self.kept, left_out=left_out)
+        outline = Outline(self._text, self._encoding, self._places, nests_by_indent)
+        return Document(
+            self._file.name,
+            segments,
+            self._write,
+            kept=self.kept,
+            left_out=left_out,
+            outline=outline,
+        )
 
     def _write(self, changes: Changes) -> bytes:
         edits = [(*span, "") for span in self._removed]

@@ -32,13 +32,16 @@ def read(file: InputFile) -> Document:
     text, encoding = read_text(file, file.encoding)
     catalogue = Catalogue(file, text, encoding)
     entries = list(_entries(file.name, text))
-    settings = is_plain_configuration(file, ((key, value) for key, _, value, _ in entries))
+    settings = is_plain_configuration(
+        file, ((key, value) for key, _, _, value, _ in entries if value)
+    )
     # Java read these files as Latin-1 until version 9, and Properties.load still does.
     is_unicode = encoding.lower().startswith("utf") and not all(
-        text[start:end].isascii() for _, (start, end), _, _ in entries
+        text[start:end].isascii() for _, _, (start, end), _, _ in entries
     )
     enclosers = [partial(_escaped, is_unicode, doubled) for doubled in (False, True)]
-    for key, span, value, note in entries:
+    for key, start, span, value, note in entries:
+        catalogue.place(key, (start, span[1]))
         if settings and not is_prose(value):
             catalogue.kept.append(Passage(key, value, "a setting"))
             continue
@@ -57,14 +60,14 @@ def read(file: InputFile) -> Document:
     return catalogue.document()
 
 
-def _entries(name: str, text: str) -> Iterator[tuple[str, Span, str, str]]:
-    """Each key, where its value stands, the value, and the comment just above it."""
+def _entries(name: str, text: str) -> Iterator[tuple[str, int, Span, str, str]]:
+    """Each key and its start, its value's span and text, and the comment just above it."""
     comments: list[str] = []
     for line in _LINE.finditer(text):
         if line["comment"] is not None:
             comments.append(line["comment"].strip("# \t"))
             continue
-        if line["value"]:
+        if line["key"] or line["value"]:
             try:
                 key, value = _unescaped(line["key"]), _unescaped(line["value"])
             except ValueError:
@@ -72,7 +75,13 @@ def _entries(name: str, text: str) -> Iterator[tuple[str, Span, str, str]]:
                     f"{name}, {Lines(text).key(line.start())}: \\u needs four hexadecimal digits; "
                     "write a backslash as \\\\"
                 ) from None
-            yield key, line.span("value"), value, "\n".join(filter(None, comments))
+            yield (
+                key,
+                line.start("key"),
+                line.span("value"),
+                value,
+                "\n".join(filter(None, comments)),
+            )
         comments = []
 
 

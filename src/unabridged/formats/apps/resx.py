@@ -23,6 +23,7 @@ def read(file: InputFile) -> Document:
     enclose = partial(escaped, newline=newline_of(root.source))
     for data in (one for one in root.children() if one.name == "data"):
         own, parts = data.attributes(), {one.name: one for one in data.children()}
+        catalogue.place(own.get("name", ""), data.span)
         if "mimetype" in own or own.get("type", "System.String").split(",")[0] != "System.String":
             continue
         key, value = own.get("name", ""), parts.get("value", None if parts else data)

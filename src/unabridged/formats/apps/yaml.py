@@ -34,6 +34,7 @@ class _Node:
     """Where the key stands."""
     above: str = ""
     span: Span = (0, 0)
+    """Of its value. Only a string's start is known."""
     text: str | None = None
     """Of a string."""
     style: str = ""
@@ -51,18 +52,19 @@ def read(file: InputFile) -> Document:
     roots = [one for document in documents for one in document.children]
     if locales := _locales(file, roots):
         reader.add_locale(roots, locales)
-        return catalogue.document()
+        return catalogue.document(nests_by_indent=True)
     values = (pair for document in documents for pair in _values(document, ""))
     reader.settings = is_plain_configuration(file, values)
     for number, document in enumerate(documents, 1):
         reader.add(document, str(number) * (number > 1))
-    return catalogue.document()
+    return catalogue.document(nests_by_indent=True)
 
 
 class _Reader:
     def __init__(self, file: InputFile, text: str, catalogue: Catalogue) -> None:
         self._file, self._text, self._catalogue = file, text, catalogue
         self._newline = newline_of(text)
+        self._keys = set(file.keys)
         self.settings = False
 
     def add_locale(self, roots: list[_Node], locales: list[Language]) -> None:
@@ -92,8 +94,12 @@ class _Reader:
         forms = self._forms(node, key)
         if forms:
             self._catalogue.add_plural(forms, "," * node.is_flow)
-        for child in (one for one in node.children if one.name not in forms):
+        for child in node.children:
             path = f"{key}.{child.name}" if key else child.name
+            if node.style == "{" and not node.is_flow:
+                self._catalogue.place(path, (child.label[0], child.span[1]), key)
+            if child.name in forms or self._add_reshaped(child, path):
+                continue
             if child.text is None:
                 self.add(child, path, node.style == "[")
             # Hugo lists its messages by id, and Ruby's symbols name other keys.
@@ -105,6 +111,18 @@ class _Reader:
                 self._catalogue.kept.append(Passage(path, child.text, "a setting"))
             else:
                 self._catalogue.add(self._value(child, path))
+
+    def _add_reshaped(self, node: _Node, key: str) -> bool:
+        """In an output, a translator may give plural forms for one string, or one for them all."""
+        if node.text is None:
+            own = [one for one in node.children if one.name == "other" and key in self._keys]
+            values = [self._value(one, key) for one in own]
+        else:
+            keys = (f"{key}.{label}" for label in CATEGORIES)
+            values = [self._value(node, one) for one in keys if one in self._keys]
+        for value in values:
+            self._catalogue.add(value)
+        return bool(values)
 
     def _forms(self, node: _Node, key: str) -> dict[str, Form]:
         """Its plural forms. With no count and other keys beside them, they may be choices."""
@@ -172,6 +190,11 @@ def _documents(name: str, text: str) -> list[_Node]:
     for event in yaml.parse(text[shift:], getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
         if isinstance(event, yaml.CollectionEndEvent):
             closed = parents.pop()
+            is_open = closed.children and not closed.is_flow
+            closed.span = (
+                0,
+                closed.children[-1].span[1] if is_open else event.end_mark.index + shift,
+            )
             # Only a collection that is itself a key has no end to its label yet.
             waiting = closed if not closed.label[1] and parents[-1].style == "{" else None
         if not isinstance(event, yaml.NodeEvent):
@@ -195,6 +218,7 @@ def _documents(name: str, text: str) -> list[_Node]:
             if len(parents) > MAX_DEPTH:
                 raise InputError(f"{name}: nested over {MAX_DEPTH} deep; flatten it")
             continue
+        node.span = start, start + len(text[start:end].rstrip())
         if is_key:
             node.name, node.label, waiting = getattr(event, "value", ""), (start, end), node
         elif isinstance(event, yaml.ScalarEvent) and yaml_scalars.is_text(event):

@@ -60,12 +60,16 @@ def render(document: Document, translations: Mapping[int, Earlier], kind: Format
 
 
 def read_back(file: InputFile, kind: Format, data: bytes, keys: Sequence[str]) -> list[Segment]:
-    """The segments of a translation of `file`, which was written from segments with these keys."""
+    return reopened(file, kind, data, keys).segments
+
+
+def reopened(file: InputFile, kind: Format, data: bytes, keys: Sequence[str]) -> Document:
+    """A translation of `file`, which was written from segments with these keys."""
     encoding = file.encoding if kind.keeps_encoding else None
     # A catalogue's plural forms are the target's already.
     language = file.target if kind.kind == "keyed" else file.source
     file = replace(file, data=data, source=language, encoding=encoding, in_folder=False)
-    return read(replace(file, keys=keys)).segments
+    return read(replace(file, keys=keys))
 
 
 def old_source(file: InputFile, record: Record) -> InputFile | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from unabridged.errors import InputError
@@ -10,6 +11,7 @@ from unabridged.formats.merge import earlier, streams
 from unabridged.formats.merge.corrections import Earlier, text_of
 from unabridged.formats.merge.earlier import Inheritance, input_digest, read_back, words
 from unabridged.formats.merge.files import JsonMerge, TextMerge
+from unabridged.formats.merge.outlines import merge_by_key
 from unabridged.formats.merge.packages import PackageMerge, hollowed, is_package
 from unabridged.formats.merge.record import Attachments, Record, Written, digest
 from unabridged.formats.opening import Format
@@ -168,6 +170,10 @@ class Update:
         if base is None or output is None:
             return rendered, self.inherited.at_risk
         try:
+            reopen = partial(earlier.reopened, self._file, self._kind, keys=keys)
+            versions = base, output.data, rendered
+            if self.inherited.document.outline and (merged := merge_by_key(versions, reopen)):
+                return merged
             data, lost = self._three_way(base, output.data, rendered)
             if data != output.data:
                 self._check(data, base, rendered, keys)
