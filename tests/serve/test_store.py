@@ -97,6 +97,29 @@ def test_a_store_of_schema_version_1_still_opens(start, tmp_path):
     )
 
 
+def test_documents_that_are_now_read_differently_keep_their_work(start, tmp_path):
+    restore(tmp_path / "store.sqlite", "schema-1-formats.sql")
+    start(adapt=False)
+    server, files = start(adapt=False), {}
+    for document in server.get("/api/documents").json()["documents"]:
+        server.settled(path := f"/api/documents/{document['id']}")
+        files[document["name"]] = document["segments"], server.get(f"{path}/file").text
+    assert files == {
+        "app.json": (2, '{"a": "Das [b]Tor[/b] ist auf", "b": "Fähre"}'),
+        "table.csv": (1, "\ufeffid;name;German\n1;The café is open;Das Café ist offen\n"),
+        "wrapped.txt": (
+            3,
+            "The Tor to the harbour ist offen all day, and the only\n"
+            "Schiff, das im Winter zur Insel fährt,\nist spät.\n",
+        ),
+        "page.html": (
+            4,
+            '<title>The Tor</title><p><img src="a.png" alt="The Fähre ist spät"></p>'
+            "<p>It ist offen</p><p>Kein <b>Boot</b></p>",
+        ),
+    }
+
+
 @pytest.mark.parametrize(
     ("statement", "problem"),
     [("PRAGMA user_version = 99", "schema version 99"), ("PRAGMA application_id = 7", "another")],

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from pydantic import BaseModel
 
 from unabridged.errors import UnabridgedError
-from unabridged.formats import Segment, Target
+from unabridged.formats import Segment, Target, markup
 from unabridged.formats.opening import format_of
 from unabridged.formats.table import columns
 from unabridged.serve.http.downloads import File
@@ -25,6 +25,8 @@ _MOST_COLUMNS = 200
 _LIKENESSES: tuple[Callable[[Segment], Hashable], ...] = (
     lambda segment: (segment.key, segment.source),
     lambda segment: segment.source,
+    # What one release read as text, such as [b], a later one may read as a tag.
+    lambda segment: (segment.key, markup.serialise(segment.source, segment.tags)),
 )
 
 
@@ -109,9 +111,14 @@ def _target(segment: Segment, entry: Entry | None) -> Target | None:
         return None
     if entry.version == 0 and segment.translation is not None:
         return None  # it is as it came
-    if entry.state == "accepted":
-        return Target(_writable(entry), reviewed=True)
-    return Target(_writable(entry), flags=entry.flags)
+    text = _writable(entry)
+    for mark in markup.marks(segment.source) if entry.segment.source != segment.source else ():
+        text = text.replace(markup.code_of(mark, segment.tags), str(mark), 1)
+    return (
+        Target(text, reviewed=True)
+        if entry.state == "accepted"
+        else Target(text, flags=entry.flags)
+    )
 
 
 def _writable(entry: Entry) -> str:

@@ -18,6 +18,8 @@ export class Review {
   #parts = fromTemplate("review");
   /** Until the user does something, the list may sort itself when the last risk comes in. */
   #begun = false;
+  /** @type {Promise<void> | null} */
+  #drawing = null;
 
   /** @param {HTMLElement} view @param {string} id @param {AbortSignal} signal */
   static async open(view, id, signal) {
@@ -210,8 +212,8 @@ export class Review {
    * @param {number} place */
   #goOn(place) {
     const { numbers } = this.listing;
-    const round = [...numbers.slice(place), ...numbers.slice(0, place)];
-    const next = round.find((number) => this.work.state(number) !== "accepted");
+    const isOpen = (/** @type {number} */ number) => this.work.state(number) !== "accepted";
+    const next = numbers.slice(place).find(isOpen) ?? numbers.find(isOpen);
     if (next !== undefined) return this.#edit(next);
     this.#stopEditing();
     toast("Nothing in this list is left to review.");
@@ -230,8 +232,12 @@ export class Review {
     this.#draw();
   }
 
+  /** One key may change several things, and this looks at every segment, so it waits for the last. */
   #draw() {
-    this.#parts.sort.hidden = !this.listing.outdated;
-    drawProgress(this.#parts, this.work, this.#editor?.number);
+    this.#drawing ??= Promise.resolve().then(() => {
+      this.#drawing = null;
+      this.#parts.sort.hidden = !this.listing.outdated;
+      drawProgress(this.#parts, this.work, this.#editor?.number);
+    });
   }
 }

@@ -33,6 +33,8 @@ export class Work extends EventTarget {
   #equal = new Map();
   /** @type {Map<number, string>} Texts from equal segments, whose acceptance is in the outbox. */
   #fills = new Map();
+  /** @type {Set<number>} The segments that have something in the outbox. */
+  #edited = new Set();
   #wake = () => {};
 
   /** @param {string} id @param {AbortSignal} signal */
@@ -115,7 +117,7 @@ export class Work extends EventTarget {
   /** Only the state, which is quicker for a whole document.
    * @param {number} number */
   state(number) {
-    return outbox.empty || !outbox.at(this.place(number)).length ? this.entries[number].state : this.shown(number).state;
+    return (this.#edited.has(number) ? this.shown(number) : this.entries[number]).state;
   }
 
   /** @param {import("../outbox.js").News} news */
@@ -139,8 +141,10 @@ export class Work extends EventTarget {
   #refill() {
     const before = this.#fills;
     this.#fills = new Map();
-    for (const edit of outbox.edits) {
-      if (edit.document !== this.id || !("text" in edit) || !edit.accept || outbox.refusal(edit)) continue;
+    const own = outbox.edits.filter((edit) => edit.document === this.id);
+    this.#edited = new Set(own.map(({ number }) => number));
+    for (const edit of own) {
+      if (!("text" in edit) || !edit.accept || outbox.refusal(edit)) continue;
       const segment = this.entries[edit.number]?.segment;
       for (const { number } of (segment && this.#equal.get(likeness(segment))) ?? []) this.#fills.set(number, edit.text);
     }
