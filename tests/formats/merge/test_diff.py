@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unabridged.formats.merge import diff
-from unabridged.formats.merge.files import MISSING, TextMerge
+from unabridged.formats.merge.files import TextMerge
 from unabridged.formats.merge.pairing import link_edits
 
 ITEMS = st.lists(st.integers(0, 9), max_size=40)
@@ -50,9 +50,3 @@ def test_edits_in_a_row_are_told_apart():
     new += ["請在夜裡關門，帶上鑰匙。"]
     shapes = [(len(link.old), len(link.new)) for link in link_edits(old, new)]
     assert shapes == [(1, 2), (0, 1), (1, 1), (2, 1)]
-
-
-def test_a_missing_key_is_added_beside_a_persons_own_but_fills_an_empty_one():
-    base, theirs = f"a=eins\nb={MISSING}\n".encode(), b"a=eins\nb=TWO\n"
-    assert TextMerge().file(base, b"a=eins\nown=da\n", theirs) == b"a=eins\nown=da\nb=TWO\n"
-    assert TextMerge().file(base, b"a=eins\nb=\n", theirs) == theirs

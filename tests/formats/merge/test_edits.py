@@ -154,7 +154,7 @@ def test_a_correction_stays_marked_until_it_is_edited_or_accepted(run):
         assert ran.code == bool(keys)
         return keys
 
-    assert marked() == marked() == ["a", "b"]
+    assert marked("--accept") == marked() == ["a", "b"]
     edit("b.json", "Tür zu", "Tür schließen")
     assert marked() == ["b"]
     assert marked("--accept") == marked() == []
@@ -216,3 +216,13 @@ def test_records_of_version_1_open_whole(run, loud, source_changes):
     assert "Ein rotes Boot" in read(f"de/page.html{ending}")
     assert "00:00:11,000" in read(f"de/film.srt{ending}")
     assert source_changes or not backups()
+
+
+def test_a_catalogue_of_lines_by_people_keeps_its_order_and_its_own_keys(run):
+    write("a.properties", "a=Open the gate.\nb=Save your work.\nc=Leave the garden.\n")
+    write("b.properties", by_hand := "c=Garten verlassen\nown=Impressum\na=Tor auf\n")
+    run("a.properties", "-o", "b.properties")
+    assert (
+        read("b.properties").replace("b=SAVE YOUR WORK.\n", "") == by_hand != read("b.properties")
+    )
+    assert not backups()

@@ -47,7 +47,7 @@ def test_a_file_that_was_copied_can_be_translated_later(run):
 
 
 def test_a_folder_names_all_that_it_passes_over(run, monkeypatch):
-    for name in ("a.md", ".secret.md", "manual.pdf", "closed/b.md"):
+    for name in ("a.md", ".secret.md", "manual.tex", "closed/b.md"):
         write(f"en/{name}", "red boat")
     write("elsewhere/c.md", "red boat")
     Path("en/linked").symlink_to("../elsewhere")
@@ -64,7 +64,7 @@ def test_a_folder_names_all_that_it_passes_over(run, monkeypatch):
     assert (ran.code, read("de/a.md")) == (2, "RED BOAT")
     for name, reason in [
         (".secret.md", "hidden"),
-        ("manual.pdf", "PDF"),
+        ("manual.tex", "LaTeX"),
         ("closed", "Permission denied"),
         ("linked", "link to a folder"),
         ("broken.md", "broken link"),
@@ -164,14 +164,14 @@ def test_a_part_that_was_cut_short_is_done_again(run, loud, monkeypatch):
 
 def test_translate_file_prints_nothing_and_returns_the_commands_records(run, loud, capsys):
     write("en/a.md", "red boat\n")
-    write("en/b.pdf", "%PDF")
+    write("en/b.tex", "text")
     write("de/a.md", "by hand")
     report = translate_file(loud, "en", "de", redo="all")
     assert capsys.readouterr() == ("", "")
     wanted = run("en", "-o", "by command", "--json").records
     assert [{key: getattr(one, key) for key in wanted[0]} for one in report.segments] == wanted
     assert [report.files[0].backup.name] == backups()
-    assert [(one.file.name, one.status) for one in report.untranslated] == [("b.pdf", "copied")]
+    assert [(one.file.name, one.status) for one in report.untranslated] == [("b.tex", "copied")]
     assert translate_file(loud, "en/a.md").files[0].data == b"RED BOAT\n"
-    with pytest.raises(InputError, match="PDF"):
-        translate_file(loud, "en/b.pdf")
+    with pytest.raises(InputError, match="LaTeX"):
+        translate_file(loud, "en/b.tex")

@@ -250,6 +250,8 @@ class World:
     def check_report(self, report):
         text = " ".join(self.text(self.output).split())
         for one in report.segments:
+            if "source_changed" in one.flags:  # it is the person's to accept
+                self.machines.discard(one.translation)
             if one.status == "reviewed" and self.suffix != "po":
                 assert one.translation not in self.machines, "machine text counts as reviewed"
             if one.status == "new":

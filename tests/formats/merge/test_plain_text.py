@@ -80,3 +80,11 @@ def test_an_output_without_a_record_is_backed_up_unless_it_is_of_other_lines(run
         ".out.a.txt.unabridged",
         "out.a.txt.bak",
     ]
+
+
+def test_a_line_deleted_after_a_streamed_run_is_reported_as_deleted(run):
+    write("a.txt", "Red boat.\nBlue boat.\n")
+    run("a.txt", "-o", "b.txt", "--bare")
+    edit("b.txt", "RED BOAT.\n", "")
+    assert "1 translated, 1 moved or deleted by hand" in run("a.txt", "-o", "b.txt").err
+    assert read("b.txt") == "BLUE BOAT.\n"

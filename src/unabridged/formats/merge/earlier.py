@@ -40,6 +40,8 @@ class Inheritance:
     """The output may hold edits that nothing here accounts for."""
     typed: frozenset[bytes] = frozenset()
     """The words that people added to a bilingual catalogue."""
+    deleted: frozenset[int] = frozenset()
+    """Places that are translated anew, though a person took their lines out of the output."""
 
 
 def input_digest(file: InputFile) -> str:
@@ -106,6 +108,8 @@ def from_monolingual(
         earlier = corrected(earlier, found, None, keyed)
     else:
         earlier = _adopted(earlier, found)
+    if file.options.accept:  # before this run marks any more
+        earlier = [replace(one, flags=()) if one.by_hand else one for one in earlier]
     base = render(old, dict(enumerate(earlier)), kind) if old else None
     if keyed:
         earlier += _added(set(keys), found, document.segments)

@@ -44,9 +44,7 @@ class TextMerge:
                 continue
             finer = [_agreed(*three) for three in _stretches((base, ours, theirs), _FINE)]
             # All or nothing, or the halves of two versions of a sentence might be joined.
-            if None in finer and ours.strip() and _lacks_keys(base, ours):
-                yield from (ours, b"\n" * (b"\n" in base and not ours.endswith(b"\n")), theirs)
-            elif None in finer or not ours.strip():
+            if None in finer or not ours.strip():
                 self.lost |= bool(ours.strip())
                 yield theirs
             else:
@@ -61,13 +59,6 @@ def _stretches(versions: Sequence[bytes], pattern: re.Pattern[bytes]) -> Iterato
 
 def _agreed(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     return ours if theirs in (base, ours) else theirs if ours == base else None
-
-
-def _lacks_keys(base: bytes, ours: bytes) -> bool:
-    """Whether ours has keys of its own just where the source's are missing."""
-    starts = [line.partition(MISSING.encode()) for line in base.splitlines()]
-    keys = [start.strip(b" \t\"'") for start, missing, _ in starts if missing]
-    return bool(keys) and not any(key in ours for key in keys)
 
 
 def _is_no_number(token: bytes) -> bool:

@@ -120,7 +120,7 @@ def inherit(
     if (is_ours := record.is_all_ours(digest(output.data))) or kind != _TEXT:
         return Inheritance(document, at_risk=not is_ours), None
     found, carried = Corrections.find(file, record, output.text()), {}
-    covered = found.flags
+    covered, deleted = found.flags, set()
     for place, segment in enumerate(document.segments):
         span = _span(segment.key)
         own = [found.placed[n] for n in span if n in found.placed]
@@ -134,7 +134,9 @@ def inherit(
             read_back = segment.replace(source=text)
             source = digest(segment.source)
             carried[place] = Earlier(segment.key, source, text, (), True, flags, segment, read_back)
-    return Inheritance(document, carried), found
+        else:
+            deleted.add(place)
+    return Inheritance(document, carried, deleted=frozenset(deleted)), found
 
 
 class StreamedOutput:

@@ -1,7 +1,7 @@
 """One file's update: which segments need the model, and the output once they are translated."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -86,6 +86,8 @@ class Update:
         for place, segment in enumerate(inherited.document.segments):
             old = None if place in made else inherited.carried.get(place)
             outcome = self._outcome(segment, old, made.get(place))
+            if place in inherited.deleted:
+                outcome = replace(outcome, status="deleted")
             is_given = segment.translation is not None and place not in made
             outcomes.append(outcome)
             changes.append(None if is_given else Change(outcome.segment, *outcome.target))
@@ -145,7 +147,7 @@ class Update:
     def _is_reviewed(self, old: Earlier) -> bool:
         if self._kind.kind == "bilingual":
             return bool(old.found and old.found.reviewed and old.flags == old.found.flags)
-        return old.by_hand and (self._file.options.accept or not old.flags)
+        return old.by_hand and not old.flags
 
     def _outcome(self, segment: Segment, old: Earlier | None, made: Translation | None) -> Outcome:
         if made:
