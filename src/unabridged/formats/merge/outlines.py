@@ -53,7 +53,7 @@ class _Merge:
 
     def _edits(self, parent: str) -> Iterator[tuple[int, int, str]]:
         old, own, new = (one.entries.get(parent, {}) for one in (self.base, self.ours, self.theirs))
-        previous = next(reversed(own), None)
+        previous = next(reversed(list(own)), None)
         for key in new:
             was, now = _code(self.base, parent, key), _code(self.theirs, parent, key)
             previous = key if key in own else previous
