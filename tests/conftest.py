@@ -6,6 +6,9 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 # Where a test does use threads, one that spins while it waits would starve the other worker.
 os.environ.update(OMP_WAIT_POLICY="PASSIVE")
 os.environ.update(TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_PROGRESS_BARS="1")
+# Toy and scripted models write nonsense, and the encoder is slow to load. A test that wants the
+# checks of meaning asks for them.
+os.environ.update(UNABRIDGED_CHECKS="form")
 
 import functools
 import gc

@@ -15,7 +15,7 @@ class CachedEncoder(Encoder):
     """Takes about 250 kB a pair with LaBSE, and half of that with the small encoder."""
 
     def __init__(self, encoder: Encoder, folder: Path) -> None:
-        super().__init__(encoder.kind, encoder.pretrained, encoder.bert)
+        super().__init__(encoder.kind, encoder.tokenizer, encoder.bert)
         folder.mkdir(parents=True, exist_ok=True)
         layers = "-".join(map(str, self.kind.layers))
         self._store = sqlite3.connect(folder / f"{self.kind.name}-{layers}.v1.sqlite", timeout=600)

@@ -4,6 +4,7 @@
 
 docs/measurements/data.md says what DATA holds. The result replaces a file in
 src/unabridged/quality/fitted.
+For the small encoder, run fit_clauses.py afterwards.
 """
 
 from pathlib import Path
@@ -14,7 +15,7 @@ import sets
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
-from unabridged.quality import meaning, signals
+from unabridged.quality import names, signals
 from unabridged.quality.encoder import Encoder
 from unabridged.quality.estimator import Estimator
 from unabridged.quality.weights import SHIPPED, Head, Thresholds, Weights
@@ -36,14 +37,12 @@ def main() -> None:
     values = {pair: heads.ratings(rated) for pair, rated in train.items()}
     ridge = heads.Ridge(rows, values, pooled=len(deleted[0].whole.pooled))
     quality = ridge.fit(train, heads.SHARED_PENALTY)
-    negations = [meaning.negations(one.whole, *one.languages) for one in deleted]
-    names = [meaning.names(one.whole, *one.languages, encoder.is_name) for one in deleted]
+    changes = [names.names(one.whole, *one.languages, encoder.is_name) for one in deleted]
     weights = Weights(
         encoder=encoder.kind.name,
         thresholds=Thresholds(
             suspect=suspect,
-            negation=heads.change_threshold(negations, false_alarms=0.02),
-            name=heads.change_threshold(names, false_alarms=0.015),
+            name=heads.change_threshold(changes, false_alarms=0.015),
         ),
         unmatched=unmatched,
         edited=edited,

@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPClassifier
 
 from unabridged.quality import signals
 from unabridged.quality.matching import MatchedPair, MatchedText
-from unabridged.quality.meaning import Change
+from unabridged.quality.names import Change
 from unabridged.quality.training.regression import Scaling
 from unabridged.quality.weights import Head
 from unabridged.text.words import Span

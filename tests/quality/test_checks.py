@@ -17,6 +17,13 @@ SOURCE = "The ferry is late, so we can wait inside until it comes."
         ("no no no no", "nein nein nein nein", []),
         ("Angela Merkel, Berlin", "Angela Merkel, Berlin", []),
         ("***", "", []),
+        ("Large Steel Kitchen Sink Basket", "Large Steel Kitchen Sink Korb", ["untranslated"]),
+        ("“Sit down. We need to talk.”", "„Sit down. Wir müssen reden.“", ["untranslated"]),
+        ("Hello {name}, you have %d.", "Hallo {Name}, du hast %d.", ["placeholder_changed"]),
+        ("See https://example.org/2.", "Siehe die folgende Seite.", ["placeholder_changed"]),
+        ("%1$s sent <b>%2$d</b>.", "<b>%2$d</b> kamen von %1$s.", []),
+        ("The teachers went to school.", "ครูผู้สอนได้เดินทางไปที่โรงเรียนเพื่อเรียนและเขียนที่เรือน", []),
+        ("The teachers went to school.", "ครู" + "ไปที่โรงเรียน" * 4, ["looping"]),
     ],
 )
 def test_checks(source, translation, flags):

@@ -4,9 +4,13 @@ import torch
 from estimating import ENGLISH, GERMAN, estimator
 
 from unabridged.engine.kernels import cpu
+from unabridged.engine.options import EngineOptions
+from unabridged.model.hf.checkpoint import read_weights
+from unabridged.model.locate import read_json
 from unabridged.quality import matching, signals
 from unabridged.quality.bert import PackedBert, PlainBert
 from unabridged.quality.encoder import WINDOW, Encoder
+from unabridged.quality.encoder_kinds import find_encoder
 
 needs_kernels = pytest.mark.skipif(not cpu.USABLE, reason="the kernels need AVX2")
 
@@ -18,8 +22,11 @@ def encoder():
 
 @needs_kernels
 def test_int8_agrees_with_transformers(encoder):
-    network, texts = encoder.pretrained.network, [*ENGLISH[:3], "Ja", "我们明天去海边。"]
-    plain = Encoder(encoder.kind, encoder.pretrained, PlainBert(network, encoder.kind.layers))
+    texts = [*ENGLISH[:3], "Ja", "我们明天去海边。"]
+    plain = Encoder.load("small", EngineOptions(precision="float32", device="cpu"))
+    assert isinstance(plain.bert, PlainBert)
+    firsts = torch.linspace(-1, 1, 2 * encoder.kind.width).view(2, -1)
+    assert torch.allclose(encoder.bert.pool(firsts), plain.bert.pool(firsts), atol=1e-5)
     for ours, theirs in zip(encoder.encode(texts), plain.encode(texts), strict=True):
         assert (ours.states * theirs.states).sum(dim=2).min() > 0.99
         assert ours.vector @ theirs.vector > 0.995
@@ -27,8 +34,9 @@ def test_int8_agrees_with_transformers(encoder):
 
 @needs_kernels
 def test_a_text_is_encoded_alike_whatever_its_company_and_the_threads(encoder):
-    bert = PackedBert(encoder.pretrained.network, encoder.kind.layers, threads=3)
-    together = Encoder(encoder.kind, encoder.pretrained, bert).encode([*ENGLISH, *GERMAN])
+    folder, kind = find_encoder("small")
+    bert = PackedBert(read_weights(folder), read_json(folder / "config.json"), kind.layers, 3)
+    together = Encoder(encoder.kind, encoder.tokenizer, bert).encode([*ENGLISH, *GERMAN])
     [alone] = encoder.encode([GERMAN[4]])
     assert torch.allclose(together[24].states, alone.states, atol=1e-5)
 
@@ -37,7 +45,7 @@ def test_a_long_text_is_read_whole_in_pieces_that_end_with_sentences(encoder, mo
     text, read, seen = " ".join(ENGLISH), encoder.read, []
     monkeypatch.setattr(encoder, "read", lambda pieces: seen.extend(pieces) or read(pieces))
     [encoded] = encoder.encode([text])
-    tokenizer = encoder.pretrained.tokenizer
+    tokenizer = encoder.tokenizer
     assert len(seen) > 2
     assert max(map(len, seen)) <= WINDOW + 2
     assert [one for piece in seen for one in piece[1:-1]] == tokenizer.encode(text).ids[1:-1]
@@ -48,7 +56,7 @@ def test_a_long_text_is_read_whole_in_pieces_that_end_with_sentences(encoder, mo
 
 def test_control_tokens_in_a_text_are_text(encoder):
     [encoded] = encoder.encode(["Type </s> or <pad> to end."])
-    special = {encoder.pretrained.tokenizer.token_to_id(name) for name in ("</s>", "<pad>")}
+    special = {encoder.tokenizer.token_to_id(name) for name in ("</s>", "<pad>")}
     assert not special & set(encoded.ids.tolist())
 
 

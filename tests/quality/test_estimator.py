@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unabridged import ConfigError, Estimator, InputError
-from unabridged.quality.encoder import KINDS
+from unabridged.quality.encoder_kinds import KINDS
 from unabridged.quality.estimate import MAX_CHARACTERS
 from unabridged.quality.weights import Weights
 from unabridged.text.flags import FLAGS

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from unicode_rbnf import RbnfEngine
 
-from unabridged.quality.facts.comparing import Stated, changed_facts
+from unabridged.quality.facts.comparing import changed_facts
+from unabridged.quality.facts.pairing import Stated
 from unabridged.text.languages import Language
 
 NUMBER, UNIT, DATE = "number_changed", "unit_changed", "date_changed"
@@ -56,6 +57,11 @@ def changed(pair, source, translation):
         ("en zh", "We close at 7 pm.", "我们早上7点关门。", DATE),
         ("en zh", "We met in March.", "我们在5月见过面。", DATE),
         ("en ru", "Come on Wednesday.", "Приходите в пятницу.", DATE),
+        ("en de", "We met on Tue, Mar 5.", "Wir trafen uns am 5. März.", DATE),
+        ("en de", "On Monday morning", "Am Dienstagmorgen", DATE),
+        ("en de", "It is due on 1 May, a week on.", "Es ist am 3. Mai, eine Woche später.", DATE),
+        ("en de", "It is -20 in 5 minutes.", "Es sind 20 in 5 Minuten.", NUMBER),
+        ("en de", "It is 30 m (100 feet).", "Es sind 30 m (104 Fuß).", NUMBER),
         ("en de", "Pay by Friday.", "Zahlen Sie.", DATE),
     ],
 )

@@ -43,7 +43,7 @@ def back_translate(
     from unabridged.translate.translator import Translator
 
     reverse = Translator.load(model, source, target, **engine.model_dump())
-    options = TranslateOptions(**search.model_dump(exclude_unset=True))
+    options = TranslateOptions(**search.model_dump(exclude_unset=True), checks="form")
     with progress("lines", lines) as advance:
         account = back_translation.back_translate(
             reverse, file, outputs, options, encoding, advance, report

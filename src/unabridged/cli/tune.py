@@ -37,7 +37,7 @@ def tune(
     engine: EngineOptions,
 ) -> None:
     """Tune the word reward or rescoring on a dev set, and print the flags for translate."""
-    options = SearchOptions(rank=rank, beam=beam, max_gap=max_gap)
+    options = SearchOptions(rank=rank, beam=beam, max_gap=max_gap, checks="form")
     pairs = list(itertools.islice(read_parallel([source_file, reference], encoding), limit))
 
     from unabridged.translate import tuning
@@ -45,7 +45,7 @@ def tune(
 
     translator = Translator.load(model, source, target, **engine.model_dump())
     if rescore:
-        search = TranslateOptions(beam=beam, max_gap=max_gap)
+        search = TranslateOptions(beam=beam, max_gap=max_gap, checks="form")
         with progress("lines", len(pairs)) as advance:
             found = tune_rescoring(translator, rescore, pairs, search, advance)
         note(f"BLEU on these lines: {found.bleu_before:.2f}, and rescored {found.bleu_after:.2f}")

@@ -36,8 +36,9 @@ _HELD_LINES, _HELD_SHARE = 300, 20
 _LEAST_MINUTES = 0.1
 _MOST_COPIES, _LEAST_KEPT = 0.5, 0.25
 # Wider beams gain little for text that is only learned from. Rare draws are mostly nonsense.
-_BEAM, _SAMPLING = TranslateOptions(beam=2), TranslateOptions(search="sample", epsilon=0.02)
-_STACKS = TranslateOptions(beam=1)
+_BEAM = TranslateOptions(beam=2, checks="form")
+_SAMPLING = TranslateOptions(search="sample", epsilon=0.02, checks="form")
+_STACKS = TranslateOptions(beam=1, checks="form")
 
 
 class CollapseError(RunError):

@@ -1,11 +1,11 @@
 """Two ways to run a BERT encoder: plainly through `transformers`, and on the engine's kernels."""
 
-import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, Protocol, TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -20,8 +20,6 @@ from unabridged.model.padding import pad
 from unabridged.quality.loading import batches
 
 Pieces = Sequence[Sequence[int]]
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 # Rows that go through the layers together: enough to pay for fetching the weights.
 _ROWS = 384
@@ -30,6 +28,9 @@ _ROWS = 384
 class Bert(Protocol):
     def states(self, pieces: Pieces) -> list[Tensor]:
         """For each piece, the output of the wanted layers: [layers, subwords, width]."""
+
+    def pool(self, firsts: Tensor) -> Tensor:
+        """BERT's pooler, on the top state of each piece's first token: [pieces, width]."""
 
 
 class PlainBert:
@@ -48,6 +49,11 @@ class PlainBert:
                 results[index] = own[:, : len(pieces[index])]
         return [results[index] for index in range(len(pieces))]
 
+    def pool(self, firsts: Tensor) -> Tensor:
+        pooler = self._network.pooler
+        pooled: Tensor = pooler(firsts[:, None].to(pooler.dense.weight))
+        return pooled.float().cpu()
+
 
 @dataclass(frozen=True)
 class _Layer:
@@ -62,14 +68,19 @@ class _Layer:
 class PackedBert:
     """In int8. Pieces lie end to end with no padding, and none affects another's result."""
 
-    @torch.no_grad()
-    def __init__(self, network: Any, layers: Sequence[int], threads: int) -> None:
-        self._wanted = layers
-        self._embeddings = network.embeddings
-        self._heads = network.config.num_attention_heads
-        self._layers = [_pack(layer) for layer in network.encoder.layer[: max(layers)]]
-        self._pool = ThreadPoolExecutor(threads, initializer=self._start_worker)
-        self._worker = threading.local()
+    def __init__(
+        self,
+        weights: Mapping[str, Tensor],
+        config: Mapping[str, Any],
+        layers: Sequence[int],
+        threads: int,
+    ) -> None:
+        self._wanted, self._heads = layers, config["num_attention_heads"]
+        self._epsilon = config["layer_norm_eps"]
+        self._weights = {name.removeprefix("bert."): one for name, one in weights.items()}
+        self._layers = [self._pack(f"encoder.layer.{number}") for number in range(max(layers))]
+        self._pool = ThreadPoolExecutor(threads)
+        self._idle: SimpleQueue[Buffers] = SimpleQueue()
 
     def states(self, pieces: Pieces) -> list[Tensor]:
         order = sorted(range(len(pieces)), key=lambda index: -len(pieces[index]))
@@ -77,27 +88,45 @@ class PackedBert:
         groups: dict[int, list[Sequence[int]]] = {}
         for index, end in zip(order, rows.tolist(), strict=True):
             groups.setdefault(end // _ROWS, []).append(pieces[index])
-        done = [own for group in self._map(self._run, groups.values()) for own in group]
+        done = [own for group in self._run_all([*groups.values()]) for own in group]
         return [done[place] for place in np.argsort(order)]
 
-    def _map(self, work: Callable[[Buffers, Item], Done], items: Iterable[Item]) -> list[Done]:
-        """Share the items among the workers, each of which has its own buffers and one core."""
+    def pool(self, firsts: Tensor) -> Tensor:
+        return functional.linear(firsts, *self._affine("pooler.dense")).tanh()
+
+    def _run_all(self, groups: list[Pieces]) -> list[Sequence[Tensor]]:
+        """Each worker takes one core. One sentence pair stays on the thread that translated it."""
+        if len(groups) == 1:
+            return [self._run(groups[0])]
         before = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
-            return list(self._pool.map(lambda item: work(self._worker.space, item), items))
+            return list(self._pool.map(self._run, groups))
         finally:
             torch.set_num_threads(before)
 
-    def _start_worker(self) -> None:
-        self._worker.space = Buffers()
+    def _run(self, pieces: Pieces) -> Sequence[Tensor]:
+        try:
+            space = self._idle.get_nowait()
+        except Empty:
+            space = Buffers()
+        states = self._forward(space, pieces)
+        self._idle.put(space)
+        return states
+
+    def _embed(self, pieces: Pieces) -> Tensor:
+        words, places, types = (
+            self._weights[f"embeddings.{name}_embeddings.weight"]
+            for name in ("word", "position", "token_type")
+        )
+        ids = [one for piece in pieces for one in piece]
+        rows = (words[ids] + torch.cat([places[: len(one)] for one in pieces]) + types[0]).float()
+        norm = self._affine("embeddings.LayerNorm")
+        return functional.layer_norm(rows, rows.shape[1:], *norm, self._epsilon)
 
     @torch.inference_mode()
-    def _run(self, space: Buffers, pieces: Pieces) -> Sequence[Tensor]:
-        lengths = [len(piece) for piece in pieces]
-        ids = torch.tensor([[one for piece in pieces for one in piece]])
-        places = torch.cat([torch.arange(length) for length in lengths])[None]
-        embedded = self._embeddings(ids, torch.zeros_like(ids), places)[0]
+    def _forward(self, space: Buffers, pieces: Pieces) -> Sequence[Tensor]:
+        lengths, embedded = [len(piece) for piece in pieces], self._embed(pieces)
         count, width = embedded.shape
         states, mixed = (space.buffer(name, count, width) for name in ("states", "mixed"))
         states[:count] = embedded.numpy()
@@ -126,22 +155,24 @@ class PackedBert:
             out[rows].view(number, length, self._heads, -1).copy_(mixed.transpose(1, 2))
             start = rows.stop
 
+    def _affine(self, module: str) -> tuple[Tensor, Tensor]:
+        return self._weights[f"{module}.weight"].float(), self._weights[f"{module}.bias"].float()
 
-def _pack(layer: Any) -> _Layer:
-    def matrix(*linears: Any) -> Matrix:
-        weight = torch.cat([linear.weight for linear in linears])
-        return pack_matrix(weight, torch.cat([linear.bias for linear in linears]), "int8")
+    def _pack(self, layer: str) -> _Layer:
+        def matrix(*modules: str) -> Matrix:
+            weights, biases = zip(*(self._affine(f"{layer}.{one}") for one in modules), strict=True)
+            return pack_matrix(torch.cat(weights), torch.cat(biases), "int8")
 
-    def norm(module: Any) -> PackedNorm:
-        affine = torch.stack([module.weight, module.bias, torch.ones_like(module.bias)])
-        return PackedNorm(affine.numpy(), len(module.bias), True, module.eps)
+        def norm(module: str) -> PackedNorm:
+            weight, bias = self._affine(f"{layer}.{module}.LayerNorm")
+            affine = torch.stack([weight, bias, torch.ones_like(bias)])
+            return PackedNorm(affine.numpy(), len(bias), True, self._epsilon)
 
-    attention = layer.attention
-    return _Layer(
-        matrix(attention.self.query, attention.self.key, attention.self.value),
-        matrix(attention.output.dense),
-        norm(attention.output.LayerNorm),
-        matrix(layer.intermediate.dense),
-        matrix(layer.output.dense),
-        norm(layer.output.LayerNorm),
-    )
+        return _Layer(
+            matrix(*(f"attention.self.{part}" for part in ("query", "key", "value"))),
+            matrix("attention.output.dense"),
+            norm("attention.output"),
+            matrix("intermediate.dense"),
+            matrix("output.dense"),
+            norm("output"),
+        )

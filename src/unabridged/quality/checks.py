@@ -1,5 +1,6 @@
 """The checks of form and of facts, on any source and its translation. They need no model."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -17,6 +18,12 @@ SHORT_RATIO = 0.6
 _SHORT_MIN_SIZE = 25
 # A terse translator saves some letters on any line, and that counts for most in a short one.
 _SPARED_LETTERS = 5
+# Against English, as the logarithm of the median ratio of sizes in NTREX's development half.
+_USUAL_SIZES = {
+    **{"de": 0.16, "fr": 0.18, "ro": 0.16, "es": 0.15, "ru": 0.09, "tr": 0.07, "ar": 0.11},
+    **{"hi": 0.05, "ko": 0.01, "th": -0.03, "km": 0.13, "zh": -0.03, "ja": -0.13, "en": 0.0},
+}
+_USUAL_SIZE = 0.08
 _COPY_MIN_WORDS = 3
 # More capitalised words in a row than this are a title, and no name.
 _LONGEST_NAME = 4
@@ -38,15 +45,14 @@ def check(source: str, translation: str, languages: Languages = (None, None)) ->
 def findings(source: str, translation: str, languages: Languages = (None, None)) -> list[Finding]:
     """The faults of form, the placeholders that were lost and the facts that changed."""
     whole = (0, len(source)), (0, len(translation))
-    source_words, target_words = _words(source), _words(translation)
+    source_words, target_words = words(source), words(translation)
     if not target_words:
         return [Finding("empty", whole[0])] if source_words else []
     faults = {
-        "short": is_short(source, translation),
-        "looping": _is_looping(source_words, target_words)
-        or bool(_STUTTER.search(translation) and not _STUTTER.search(source)),
+        "short": is_short(source, translation, languages),
+        "looping": is_looping(source, translation),
         "untranslated": is_copy(source, translation)
-        or (source_words == target_words and bool(_TITLE.fullmatch(source))),
+        or bool(_TITLE.fullmatch(source) and is_copy(source.lower(), translation.lower())),
     }
     found = [Finding(flag, *whole) for flag, present in faults.items() if present]
     if not faults["untranslated"]:
@@ -56,11 +62,15 @@ def findings(source: str, translation: str, languages: Languages = (None, None))
     return found + changed_facts(_blanked(source, ours), _blanked(translation, theirs), languages)
 
 
-def is_short(source: str, translation: str) -> bool:
-    length = size(source)
-    return length >= _SHORT_MIN_SIZE and size(translation) < SHORT_RATIO * (
-        length - _SPARED_LETTERS
-    )
+def usual_ratio(languages: Languages) -> float:
+    """The size of a sound translation over that of its source."""
+    source, target = (_USUAL_SIZES.get(one.code if one else "", _USUAL_SIZE) for one in languages)
+    return math.exp(target - source)
+
+
+def is_short(source: str, translation: str, languages: Languages = (None, None)) -> bool:
+    length, share = size(source), SHORT_RATIO * min(1, usual_ratio(languages))
+    return length >= _SHORT_MIN_SIZE and size(translation) < share * (length - _SPARED_LETTERS)
 
 
 def is_copy(source: str, translation: str) -> bool:
@@ -138,21 +148,27 @@ def _is_ordinary(word: str) -> bool:
     return word[0].isalpha() and not word[0].isupper()
 
 
-def _is_looping(source: list[str], target: list[str]) -> bool:
+def is_looping(source: str, translation: str) -> bool:
     """Whether some phrase comes far more often than any phrase of the source."""
-    if _most_repeated(target, 3) >= _most_repeated(source, 2) + 2:
+    if _STUTTER.search(translation) and not _STUTTER.search(source):
         return True
-    return _longest_run(target) >= _longest_run(source) + 3
+    target_words = _words(translation.casefold())
+    if len(target_words) - len(set(target_words)) < 3:
+        return False
+    source_words = _words(source.casefold())
+    if _most_repeated(target_words, 3) >= _most_repeated(source_words, 2) + 2:
+        return True
+    return _longest_run(target_words) >= _longest_run(source_words) + 3
 
 
 def _most_repeated(text: list[str], order: int) -> int:
-    return max(Counter(_ngrams([word.casefold() for word in text], order)).values(), default=1)
+    return max(Counter(_ngrams(text, order)).values(), default=1)
 
 
 def _longest_run(text: list[str]) -> int:
     longest = run = 1
     for first, second in _ngrams(text, 2):
-        run = run + 1 if first.casefold() == second.casefold() else 1
+        run = run + 1 if first == second else 1
         longest = max(longest, run)
     return longest
 

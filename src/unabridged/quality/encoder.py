@@ -1,8 +1,10 @@
 """Text into vectors that compare across languages: one for each subword, and one for the whole."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import regex
@@ -11,9 +13,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from unabridged.engine.options import EngineOptions
-from unabridged.errors import ModelError
+from unabridged.model.hf.checkpoint import read_weights
+from unabridged.model.locate import explained, read_json
 from unabridged.quality.bert import Bert, PackedBert, Pieces, PlainBert
-from unabridged.quality.loading import Pretrained, load_encoder, uses_kernels
+from unabridged.quality.encoder_kinds import KINDS, EncoderKind, find_encoder
+from unabridged.quality.loading import load_encoder_network, load_tokenizer, uses_kernels
 from unabridged.text.words import word_spans
 
 Floats = NDArray[np.float32]
@@ -29,30 +33,8 @@ _SENTENCE_END = regex.compile(
 )
 
 
-@dataclass(frozen=True)
-class Kind:
-    """An encoder for which fitted numbers are shipped."""
-
-    name: str
-    repository: str
-    vocabulary: int
-    width: int
-    # The layers whose subword vectors are matched, counted from 1. The last is the top one.
-    layers: tuple[int, ...]
-    mean_pooled: bool
-
-
-KINDS = (
-    Kind("labse", "sentence-transformers/LaBSE", 501_153, 768, (6, 8, 12), mean_pooled=False),
-    Kind(
-        "small",
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        250_037,
-        384,
-        (6, 8, 12),
-        mean_pooled=True,
-    ),
-)
+_loading = threading.Lock()
+_loaded: dict[tuple[object, ...], "Encoder"] = {}
 
 
 @dataclass(frozen=True)
@@ -73,33 +55,34 @@ class Encoded:
 
 
 class Encoder:
-    def __init__(self, kind: Kind, pretrained: Pretrained, bert: Bert) -> None:
-        self.kind = kind
-        self.pretrained = pretrained
-        self.bert = bert
+    """Threads may share it."""
+
+    def __init__(self, kind: EncoderKind, tokenizer: Any, bert: Bert) -> None:
+        self.kind, self.tokenizer, self.bert = kind, tokenizer, bert
 
     @classmethod
     def load(cls, name: str | None = None, engine: EngineOptions | None = None) -> "Encoder":
-        """Load `labse`, `small`, or a folder or hub name that holds one of them."""
-        name = name or KINDS[0].name
-        name = next((kind.repository for kind in KINDS if kind.name == name.lower()), name)
-        engine = engine or EngineOptions()
+        """`labse`, `small`, or a folder or hub name that holds either. A process loads it once."""
+        engine, name = engine or EngineOptions(), name or KINDS[0].name
+        folder, kind = find_encoder(name)
         packed = uses_kernels(engine)
-        pretrained = load_encoder(name, engine.replace(precision="float32") if packed else engine)
-        config = pretrained.network.config
-        shape = config.model_type, config.vocab_size, config.hidden_size
-        kind = next((one for one in KINDS if ("bert", one.vocabulary, one.width) == shape), None)
-        if kind is None:
-            raise ModelError(f"encoder {name}: no numbers were fitted for it; use labse or small")
-        if not packed:
-            return cls(kind, pretrained, PlainBert(pretrained.network, kind.layers))
-        threads = engine.threads or torch.get_num_threads()
-        return cls(kind, pretrained, PackedBert(pretrained.network, kind.layers, threads))
+        key = folder.resolve(), packed or (engine.device, engine.precision)
+        with _loading, explained(f"encoder {name}", "--encoder"):
+            if key not in _loaded:
+                bert: Bert
+                if packed:
+                    config = read_json(folder / "config.json")
+                    threads = engine.threads or torch.get_num_threads()
+                    bert = PackedBert(read_weights(folder), config, kind.layers, threads)
+                else:
+                    bert = PlainBert(load_encoder_network(folder, engine), kind.layers)
+                _loaded[key] = cls(kind, load_tokenizer(folder), bert)
+            return _loaded[key]
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         """Encode each distinct text once. A long one is read in pieces, which are then joined."""
         distinct = list(dict.fromkeys(texts))
-        subwords = self.pretrained.tokenizer.encode_batch(distinct)
+        subwords = self.tokenizer.encode_batch(distinct)
         pieces: list[list[int]] = []
         layouts = []
         for text, encoding in zip(distinct, subwords, strict=True):
@@ -119,7 +102,7 @@ class Encoder:
         if not word.istitle():
             return False
         capital, small = (
-            self.pretrained.tokenizer.encode(form, add_special_tokens=False).ids
+            self.tokenizer.encode(form, add_special_tokens=False).ids
             for form in (word, word.lower())
         )
         return (len(capital), capital) < (len(small), small) or len(small) > 1
@@ -133,9 +116,7 @@ class Encoder:
         if self.kind.mean_pooled:
             vectors = torch.stack([own[-1].mean(dim=0) for own in states])
         else:
-            pooler = self.pretrained.network.pooler
-            firsts = torch.stack([own[-1, :1] for own in states])
-            vectors = pooler(firsts.to(pooler.dense.weight)).float().cpu()
+            vectors = self.bert.pool(torch.stack([own[-1, 0] for own in states]))
         return [(own[:, 1:-1], vector) for own, vector in zip(states, vectors, strict=True)]
 
 

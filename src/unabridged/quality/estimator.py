@@ -11,10 +11,11 @@ import torch
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError, InputError, ModelError
 from unabridged.model.folder import Model, load_model
-from unabridged.quality import meaning, signals
-from unabridged.quality.checks import check
+from unabridged.quality import meaning, names, signals
+from unabridged.quality.checks import findings
 from unabridged.quality.encoder import Encoder, Floats
 from unabridged.quality.estimate import Estimate, check_length
+from unabridged.quality.finding import Finding
 from unabridged.quality.fluency import LanguageModel, mewr
 from unabridged.quality.glassbox import look_inside
 from unabridged.quality.language import is_foreign, is_prose
@@ -22,9 +23,10 @@ from unabridged.quality.matching import MatchedPair, chunks, match_pairs
 from unabridged.quality.options import EstimateOptions
 from unabridged.quality.signals import Subwords
 from unabridged.quality.weights import OwnFit, Weights
+from unabridged.text.flags import in_order
 from unabridged.text.languages import Language
 from unabridged.text.lines import is_text
-from unabridged.text.words import words
+from unabridged.text.words import Span, words
 
 # The most quality that a line can have when none of it is translated.
 _LOWEST_CEILING = 20.0
@@ -114,35 +116,31 @@ class Estimator:
         """All that the encoder and the quick checks can say."""
         weights, source, target = self.weights, match.source, match.target
         subwords = Subwords.of(match, weights.unmatched, weights.edited)
+        languages = self.source, self.target
+        found = findings(source.text, target.text, languages)
+        found += meaning.findings(match, weights, languages)
+        omitted = [one.source for one in found if one.flag == "omission" and one.source]
+        unsupported = [
+            one.translation for one in found if one.flag == "addition" and one.translation
+        ]
+        found += self._changed_names(match, omitted, unsupported)
+        changed = [one for one in found if one.flag.endswith("_changed")]
         detected = signals.for_detectors(match)
-        hallucination = float(weights.hallucination.chance(detected))
-        omitted = signals.runs(source, subwords.dropped, signals.OMISSION_EVIDENCE)
-        unsupported = signals.runs(target, subwords.added, signals.ADDITION_EVIDENCE)
-        negations, names = self._changes(match)
-        names = meaning.outside_clauses(names, match, omitted, unsupported)
-        flags = check(source.text, target.text, (self.source, self.target))
-        faults = {
-            "omission": omitted,
-            "addition": unsupported,
-            "hallucination": hallucination > 0.5 and (unsupported or "looping" in flags),
-            "negation_changed": negations,
-            "name_changed": names,
-            "wrong_language": self._is_foreign(match) and not match.copied,
-        }
         spans, edited = signals.word_means(target, subwords.edited)
         suspect = [spans[word] for word in np.flatnonzero(edited > weights.thresholds.suspect)]
         features = self.features(match, subwords)
         estimate = Estimate(
             quality=float(features[0]),
             fidelity=float(np.clip(match.cosine, 0, 1)),
-            omission=float(weights.omission.chance(detected)),
-            hallucination=hallucination,
+            # The score is for the whole line, and can be low where one clause of many is gone.
+            omission=max(float(weights.omission.chance(detected)), 0.5 * bool(omitted)),
+            hallucination=float(weights.hallucination.chance(detected)),
             omitted=omitted,
             unsupported=unsupported,
             suspect=signals.joined(target.text, suspect),
-            changed_in_source=[change.span for change in negations + names if change.in_source],
-            changed_in_target=[change.span for change in negations + names if not change.in_source],
-            flags=flags + [name for name in faults if faults[name]],
+            changed_in_source=sorted({one.source for one in changed if one.source}),
+            changed_in_target=sorted({one.translation for one in changed if one.translation}),
+            flags=list(in_order(one.flag for one in found)),
         )
         if self.own is None:
             return estimate
@@ -177,14 +175,15 @@ class Estimator:
     def _correction(self) -> bool:
         return self._pair in self.weights.corrections
 
-    def _changes(self, match: MatchedPair) -> tuple[list[meaning.Change], list[meaning.Change]]:
-        thresholds = self.weights.thresholds
-        negations = meaning.negations(match, self.source, self.target)
-        names = meaning.names(match, self.source, self.target, self.encoder.is_name)
-        return (
-            [change for change in negations if change.support < thresholds.negation],
-            [change for change in names if change.support < thresholds.name],
-        )
+    def _changed_names(
+        self, match: MatchedPair, omitted: list[Span], unsupported: list[Span]
+    ) -> list[Finding]:
+        changes = names.names(match, self.source, self.target, self.encoder.is_name)
+        return [
+            Finding("name_changed", *((one.span, None) if one.in_source else (None, one.span)))
+            for one in names.outside_clauses(changes, match, omitted, unsupported)
+            if one.support < self.weights.thresholds.name
+        ]
 
     def _wordless(self, source: str, translation: str) -> Estimate:
         """With words on one side only, all of them are wrong; with none, nothing is."""

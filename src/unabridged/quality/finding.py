@@ -15,3 +15,11 @@ class Finding(NamedTuple):
     flag: str
     source: Span | None = None
     translation: Span | None = None
+
+
+class Meaning(NamedTuple):
+    """What an encoder makes of a source and its translation."""
+
+    similarity: float
+    """The cosine of their sentence vectors."""
+    findings: list[Finding]

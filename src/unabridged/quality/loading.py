@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from tokenizers import Regex, Tokenizer, models, normalizers
 
 from unabridged.engine.device import choose_device, gpu_memory, has_bfloat16
@@ -20,38 +20,34 @@ class Pretrained:
     name: str
     network: Any
     tokenizer: Any
-    """Never cuts or pads, and reads `</s>` or `[SEP]` in a text as text."""
 
 
 @gpu_memory("take --encoder small")
-def load_encoder(name: str, engine: EngineOptions) -> Pretrained:
+def load_encoder_network(folder: Path, engine: EngineOptions) -> Any:
     device, dtype = _place(engine)
-    with explained(f"encoder {name}", "--encoder"):
-        pretrained = _load(name, transformers.AutoModel, torch.float32)
+    network = _network(folder, "AutoModel", torch.float32)
     # Most of the weights are the word table. Left as it is in its file, it takes no time to
     # convert, and only the rows in use take memory.
-    table = pretrained.network.get_input_embeddings()
-    pretrained.network.set_input_embeddings(None)
-    pretrained.network.to(device, dtype).set_input_embeddings(table.to(device))
+    table = network.get_input_embeddings()
+    network.set_input_embeddings(None)
+    network.to(device, dtype).set_input_embeddings(table.to(device))
     table.register_forward_hook(lambda _table, _ids, rows: rows.to(dtype))
-    return pretrained
+    return network
 
 
-@gpu_memory("take a smaller --lm")
 def load_language_model(name: str, engine: EngineOptions) -> Pretrained:
     """Load a masked or a causal model, as its configuration says."""
     device, dtype = _place(engine)
     with explained(f"language model {name}", "--lm"):
-        config = read_json(locate(name) / "config.json")
-        [architecture, *_] = config.get("architectures") or [""]
+        folder = locate(name)
+        [architecture, *_] = read_json(folder / "config.json").get("architectures") or [""]
         if architecture.endswith("MaskedLM"):
-            pretrained = _load(name, transformers.AutoModelForMaskedLM, dtype)
+            network = _network(folder, "AutoModelForMaskedLM", dtype)
         elif architecture.endswith(("CausalLM", "LMHeadModel")):
-            pretrained = _load(name, transformers.AutoModelForCausalLM, dtype)
+            network = _network(folder, "AutoModelForCausalLM", dtype)
         else:
             raise ModelError("it is neither causal nor masked; give --lm one such as gpt2")
-    pretrained.network.to(device)
-    return pretrained
+        return Pretrained(name, network.to(device), load_tokenizer(folder))
 
 
 def uses_kernels(engine: EngineOptions) -> bool:
@@ -73,11 +69,17 @@ def batches(lengths: Sequence[int], subwords: int = 1024) -> Iterator[list[int]]
         yield batch
 
 
-def _load(name: str, family: Any, dtype: torch.dtype) -> Pretrained:
+def _network(folder: Path, family: str, dtype: torch.dtype) -> Any:
+    import transformers  # it takes seconds, and the default encoder does without it
+
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    folder = locate(name)
-    network = family.from_pretrained(folder, dtype=dtype, trust_remote_code=False)
+    load = getattr(transformers, family).from_pretrained
+    return load(folder, dtype=dtype, trust_remote_code=False).eval()
+
+
+def load_tokenizer(folder: Path) -> Any:
+    """It never cuts or pads, and reads `</s>` or `[SEP]` in a text as text."""
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_truncation()
     tokenizer.no_padding()
@@ -86,7 +88,7 @@ def _load(name: str, family: Any, dtype: torch.dtype) -> Pretrained:
         # Its control tokens are ordinary pieces too, so they must be broken up to count as text.
         broken = normalizers.Replace(Regex("<(?=(/?s|pad|unk|mask)>)"), "< ")
         tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), broken])
-    return Pretrained(name, network.eval(), tokenizer)
+    return tokenizer
 
 
 def _place(engine: EngineOptions) -> tuple[torch.device, torch.dtype]:

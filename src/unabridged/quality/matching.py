@@ -4,7 +4,7 @@ Subwords are matched by the cosine of their vectors, as in BERTScore and SimAlig
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from unabridged.quality.encoder import Encoded, Encoder, Floats, Integers
 from unabridged.quality.facts.comparing import changed_facts
 from unabridged.text.sentence_alignment import align
 from unabridged.text.sentence_costs import vector_cost
-from unabridged.text.words import size, words
+from unabridged.text.words import Span, size, words
 
 # The share of a subword that goes to each rival falls by e for this much less similarity.
 _TEMPERATURE = 0.05
@@ -52,6 +52,16 @@ class MatchedText:
     signals: Floats
     """All of that and more, for the subword and for its neighbours."""
 
+    def inside(self, span: Span) -> slice:
+        """The subwords that overlap the characters."""
+        first = np.searchsorted(self.spans[:, 1], span[0], side="right")
+        return slice(first, np.searchsorted(self.spans[:, 0], span[1]))
+
+    def support(self, span: Span) -> float:
+        """How well the other text matches these characters."""
+        similarity = self.similarity[self.inside(span)]
+        return float(similarity.mean()) if len(similarity) else 1.0
+
 
 @dataclass(frozen=True)
 class MatchedPair:
@@ -64,6 +74,12 @@ class MatchedPair:
     signals: Floats
     pooled: Floats
     """Means over the subwords: of their vectors, and of how those differ from their partners'."""
+
+    def reversed(self) -> "MatchedPair":
+        """With the texts' roles exchanged. `signals` and `pooled` are not turned round."""
+        return replace(
+            self, source=self.target, target=self.source, length_ratio=-self.length_ratio
+        )
 
 
 def chunks(pairs: Iterable[tuple[str, str]]) -> Iterator[list[tuple[str, str]]]:

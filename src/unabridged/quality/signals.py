@@ -13,6 +13,7 @@ from unabridged.text.words import Span
 # takes about three that are surely unmatched. Translators add more freely than they drop.
 OMISSION_EVIDENCE = 1.0
 ADDITION_EVIDENCE = 1.5
+RUN_LEVELS = np.array([0.5, 0.25, 0.1])
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,28 @@ def for_quality(match: MatchedPair, subwords: Subwords) -> Floats:
     return np.concatenate([means, match.signals, match.pooled], dtype=np.float32)
 
 
+def for_clause_subwords(match: MatchedPair, unmatched: Head) -> tuple[Floats, Floats, Floats]:
+    """Of each source subword: the log-odds that it is unmatched, and the signals that correct
+    those. And last, the signals of the pair as a whole, which are among them.
+    """
+    source, target = match.source, match.target
+    odds, lengths = unmatched(source.signals), (len(source.spans), len(target.spans))
+    whole = [match.cosine, match.length_ratio, np.log(min(lengths[0], 80))]
+    whole.append(np.log((lengths[1] + 2) / (lengths[0] + 2)))
+    for side in (source, target):
+        own = side.top_similarity, side.similarity, side.outbid, unmatched.chance(side.signals)
+        whole += [values.mean() for values in own]
+    pair = np.array(whole, dtype=np.float32)
+    return odds, np.hstack([source.signals, odds[:, None], np.tile(pair, (lengths[0], 1))]), pair
+
+
+def for_clause_line(chances: Floats, pair: Floats) -> Floats:
+    """The evidence of the best run of unmatched subwords, at three levels of doubt."""
+    totals = np.vstack([np.zeros(len(RUN_LEVELS)), (chances[:, None] - RUN_LEVELS).cumsum(axis=0)])
+    best = (totals - np.minimum.accumulate(totals)).max(axis=0)
+    return np.concatenate([np.log1p(best), pair], dtype=np.float32)
+
+
 def matched_share(match: MatchedPair, subwords: Subwords) -> float:
     """From 0 to 1, by how much of the worse side has a counterpart."""
     dropped = _over_words(match.source, subwords.dropped)
@@ -82,6 +105,13 @@ def runs(side: MatchedText, chances: Floats, evidence: float) -> list[Span]:
                 found.append((int(side.spans[start, 0]), int(side.spans[end, 1])))
             start, total, peak = place + 1, 0.0, 0.0
     return joined(side.text, found)
+
+
+def best_run(side: MatchedText, chances: Floats) -> Span:
+    """The stretch whose chances most exceed their mean."""
+    totals = np.concatenate([[0], (chances - chances.mean()).cumsum()])
+    end = max(1, int((totals - np.minimum.accumulate(totals)).argmax()))
+    return int(side.spans[totals[:end].argmin(), 0]), int(side.spans[end - 1, 1])
 
 
 def word_means(side: MatchedText, values: Floats) -> tuple[list[Span], Floats]:

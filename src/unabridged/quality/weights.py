@@ -1,16 +1,18 @@
 """The fitted numbers that turn signals into scores, and the JSON files that hold them."""
 
 import json
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from unabridged.errors import ModelError
-from unabridged.quality.encoder import Floats
 from unabridged.text.output import write_text
+
+Floats = NDArray[np.float32]
 
 SHIPPED = Path(__file__).parent / "fitted"
 
@@ -57,7 +59,11 @@ class Head(_Plain):
 
     def chance(self, signals: Floats) -> Floats:
         """The output read as log-odds."""
-        return np.asarray(0.5 + 0.5 * np.tanh(self(signals) / 2))
+        return sigmoid(self(signals))
+
+
+def sigmoid(odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
 
 
 class _Stored(_Plain):
@@ -87,10 +93,19 @@ class _Stored(_Plain):
 class Thresholds(_Plain):
     suspect: float
     """The chance of an edit above which a word is marked."""
-    negation: float
-    """The similarity below which a negation has no counterpart."""
     name: float
     """The similarity below which two names are not the same one."""
+
+
+class ClauseDetector(_Plain):
+    """Whether a translation lacks a clause; and, with the texts exchanged, whether it adds one."""
+
+    subword: Head
+    """What is added to `unmatched`, given the pair as a whole."""
+    line: Head
+    omission: dict[str, float]
+    """The log-odds above which a line is flagged, for pairs such as `en-zh`, and for `any`."""
+    addition: dict[str, float]
 
 
 class Weights(_Stored):
@@ -106,10 +121,13 @@ class Weights(_Stored):
     corrections: dict[str, Head]
     """What is added to `quality` for each language pair that had ratings, such as `ro-en`."""
     thresholds: Thresholds
+    clauses: ClauseDetector | None = None
+    """LaBSE needs none, as a run of unmatched subwords is evidence enough there."""
 
-    @classmethod
-    def shipped(cls, encoder: str) -> Self:
-        return cls.read(SHIPPED / f"{encoder}.json")
+    @staticmethod
+    @cache
+    def shipped(encoder: str) -> "Weights":
+        return Weights.read(SHIPPED / f"{encoder}.json")
 
 
 class OwnFit(_Stored):

@@ -56,7 +56,8 @@ class Result:
     def translations(self) -> list[str]:
         if "translations" not in self._stored:
             sources = [source for source, _ in self.pairs]
-            found = self.load().translate(sources, **self.search.model_dump(exclude_unset=True))
+            # An experiment measures its own model, so no encoder helps unless it is asked to.
+            found = self.load().translate(sources, **{"checks": "form"} | self.search.given())
             self._stored["translations"] = [one.text for one in found]
             self._save()
         return list(self._stored["translations"])

@@ -1,5 +1,6 @@
 """The options of loading a translator, and of each call of it."""
 
+import os
 from pathlib import Path
 from typing import Literal, Self
 
@@ -115,6 +116,12 @@ class ContextOptions(Options):
 class TranslateOptions(SearchOptions, ContextOptions, RerankOptions):
     model_config = ConfigDict(title="Translation")
 
+    checks: Literal["all", "form"] = Field(
+        default=os.environ.get("UNABRIDGED_CHECKS", "all"),  # type: ignore[assignment]
+        validate_default=True,
+        description="all checks meaning too, with a small encoder. form checks form and facts, and "
+        "needs no second model.",
+    )
     bare: bool = Field(
         default=False,
         description="The bare model: one line is one input, with no splitting, protection or "

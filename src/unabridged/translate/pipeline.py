@@ -15,6 +15,7 @@ from unabridged.translate.backends.base import Backend, Query
 from unabridged.translate.backends.rescoring import rescored
 from unabridged.translate.context import Run, by_sentence, runs, worth_keeping
 from unabridged.translate.inputs import Input, Progress, TextPair
+from unabridged.translate.meaning import MeaningChecker
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.pieces import fit, plain_breaks, spaced
 from unabridged.translate.protection import STYLES, Placeholders
@@ -51,6 +52,7 @@ class Pipeline:
     glossary: Glossary = field(default_factory=Glossary)
     fallback: Backend | None = None
     rescorer: Rescorer | None = None
+    meaning: MeaningChecker | None = None
 
     def translate(
         self, inputs: Sequence[Input], options: TranslateOptions, progress: Progress
@@ -147,11 +149,13 @@ class Pipeline:
             terms=[(term.source, term.target) for term in terms],
         )
         search = rescored(backend.search, self.rescorer) if self.rescorer else backend.search
-        worker = SentenceTranslator(backend, search, aided, ordered)
+        worker = SentenceTranslator(backend, search, aided, ordered, self.meaning)
         translation = yield from with_terms(worker, text, terms)
         if self.fallback and translation.harm and not options.bare:
             plain = Query(source=text, options=TranslateOptions(), prefix=query.prefix)
-            other = SentenceTranslator(self.fallback, self.fallback.search, plain, ordered)
+            other = SentenceTranslator(
+                self.fallback, self.fallback.search, plain, ordered, self.meaning
+            )
             found = yield from with_terms(other, text, terms)
             if (found := found.flagged("fallback")).harm < translation.harm:
                 translation = replace(found, alternatives=translation.alternatives)

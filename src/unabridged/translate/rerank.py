@@ -56,7 +56,10 @@ class Reranker:
         estimates = self.estimator.stream(pairs[place] for place in fitting)
         found = list(translations)
         for place, estimate in zip(fitting, estimates, strict=True):
-            found[place] = replace(found[place].flagged(*estimate.flags), estimate=estimate)
+            # A file's format knows best which of its placeholders may go.
+            known = ("placeholder_changed",) if inputs[place].mask else ()
+            flags = (flag for flag in estimate.flags if flag not in known)
+            found[place] = replace(found[place].flagged(*flags), estimate=estimate)
         return found
 
 

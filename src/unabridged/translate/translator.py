@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -25,6 +26,7 @@ from unabridged.translate.backends.phrase_based import PhraseBased
 from unabridged.translate.context import by_sentence
 from unabridged.translate.inputs import Input, Progress, TextPair, checked_text, no_progress
 from unabridged.translate.masks import through_masks
+from unabridged.translate.meaning import MeaningChecker
 from unabridged.translate.options import RATE, ContextOptions, TranslateOptions, TranslatorOptions
 from unabridged.translate.pieces import as_prose
 from unabridged.translate.pipeline import Pipeline
@@ -151,10 +153,12 @@ class Translator:
         self, inputs: Sequence[Input], options: TranslateOptions, progress: Progress = no_progress
     ) -> list[Translation]:
         ends = Pipeline(self.backend, self.memory, self.glossary, self._fallback, self._rescorer)
-        steps: Pipeline | Pivot = ends
+        meaning = self._meaning if options.checks == "all" and not options.bare else {}
+        steps: Pipeline | Pivot = replace(ends, meaning=meaning.get(self.backend))
         if self.via:
             first, second = (
-                Pipeline(one, Memory(one.source, one.target)) for one in (self.via, self.backend)
+                Pipeline(one, Memory(one.source, one.target), meaning=meaning.get(one))
+                for one in (self.via, self.backend)
             )
             steps = Pivot(first, second, ends)
         return through_masks(steps.translate, self.memory, inputs, options, progress)
@@ -162,6 +166,12 @@ class Translator:
     def align(self, source: Sequence[str], target: Sequence[str]) -> Links:
         """Link the words of a translation to those of its source."""
         return (align if self.via else self.backend.align)(source, target)
+
+    @cached_property
+    def _meaning(self) -> dict[Backend, MeaningChecker]:
+        name, engine = self.options.encoder, self.options.part(EngineOptions)
+        backends = filter(None, [self.via, self.backend])
+        return {one: MeaningChecker(name, engine, one.source, one.target) for one in backends}
 
     @cached_property
     def estimator(self) -> "Estimator":

@@ -1,5 +1,5 @@
 """The facts that two texts state, compared by value: numbers, units, currencies, dates and times.
 
-`reading` finds them in one text, and `comparing` pairs them. All that is known of a language
-comes from the Unicode CLDR, through Babel and unicode-rbnf. None of it needs a model.
+`reading` finds them in one text, and `comparing` pairs them. How a language writes them comes from
+the Unicode CLDR, through Babel and unicode-rbnf. None of it needs a model.
 """

@@ -17,12 +17,12 @@ Meaning = TypeVar("Meaning")
 _OPTIONAL = regex.compile(r"[\p{Cf}\u064b-\u0652\u0640\u093c\u09bc]")
 _VARIANTS = str.maketrans("’−‐‑ёأإآ٫٬ŞşŢţİ\u0901", "'---еااا.'ȘșȚțI\u0902")
 # A word may end anywhere in a script without spaces, and in Korean, which joins particles on.
-_ENDING = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{DENSE}\p{{Hangul}}]]{{0,9}}", regex.VERSION1)
+_ENDING = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{DENSE}\p{{Hangul}}]]{{0,20}}", regex.VERSION1)
 _BY_DICTIONARY = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}")
 _VOWELS = "aeiouıăаяеоыьйиة"
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 3
-_ALIKE = 80
+_ALIKE = 83
 
 
 class _Plainer(dict[int, str]):
@@ -118,11 +118,15 @@ class Phrases(Generic[Meaning]):
     def meanings(self, phrase: str) -> list[Meaning]:
         return [meaning for _, meaning in self._entries.get(phrase, ())]
 
-    def word_at(self, text: Text, start: int) -> Hit[Meaning] | None:
-        """The longest phrase that begins here and ends with a word, or just before its ending."""
+    def word_at(self, text: Text, start: int, compounds: bool = False) -> Hit[Meaning] | None:
+        """The longest phrase that begins here and ends with a word, or just before its ending.
+
+        With `compounds`, a long phrase may also be the first part of a word.
+        """
         for end in self.ends(text, start):
             piece, ending = text.lower[start:end], text.ending(end)
-            if ending > (_LONGEST_ENDING if len(piece) >= _SHORTEST_STEM else 0):
+            too_long = ending > (_LONGEST_ENDING if len(piece) >= _SHORTEST_STEM else 0)
+            if too_long and not (compounds and len(piece) > 5):
                 continue
             entries = self._entries.get(piece) or self._entries[self._stems[piece]]
             same = [one for cased, one in entries if cased.startswith(text.cased[start:end])]
@@ -144,7 +148,9 @@ def mentions(text: str, names: Iterable[str]) -> bool:
 def _has_word(text: str, word: str) -> bool:
     if len(word) > _SHORTEST_STEM:
         stem = word[: max(_SHORTEST_STEM, min(len(word) - 2, 7))]
-        return stem in text or (len(text) > len(word) and fuzz.partial_ratio(word, text) >= _ALIKE)
+        return stem in text or (
+            len(text) > len(word) > 5 and fuzz.partial_ratio(word, text) >= _ALIKE
+        )
     # In a script with capitals, nothing is joined to the front of so short a word.
     if not word.islower():
         return word.rstrip("ة") in text

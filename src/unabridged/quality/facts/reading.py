@@ -1,68 +1,33 @@
 """The facts that one text states: each number with its sign and unit, each date and each time."""
 
-from dataclasses import dataclass, field
 from decimal import Decimal
-from enum import IntEnum
 from itertools import pairwise, product
 
 import regex
 
+from unabridged.quality.facts.fact import Fact, Weight
 from unabridged.quality.facts.figures import Number, number_at
-from unabridged.quality.facts.lexicon import AM, PM, Hours, Kind, Lexicon
+from unabridged.quality.facts.lexicon import Lexicon
 from unabridged.quality.facts.phrases import Hit, Text
+from unabridged.quality.facts.times import add_period, calendar_name_at, date_at, years
 from unabridged.quality.facts.units import Name, convert
-from unabridged.text.words import DENSE, Span
+from unabridged.text.words import DENSE
 
 _START = regex.compile(rf"\d+|[{DENSE}]|(?<![\p{{L}}\p{{M}}])\p{{L}}|(?<=[{DENSE}])\p{{L}}")
-_DATE = regex.compile(r"(?<!\d[./-])(\d{4}|\d\d?)([./-]|\. )(\d\d?)\2(\d{4}|\d\d?)(?![./-]?\d)")
 _CLOCK = regex.compile(r"([01]?\d|2[0-4]):([0-5]\d)(?!\d)")
-_MERIDIEM = regex.compile(r" ?(?i:([ap])(?:\. ?m\.?|m))(?!\p{L})")
 _HALF_PAST = regex.compile(r" ?[時时点點]半|시 ?반")
-_MINUS = regex.compile(r"(?<=(?:^|[ (\[:=~≈\p{Lo}])(?<!\d[%°\p{L}]{0,2} ?)[-–]\p{Sc}?|\p{Sc}-)")
+# Not a hyphen in a word, nor the dash of a range.
+_MINUS = regex.compile(
+    r'(?<=(?:^|[ :=~≈,、"\p{Lo}\p{M}\p{Pi}\p{Ps}])(?<!\d[%°\p{L}]{0,2} ?)[-–]\p{Sc}?|\p{Sc}-)'
+)
 # What may stand between the parts of a range or a date: a sign, or a short word.
 _NEAR = regex.compile(r"(?:\p{L}{0,2}|-\p{L}{1,2})[ .,/–~〜-]{0,3}(?:\p{L}{1,3} )?")
 _RANGE = regex.compile(r" ?(?:[–~〜-]|[\p{L}\p{M}]{1,4}| ) ?")
 _LINK = regex.compile(r"\p{L}{1,2} ")
-_FAR_FROM_HOUR = regex.compile(r"[\d,;()，。]|\. ")
 # Korean's numerals are also its commonest syllables, so only a lone word is taken for one.
 _KOREAN_WORD = regex.compile(r"\p{Hangul}{3}|이|\p{Hangul}{2}(?! \p{Hangul}\b)")
 _DECADE = regex.compile(r"(?<=0)'?s\b")
-_PERIOD_REACH = 14
 _LONGEST_BEFORE = 12
-
-
-class Weight(IntEnum):
-    """How surely a fact must have a counterpart."""
-
-    FAINT = 0
-    """It often has none: "one", "first", "millions"."""
-    SOFT = 1
-    """Its loss is a fault if the other text has another in its place."""
-    FIRM = 2
-
-
-@dataclass(eq=False, slots=True)
-class Fact:
-    kind: Kind
-    span: Span
-    """In the normalised text, with its sign and unit."""
-    values: list[Decimal]
-    """What it may mean, the likeliest first. A time of day is hours and hundredths: 19.30."""
-    weight: Weight
-    spelled: bool = False
-    vague: bool = False
-    """An ordinal in words, a decade, or a scale with no number, as in "millions"."""
-    scale: int = 1
-    negative: bool = False
-    units: frozenset[str] = field(default_factory=frozenset)
-    """All that its unit may be: "pounds" are money or weight."""
-    unit_is_sure: bool = False
-    total: float | None = None
-    """In its own unit, the amount that it makes up with its neighbour."""
-    in_date: bool = False
-    is_time: bool = False
-    time: Decimal | None = None
-    """On the 24-hour clock, if a word such as "pm" or "evening" stands by it."""
 
 
 def read(text: Text, lexicon: Lexicon) -> list[Fact]:
@@ -74,9 +39,9 @@ def read(text: Text, lexicon: Lexicon) -> list[Fact]:
         if start < done or not (word[0].isdecimal() or lexicon.may_begin(text.lower, start)):
             continue
         number = number_at(text, start, lexicon)
-        if number and not number.spelled and (date := _date(text, start, lexicon)):
+        if number and not number.spelled and (date := date_at(text, start, lexicon)):
             facts += date
-        elif name := _calendar_name(text, start, lexicon, number.end if number else start):
+        elif name := calendar_name_at(text, start, lexicon, number.end if number else start):
             facts.append(name)
         elif number:
             numbers.append(_number(text, start, number, lexicon))
@@ -94,63 +59,6 @@ def read(text: Text, lexicon: Lexicon) -> list[Fact]:
     return facts
 
 
-def on_the_clock(value: Decimal, period: Hours) -> Decimal:
-    """Of a time and the one twelve hours from it, the one nearer to the period."""
-    middle = Decimal(sum(period)) / 2
-
-    def distance(time: Decimal) -> Decimal:
-        return min(abs(time + Decimal("0.1") + days - middle) for days in (0, 24))
-
-    return value % 24 if value >= 13 else min(value % 12, value % 12 + 12, key=distance)
-
-
-def _date(text: Text, start: int, lexicon: Lexicon) -> list[Fact]:
-    """A date in figures, as its month, day and year."""
-    found = _DATE.match(text.lower, start)
-    if not found:
-        return []
-    first, second, third = found[1], found[3], found[4]
-    if len(first) == 4:
-        year, orders = first, [(second, third)]
-    elif len(third) == 4 or (len(third) == 2 and found[2] in "./"):
-        year, orders = third, [(first, second), (second, first)]
-    else:
-        return []
-    orders = [(month, day) for month, day in orders if 0 < int(month) < 13 and 0 < int(day) < 32]
-    if len(orders) == 2 and lexicon.month_first is not None:
-        orders = orders[:1] if lexicon.month_first and found[2] != "." else orders[1:]
-    months, days = ([Decimal(order[part]) for order in orders] for part in (0, 1))
-    parts: list[tuple[Kind, list[Decimal]]]
-    parts = [("month", months), ("number", days), ("number", _years(Decimal(year), lexicon))]
-    return [Fact(kind, found.span(), own, Weight.FIRM, in_date=True) for kind, own in parts if days]
-
-
-def _years(year: Decimal, lexicon: Lexicon) -> list[Decimal]:
-    return [year, year + 1900, year + 2000] if year < 100 else [year, year - lexicon.era]
-
-
-def _calendar_name(text: Text, start: int, lexicon: Lexicon, least_end: int) -> Fact | None:
-    hit = lexicon.calendar.word_at(text, start)
-    if hit is None or hit.end <= least_end or hit.end - start < 2:
-        return None
-    kind, value, short = min(hit.meanings, key=lambda name: (name.abbreviated, name.kind))
-    written = text.cased[start : hit.end]
-    # "may" is no month, and "so" no Sunday.
-    if not hit.same_case and written.islower() and (short or len(written) < 6):
-        return None
-    doubtful = short and (hit.inflected or len(written) < 3 or not hit.same_case)
-    # Romanian "luni" is Monday or months, and "mai" is May or more.
-    doubtful |= kind == "weekday" and bool(lexicon.units.after.meanings(written))
-    doubtful |= written.islower() and (short or len(written) < 4)
-    if doubtful or not (text.breaks_at(start) and text.breaks_at(hit.end)):
-        weight = Weight.FAINT
-    elif kind == "weekday" and not (short or hit.inflected):
-        weight = Weight.FIRM
-    else:
-        weight = Weight.SOFT
-    return Fact(kind, (start, hit.end), [Decimal(value)], weight, spelled=not hit.inflected)
-
-
 def _number(text: Text, start: int, number: Number, lexicon: Lexicon) -> Fact:
     value = number.values[0]
     seldom_meant = value < 2 or (number.vague and (value < 3 or number.scale > 1))
@@ -159,46 +67,19 @@ def _number(text: Text, start: int, number: Number, lexicon: Lexicon) -> Fact:
     else:
         weight = Weight.SOFT if number.spelled else Weight.FIRM
     fact = Fact("number", (start, number.end), [*number.values], weight, number.spelled)
-    fact.scale, fact.vague = number.scale, number.vague
+    fact.figure, fact.scale, fact.vague = fact.span, number.scale, number.vague
     if clock := _CLOCK.match(text.lower, start):
         fact.span, fact.is_time = clock.span(), True
         fact.values = [Decimal(f"{clock[1]}.{clock[2]}")]
     elif number.scale > 1 and value == number.scale and number.spelled:
         fact.values += [value / 2, value * 3 / 2]  # half a million, and a million and a half
     elif lexicon.era and 2400 < value < 2700:
-        fact.values = _years(value, lexicon)
+        fact.values = years(value, lexicon)
     if half := _HALF_PAST.match(text.lower, fact.span[1]):
         fact.span, fact.is_time, fact.values = (start, half.end()), True, [value + Decimal("0.3")]
     if fact.values[0] < 25 and not number.vague:
-        _add_period(fact, text, lexicon)
+        add_period(fact, text, lexicon)
     return fact
-
-
-def _add_period(fact: Fact, text: Text, lexicon: Lexicon) -> None:
-    start, end = fact.span
-    fact.is_time |= text.lower[end : end + 12].lstrip().startswith(tuple(lexicon.clock_words))
-    period = None
-    meridiem = _MERIDIEM.match(text.cased, end)
-    # To a German, "am" is a preposition.
-    if meridiem and not (meridiem[0] == " am" and lexicon.clock_words):
-        fact.span, fact.is_time = (start, meridiem.end()), True
-        period = AM if meridiem[1] in "aA" else PM
-    elif fact.is_time or fact.weight > Weight.FAINT:
-        reach = max(0, start - 2 * _PERIOD_REACH), end + 3 * _PERIOD_REACH
-        gaps = [
-            (text.lower[end : found.start()] or text.lower[found.end() : start], found)
-            for found in lexicon.period.finditer(text.lower, *reach)
-        ]
-        near = [
-            (len(gap), lexicon.periods[found[0]])
-            for gap, found in gaps
-            if len(gap) <= (_PERIOD_REACH if found.start() >= end else 5 if fact.is_time else 1)
-            and not _FAR_FROM_HOUR.search(gap)
-        ]
-        period = min(near)[1] if near else None
-    if period:
-        fact.time = on_the_clock(fact.values[0], period)
-        fact.values.append(fact.time)
 
 
 def _join(first: Fact, second: Fact, gap: str) -> None:
@@ -223,8 +104,9 @@ def _join(first: Fact, second: Fact, gap: str) -> None:
             number.in_date = True
             if month.spelled:
                 month.weight = Weight.FIRM if month.weight else Weight.SOFT
-    elif first.kind == "weekday" and not second.spelled:
-        first.weight = max(first.weight, Weight.SOFT)
+    elif first.kind == "weekday" and (second.kind == "month" or not second.spelled):
+        dated = first.weight and first.spelled and (second.kind == "month" or second.values[0] < 32)
+        first.weight = Weight.FIRM if dated else max(first.weight, Weight.SOFT)
 
 
 def _add_sign_and_unit(fact: Fact, text: Text, lexicon: Lexicon) -> None:
@@ -248,7 +130,8 @@ def _add_sign_and_unit(fact: Fact, text: Text, lexicon: Lexicon) -> None:
             after = linked if not after or after.end < linked.end else after
     backwards = Text(text.cased[max(0, start - _LONGEST_BEFORE) : start].rstrip("-")[::-1])
     before = lexicon.units.before.word_at(backwards, int(backwards.lower.startswith(" ")))
-    if before and _is_sign(before, backwards):
+    # Chinese puts "per hour" before a speed, and "miles" after it.
+    if before and _is_sign(before, backwards) and not (after and _is_speed(before)):
         start, hit = start - before.end, before
     elif after:
         end, hit = after.end, after
@@ -267,6 +150,10 @@ def _is_sign(before: Hit[Name], backwards: Text) -> bool:
     """Whether a unit belongs to the number after it, and not to one before it as in "5 € 6 €"."""
     taken = backwards.lower[before.end :].lstrip()[:1].isdecimal() and backwards.lower[0] == " "
     return before.same_case and not before.inflected and not taken
+
+
+def _is_speed(hit: Hit[Name]) -> bool:
+    return any(name.unit.startswith("speed") for name in hit.meanings)
 
 
 def _share(first: Fact, second: Fact) -> None:

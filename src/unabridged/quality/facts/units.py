@@ -38,6 +38,8 @@ _ZEROS = {"temperature-celsius": 273.15, "temperature-fahrenheit": 459.67}
 _DEGREES = ("angle-degree", "temperature-generic", "temperature-celsius", "temperature-fahrenheit")
 # "Kilo" is short for either.
 _KILOS = ("mass-kilogram", "length-kilometer")
+# Everyday names of money, which CLDR has only inside a formal one, or not at all.
+_EVERYDAY = {"zh": {"元": "CNY", "块": "CNY"}, "th": {"เหรียญ": "USD"}, "km": {"ផោន": "GBP"}}
 # A word that so many currencies share is a kind of money, such as "dollar".
 _SHARED_BY = 4
 _COULD_BE_A_WORD = regex.compile(r"\p{L}|(?i:[aeiou]\p{L}|\p{L}[aeiou])|['\"′″]")
@@ -181,8 +183,7 @@ def _currency_names(locale: Locale) -> Iterator[tuple[str, str, bool]]:
                 yield words[head], code, False
         elif shared:
             yield max(shared, key=lambda part: (sharing[part], len(part))), code, False
-    if locale.language in ("zh", "yue"):
-        yield "元", "CNY", False  # CLDR has it only as the end of other currencies' names
+    yield from ((name, code, False) for name, code in _EVERYDAY.get(locale.language, {}).items())
 
 
 def _parts(name: str) -> set[str]:

@@ -8,8 +8,12 @@ import regex
 from unabridged.text.words import Span, size
 
 _CLAUSE_END = regex.compile(r"[,;:.!?](?=\s)|[，、；：。！？]")
+_ANY_CLAUSE_END = regex.compile(
+    rf"{_CLAUSE_END.pattern}|[،؛।](?=\s)|(?<=\p{{Thai}}) (?=\p{{Thai}})"
+)
 # In Latin letters' worth: about four words.
 _SMALLEST_CLAUSE = 20
+_LARGEST_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -37,16 +41,30 @@ def delete_clause(source: str, translation: str, chance: random.Random) -> Delet
             choices.append(((a, b), (c, d)))
     if not choices:
         return None
-    source_clause, (start, end) = chance.choice(choices)
-    # The sentence keeps its last mark, so that punctuation gives nothing away.
-    if end == len(translation):
-        shortened = translation[: start - 1] + regex.search(r"\p{P}*$", translation)[0]
-    else:
-        shortened = (translation[:start] + translation[end:]).strip()
-    return Deletion(source, translation, shortened, source_clause, (start, end))
+    source_clause, clause = chance.choice(choices)
+    return Deletion(source, translation, _without(translation, clause), source_clause, clause)
 
 
-def clauses(text: str) -> list[Span]:
+def drop_any_clause(text: str, chance: random.Random) -> str | None:
+    """Without one clause, whatever the source's punctuation. Thai parts its clauses by spaces."""
+    whole = size(text)
+    choices = [
+        (start, end)
+        for start, end in clauses(text, _ANY_CLAUSE_END)
+        if _SMALLEST_CLAUSE <= size(text[start:end]) <= _LARGEST_SHARE * whole
+    ]
+    return _without(text, chance.choice(choices)) if choices else None
+
+
+def _without(text: str, clause: Span) -> str:
+    """The sentence keeps its last mark, so that punctuation gives nothing away."""
+    start, end = clause
+    if end == len(text):
+        return text[: start - 1] + str(regex.search(r"\p{P}*$", text)[0])
+    return (text[:start] + text[end:]).strip()
+
+
+def clauses(text: str, end: regex.Pattern = _CLAUSE_END) -> list[Span]:
     """The stretches between punctuation marks, each with the mark that ends it."""
-    ends = sorted({*(found.end() for found in _CLAUSE_END.finditer(text)), len(text)})
+    ends = sorted({*(found.end() for found in end.finditer(text)), len(text)})
     return list(zip([0, *ends], ends, strict=False))

@@ -89,7 +89,11 @@ def _end_of_word(translator: "Translator", source: str, begun: str) -> str:
     if not (translator.target.spaced and (half := _LAST_WORD.search(begun))):
         return ""
     sentence = (split_sentences(source, translator.source) or [source])[0]
-    search = _GUESSES if translator.backend.scorer else TranslateOptions(nbest=_GUESSES.nbest)
+    search = (
+        _GUESSES
+        if translator.backend.scorer
+        else TranslateOptions(nbest=_GUESSES.nbest, checks="form")
+    )
     [found] = translator.translate_inputs([Input(sentence, prefix=begun[: half.start()])], search)
     rests = (_following(one.text, begun) for one in (found, *found.alternatives))
     return next((str(_LETTERS.match(rest)[0]) for rest in rests if rest is not None), "")

@@ -108,6 +108,11 @@ class Backend:
         yield from ()
         return self.translate(query)
 
+    def source_contribution(self, translation: str, log_prob: float) -> Task[float | None]:
+        """By how many nats a token its source made a translation likelier, if that can be known."""
+        yield from ()
+        return None
+
     def run(self, tasks: Sequence[Task[None]]) -> None:
         """Run tasks that are made of this backend's searches, side by side."""
         workers = ThreadPoolExecutor(self.threads)

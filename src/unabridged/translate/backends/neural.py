@@ -10,7 +10,7 @@ from unabridged.engine.options import EngineOptions
 from unabridged.errors import InputError
 from unabridged.model.folder import Model
 from unabridged.search.driver import Job, Task
-from unabridged.search.forced import Scores, force_each
+from unabridged.search.forced import Scores, force, force_each
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import NO_CONTEXT, Hypothesis
 from unabridged.translate.adapt.dynamic_evaluation import Adaptation
@@ -96,6 +96,15 @@ class Neural(Backend):
         if after_context and lost_its_place(query.source, drafts[0].text, query.history[-1]):
             return []
         return drafts
+
+    def source_contribution(self, translation: str, log_prob: float) -> Task[float | None]:
+        """Against a lone full stop. An output that has come loose is as probable under either."""
+        given = self.model.vocabulary.encode_source(".")
+        tokens = self.model.vocabulary.encode_target(translation)
+        if len(tokens) > self.model.max_target_length or not self.model.reaches(1, len(tokens)):
+            return None
+        blind: Scores = yield Job(given, force(tokens))
+        return (log_prob - blind.log_prob) / (len(tokens) + 1)
 
     def run(self, tasks: Sequence[Task[None]]) -> None:
         self.engine.run_tasks(tasks, lambda _: None)
