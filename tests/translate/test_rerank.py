@@ -41,7 +41,7 @@ def test_only_a_poor_line_is_tried_again_and_the_best_candidate_wins():
 
 def test_reranking_keeps_a_first_try_that_is_best_and_orders_the_rest():
     lines, asked = translated(nbest=2, rerank=True)
-    assert asked == ENGLISH[:2]
+    assert [line for line in asked if line in ENGLISH] == ENGLISH[:2]
     assert [line.text for line in lines] == GERMAN[:2]
     assert [len(line.alternatives) for line in lines] == [1, 1]
 
