@@ -8,11 +8,11 @@ Each file that opens is written with other words, and opened again.
 
 import argparse
 import contextlib
+import os
 import random
 import signal
 import sys
 import tempfile
-import time
 import traceback
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from format_samples import SAMPLES, packed, parts
 
 from unabridged.errors import UnabridgedError
 from unabridged.formats import FileOptions, Target, markup, open_document
-from unabridged.formats.opening import FORMATS
+from unabridged.formats.opening import FORMATS, output_name
 from unabridged.text.languages import Language
 
 LARGEST_SEED = 60_000
@@ -56,7 +56,9 @@ def mutant(seeds: list[bytes], chance: random.Random) -> bytes:
     if not data.startswith(b"PK"):
         return damaged(data, other, chance, data.startswith(b"<") and chance.random() < 0.5)
     members = parts(data)
-    names = [one for one in members if one.endswith(("ml", "rels", "opf")) and "theme" not in one]
+    names = [
+        one for one in members if one.endswith(("ml", "rels", "opf", "ncx")) and "theme" not in one
+    ]
     name = chance.choice(names)
     members[name] = damaged(members[name], members[name], chance, True)
     return packed(members)
@@ -71,7 +73,7 @@ def exercise(suffix: str, data: bytes, target: Language) -> None:
         written = document.render(
             [None if one.problem(text) else Target(text) for one, text in pairs]
         )
-        open_document(f"a{suffix}", written, Language("en"), target, options)
+        open_document(output_name(f"a{suffix}"), written, Language("en"), target, options)
 
 
 def hang(*_: object) -> None:
@@ -91,8 +93,8 @@ def main() -> None:
         paths = sorted(one for one in given.folder.rglob(f"*{suffix}") if one.is_file())
         seeds = [SAMPLES[suffix].data()]
         seeds += [one.read_bytes() for one in paths if one.stat().st_size < LARGEST_SEED]
-        end, count = time.process_time() + given.seconds, 0
-        while time.process_time() < end:
+        end, count = sum(os.times()[:4]) + given.seconds, 0
+        while sum(os.times()[:4]) < end:
             data, count = mutant(seeds, chance), count + 1
             signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)
             try:

@@ -11,12 +11,18 @@ import argparse
 import io
 import json
 import random
+import resource
 import subprocess
 import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+import document_samples as built
+from format_samples import saved
 
 WORDS = """ferry harbour ticket morning passenger weather bridge the of leaves waits brings every
     small late our through cabin luggage island north when captain and is to"""
@@ -66,6 +72,18 @@ def xlsx_of(texts: Sequence[str]) -> bytes:
     return stream.getvalue()
 
 
+def pptx_of(texts: Sequence[str]) -> bytes:
+    deck = built.pptx_deck()
+    for own in batches(texts, 100):
+        deck.slides.add_slide(deck.slide_layouts[0]).placeholders[1].text = "\n".join(own)
+    return saved(deck)
+
+
+def batches(texts: Sequence[str], size: int) -> list[Sequence[str]]:
+    return [texts[start : start + size] for start in range(0, len(texts), size)]
+
+
+SPAN = '<text:span text:style-name="T1">', "</text:span>"
 MAKERS: dict[str, Callable[[Sequence[str]], str | bytes]] = {
     ".txt": each("{text}\n", "", ""),
     ".po": each('msgid "{text} {n}"\nmsgstr ""\n\n'),
@@ -102,6 +120,12 @@ MAKERS: dict[str, Callable[[Sequence[str]], str | bytes]] = {
     ".csv": each("{n},{text}\n"),
     ".docx": docx_of,
     ".xlsx": xlsx_of,
+    ".pptx": pptx_of,
+    ".odt": lambda texts: built.odt(each("<text:p>{text}</text:p>", *SPAN)(texts)),
+    ".odp": lambda texts: built.odp(marked(texts, *SPAN)),
+    ".ods": lambda texts: built.ods(list(enumerate(marked(texts, *SPAN)))),
+    ".epub": lambda texts: built.epub(list(map(each("<p>{text}</p>\n"), batches(texts, 500)))),
+    ".pdf": lambda texts: built.pdf(*map(built.lines, batches(texts, 50))),
 }
 
 
@@ -120,8 +144,10 @@ def read(small: Path, large: Path) -> None:
     open_document(small.name, small.read_bytes(), Language("en"), Language("de"), options)
     Path("/proc/self/clear_refs").write_text("5")
     before = kilobytes("VmRSS")
+    helper_before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss  # which reads a PDF
     open_document(large.name, large.read_bytes(), Language("en"), Language("de"), options)
-    print((kilobytes("VmHWM") - before) * 1024)
+    helper = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss - helper_before
+    print((kilobytes("VmHWM") - before + helper) * 1024)
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ import gzip
 import subprocess
 import sys
 import tempfile
+import unicodedata
+import zipfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -23,12 +25,13 @@ from lxml import etree
 from unabridged import Translator
 from unabridged.errors import InputError
 from unabridged.formats import FileOptions, Target, open_document, translate_segments
-from unabridged.formats.opening import FORMATS
+from unabridged.formats.opening import FORMATS, output_name
 from unabridged.text.languages import Language
 from unabridged.text.spans import find_spans
 from unabridged.translate.backends.base import Backend, Draft, Query
 
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+")
+CODE = regex.compile(r"Code|Preformatted|Source_20_Text")
 ADDRESS = regex.compile(r"\S*(?:://|www\.|\w@\w)\S*")
 
 # The text that a browser shows, with that of attributes, and whether each piece is set as code.
@@ -102,8 +105,11 @@ def in_libreoffice(flat: str) -> Callable[[Sequence[Path]], list[Shown]]:
 
 def _paragraphs(path: Path) -> Shown:
     root = etree.parse(path, etree.XMLParser(huge_tree=True)).getroot()
-    # LibreOffice gives every workbook page styles with headers of its own.
-    root = root.find("{*}body") if path.suffix == ".fods" else root
+    styles = [dict(map(_local, one.items())) for one in root.iter("{*}style")]
+    code = {one["name"] for one in styles if CODE.match(one.get("parent-style-name", one["name"]))}
+    code |= {one["name"] for one in styles if CODE.match(one["name"])}
+    # LibreOffice gives every workbook and deck master pages with words of its own.
+    root = root if path.suffix == ".fodt" else root.find("{*}body")
     unseen = "binary-data tracked-changes meta creator creator-initials sender-initials date"
     etree.strip_elements(root, *(f"{{*}}{name}" for name in unseen.split()), with_tail=False)
     for gap in root.iter("{*}s", "{*}tab", "{*}line-break"):
@@ -113,8 +119,38 @@ def _paragraphs(path: Path) -> Shown:
         cell = next(one.iterancestors("{*}table-cell"), None)
         kinds = [] if cell is None else [v for k, v in cell.items() if k.endswith("}value-type")]
         if next(one.iterancestors("{*}p"), None) is None and set(kinds) <= {"string"}:
+            for inner in one.iter("{*}p", "{*}span"):
+                if dict(map(_local, inner.items())).get("style-name") in code:
+                    shown.append(("".join(inner.itertext()), True))
+                    inner.text, inner[:] = " ", []
             shown.append(("".join(one.itertext()), False))
     return shown
+
+
+def _local(attribute: tuple[str, str]) -> tuple[str, str]:
+    return attribute[0].rpartition("}")[2], attribute[1]
+
+
+def as_books(paths: Sequence[Path]) -> list[Shown]:
+    """Each page in Chromium, and the contents as if they were one."""
+    owners, pages = [], []
+    for place, path in enumerate(paths):
+        with zipfile.ZipFile(path) as book:
+            for name in filter(regex.compile(r".*\.(?:x?html|ncx)$").match, book.namelist()):
+                owners.append(place)
+                pages.append(Path(book.extract(name, path.with_suffix(""))))
+    shown: list[Shown] = [[] for _ in paths]
+    for place, own in zip(owners, in_chromium(pages), strict=True):
+        shown[place] += own
+    return shown
+
+
+def lost_from_pdf(path: Path, shown: Shown) -> tuple[int, int]:
+    """Of the words that pdftotext finds: how many the translation lacks, and how many there are."""
+    text = subprocess.run(["pdftotext", path, "-"], check=True, capture_output=True).stdout
+    found = Counter(WORD.findall(unicodedata.normalize("NFKC", text.decode()).upper()))
+    written = Counter(word for text, _ in shown for word in WORD.findall(text.upper()))
+    return (found - written).total(), found.total()
 
 
 VIEWERS: dict[str, Callable[[Sequence[Path]], list[Shown]]] = {
@@ -122,6 +158,12 @@ VIEWERS: dict[str, Callable[[Sequence[Path]], list[Shown]]] = {
     ".md": as_markdown,
     ".docx": in_libreoffice("fodt"),
     ".xlsx": in_libreoffice("fods"),
+    ".pptx": in_libreoffice("fodp"),
+    ".odt": in_libreoffice("fodt"),
+    ".odp": in_libreoffice("fodp"),
+    ".ods": in_libreoffice("fods"),
+    ".epub": as_books,
+    ".pdf": in_libreoffice("fodt"),
     **files_apps.VIEWERS,
 }
 
@@ -129,7 +171,7 @@ VIEWERS: dict[str, Callable[[Sequence[Path]], list[Shown]]] = {
 def measure(suffix: str, paths: Sequence[Path], folder: Path, examples: int) -> None:
     translator = Translator(Capitals("capitals", Language("en"), Language("de")))
     options = FileOptions(columns=("*",) if FORMATS[suffix].tabular else ())
-    outputs, reported = [], []
+    sources, outputs, reported = [], [], []
     for number, path in enumerate(paths):
         data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         try:
@@ -141,14 +183,21 @@ def measure(suffix: str, paths: Sequence[Path], folder: Path, examples: int) -> 
             continue
         is_filled_in = FORMATS[suffix].kind == "bilingual"
         copies = [None if is_filled_in else Target(one.source) for one in document.segments]
-        if document.render(copies) != data:
+        if document.render(copies) != data and not FORMATS[suffix].converts_to:
             print(f"{path} does not come back as it was", file=sys.stderr)
         found = translate_segments(translator, document.segments)
-        outputs.append(output := folder / f"{number}-{path.name.removesuffix('.gz')}")
+        sources.append(source := folder / f"{number}-{path.name.removesuffix('.gz')}")
+        source.write_bytes(data)
+        outputs.append(output := folder / output_name(source.name))
         output.write_bytes(document.render([Target(one.text) for one in found]))
         reported.append({word for one in document.left_out for word in WORD.findall(one.text)})
     counts, missed = Counter[str](), Counter[tuple[str, str]]()
-    for output, named, shown in zip(outputs, reported, VIEWERS[suffix](outputs), strict=True):
+    views = VIEWERS[suffix](outputs)
+    for source, output, named, shown in zip(sources, outputs, reported, views, strict=True):
+        if suffix == ".pdf":
+            counts.update(
+                dict(zip(("lost", "in the PDF"), lost_from_pdf(source, shown), strict=True))
+            )
         for text, is_code in shown:
             counts["address"] += len(ADDRESS.findall(text)) * (not is_code)
             for word in WORD.findall(text if is_code else ADDRESS.sub(" ", text)):

@@ -18,6 +18,7 @@ from unabridged.text.languages import Language
 from unabridged.text.xml import Element, local_name
 
 _NAMES = ("p", "cNvPr", "hlinkClick", "text", "oleObj", "section", "title", "subject")
+_MAIN = regex.compile(r".*(?:presentationml|powerpoint)\..*main\+xml")
 _AFTER_SLIDES = regex.compile(
     r".*(?:\.(?:slide|notesSlide|slideLayout|\w+Master|comments|main)|core-properties)\+xml"
 )
@@ -62,9 +63,7 @@ def _readers(archive: Archive, target: Language) -> Iterator[PartReader]:
 
 def _slides(archive: Archive, types: dict[str, str]) -> list[str]:
     with archive.readable():
-        main = {kind: part for part, kind in types.items()}[
-            "application/vnd.openxmlformats-officedocument.presentationml.presentation.main+xml"
-        ]
+        (main,) = (part for part, kind in types.items() if _MAIN.fullmatch(kind))
     related = archive.relations(main)
     listed = archive.tree(main).iterfind("{*}sldIdLst/{*}sldId")
     ids = (value for one in listed for name, value in one.items() if name.endswith("}id"))

@@ -7,7 +7,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from unabridged.formats.pdf.pages import Line, rows
+from unabridged.formats.pdf.lines import Line, mended, rows
 
 PROSE_EMS = 9
 """A line that is narrower is a label or a cell, unless it ends a paragraph."""
@@ -48,7 +48,8 @@ def _gutters(found: Sequence[list[Line]], x: int) -> Iterator[tuple[int, int, in
     ):
         own = list(group)
         if not crossed:
-            sides = _sides([line for row in own for line in row], x)
+            halves = zip(*(_sides(row, x) for row in own), strict=True)
+            sides = [[one for row in half if row for one in mended(row)] for half in halves]
             if all(map(_is_prose, sides)) and _stand_side_by_side(*sides):
                 yield len(own), x, start, start + len(own)
         start += len(own)

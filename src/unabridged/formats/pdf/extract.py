@@ -10,7 +10,7 @@ import math
 import re
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -27,12 +27,17 @@ CODE, RAISED = "\x0e", "\x0f"
 """Each stands on both sides of its text: that in a typewriter's font, and a footnote's number."""
 
 _MAY_COPY = 0x10
+_CLUSTER_BYTES = 32
+_SPACE = 0.2
+"""The narrowest, in ems."""
 _HYPHEN = 2
 """What PDFium makes of one at a line's end."""
 _TYPEWRITER = re.compile(
     r"(?i)mono(?!type)|courier|consol|menlo|monaco|monl|typewr|(cm|sf|tx)\w?tt"
 )
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|cmbx|sfbx")
+# In Thai, Lao, Burmese and Khmer, PDFium takes the step back after a vowel sign for a space.
+_CLUSTERED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 _WITH_WORDS = {
     raw.FPDF_ANNOT_TEXT: b"Contents",
     raw.FPDF_ANNOT_FREETEXT: b"Contents",
@@ -86,38 +91,66 @@ def pages(data: bytes) -> Iterator[dict[str, Any]]:
                 f"page {number} is past the limits of {MAX_PAGE_CHARACTERS:,} characters on a page "
                 f"and {MAX_CHARACTERS:,} in all; split the file"
             )
-        box = page.get_bbox()
+        glyphs = _glyphs(text, box := page.get_bbox())
+        kinds = "".join(_direction(glyph) for glyph in glyphs if glyph)
+        stretches = _stretches(_from_the_left(glyphs) if "R" in kinds else glyphs)
+        if "R" in kinds:
+            stretches = (_as_read(one, kinds.count("R") > kinds.count("L")) for one in stretches)
         yield {
             "box": box,
-            "pieces": list(map(_piece, _stretches(_glyphs(text, box)))),
+            "pieces": list(map(_piece, stretches)),
             "pictured": _pictured(page),
             "notes": list(filter(None, _notes(page))),
         }
         page.close()
 
 
-def _glyphs(text: Any, page: tuple[float, ...]) -> Iterator[Glyph | None]:
-    """In the order in which they are drawn, with None for a space."""
+def _glyphs(text: Any, page: tuple[float, ...]) -> list[Glyph | None]:
+    """In the order in which they are drawn, with None where PDFium guesses at a space."""
     handle, box, x, y = text.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
-    drawn, font = b"", Font(1, 0, False, False)
+    drawn, font, spelling = b"", Font(1, 0, False, False), None
+    glyphs: list[Glyph | None] = []
+    clusters: dict[bytes, int] = {}
     for index in range(text.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, index)
         sign = "-" if code == _HYPHEN else chr(code) if code <= sys.maxunicode else "\0"
-        if sign in " \t\r\n\xa0":
-            yield None
+        if sign in " \t\r\n\xa0" and raw.FPDFText_IsGenerated(handle, index):
+            glyphs.append(None)
             continue
-        if (owner := bytes(raw.FPDFText_GetTextObject(handle, index))) != drawn:
-            drawn, font = owner, _font(handle, index)
+        if bytes(owner := raw.FPDFText_GetTextObject(handle, index)) != drawn:
+            drawn, font, spelling = bytes(owner), _font(handle, index), _spelling(owner)
         raw.FPDFText_GetLooseCharBox(handle, index, box)
         raw.FPDFText_GetCharOrigin(handle, index, x, y)
-        if page[0] <= box.right and box.left <= page[2] and page[1] <= box.top <= page[3] + 99:
-            place = (
-                (box.left, box.right, -y.value),
-                (box.bottom, box.top, x.value),
-                (-box.right, -box.left, y.value),
-                (-box.top, -box.bottom, -x.value),
-            )[max(font.turn, 0)]
-            yield Glyph(sign, *place, font, not raw.FPDFText_HasUnicodeMapError(handle, index))
+        if box.right < page[0] or box.left > page[2] or box.top < page[1] or box.bottom > page[3]:
+            continue
+        left, right, baseline = (
+            (box.left, box.right, -y.value),
+            (box.bottom, box.top, x.value),
+            (-box.right, -box.left, y.value),
+            (-box.top, -box.bottom, -x.value),
+        )[max(font.turn, 0)]
+        if not spelling:
+            known = not raw.FPDFText_HasUnicodeMapError(handle, index)
+            glyphs.append(
+                Glyph(sign.strip(" \t\r\n\xa0") or " ", left, right, baseline, font, known)
+            )
+        elif (at := clusters.setdefault(spelling[0], len(glyphs))) == len(glyphs):
+            glyphs.append(Glyph(spelling[1], left, right, baseline, font, True))
+        elif begun := glyphs[at]:
+            glyphs[at] = begun._replace(left=min(left, begun.left), right=max(right, begun.right))
+    return glyphs
+
+
+def _spelling(owner: Any) -> tuple[bytes, str] | None:
+    """The letters that the file states for a cluster, which PDFium may repeat or reverse."""
+    for index in range(raw.FPDFPageObj_CountMarks(owner)):
+        mark, size = raw.FPDFPageObj_GetMark(owner, index), ctypes.c_ulong()
+        text = (ctypes.c_ubyte * _CLUSTER_BYTES)()
+        found = raw.FPDFPageObjMark_GetParamBlobValue(mark, b"ActualText", text, len(text), size)
+        if found and size.value <= len(text) and bytes(text).startswith(b"\xfe\xff"):
+            letters = bytes(text)[2 : size.value].decode("utf-16-be", "replace")
+            return (bytes(mark), letters) if letters.strip() else None
+    return None
 
 
 def _font(handle: Any, index: int) -> Font:
@@ -134,13 +167,48 @@ def _font(handle: Any, index: int) -> Font:
     return Font(round(size, 1), turn, bool(_BOLD.search(label)), bool(_TYPEWRITER.search(label)))
 
 
-def _stretches(glyphs: Iterator[Glyph | None]) -> Iterator[list[Glyph]]:
+def _direction(glyph: Glyph) -> str:
+    """Right to left, left to right, a number, a space or another sign."""
+    kind = unicodedata.bidirectional(glyph.text[0])
+    return {"R": "R", "AL": "R", "L": "L", "EN": "N", "AN": "N", "WS": " "}.get(kind, ".")
+
+
+def _from_the_left(glyphs: Iterable[Glyph | None]) -> Iterator[Glyph]:
+    """As they stand, for PDFium's order of Arabic and Hebrew differs from word to word."""
+    rows: list[list[Glyph]] = []
+    seen = (glyph for glyph in glyphs if glyph and glyph.text != " ")
+    for glyph in sorted(seen, key=lambda one: (one.font.turn, one.baseline)):
+        if not rows or abs(glyph.baseline - rows[-1][0].baseline) > 0.4 * glyph.font.size:
+            rows.append([])
+        rows[-1].append(glyph)
+    for row in rows:
+        right = math.inf
+        # The lam and the alef of a ligature have one place, as may a letter and its vowel.
+        for glyph in sorted(row, key=lambda one: (one.left + one.right, one.text == "ل")):
+            if _SPACE < (glyph.left - right) / glyph.font.size <= 1:
+                yield glyph._replace(text=" ", left=right, right=glyph.left)
+            right = max(glyph.right, right) if right < math.inf else glyph.right
+            yield glyph
+
+
+def _as_read(row: list[Glyph], right_to_left: bool) -> list[Glyph]:
+    """From the order in which they stand: Unicode's bidirectional algorithm, backwards."""
+    numbers = r"N(?:\.?N)+"
+    inner = rf"L[^R]*[LN]|{numbers}" if right_to_left else rf"(?<=R[ .]){numbers}(?=[ .]+R)"
+    for pattern in (".+" if right_to_left else "R[^L]*R", inner):
+        for run in re.finditer(pattern, "".join(map(_direction, row))):
+            row[run.start() : run.end()] = row[run.start() : run.end()][::-1]
+    return row
+
+
+def _stretches(glyphs: Iterable[Glyph | None]) -> Iterator[list[Glyph]]:
     """Glyphs that stand in a row with no wide gap. A space is added to the glyph before it."""
     row: list[Glyph] = []
     left = right = 0.0
     for glyph in glyphs:
-        if glyph is None:
-            if row and not row[-1].text.endswith(" "):
+        if glyph is None or glyph.text == " ":
+            is_doubtful = row and not glyph and _CLUSTERED.match(row[-1].text)
+            if row and not is_doubtful and not row[-1].text.endswith(" "):
                 row[-1] = row[-1]._replace(text=row[-1].text + " ")
             continue
         if row:
@@ -153,6 +221,8 @@ def _stretches(glyphs: Iterator[Glyph | None]) -> Iterator[list[Glyph]]:
             if glyph.font.turn != last.font.turn or (is_apart and glyph.font.turn >= 0):
                 yield row
                 row = []
+            elif glyph.left - right > _SPACE * size and _CLUSTERED.fullmatch(last.text[-1]):
+                row[-1] = last._replace(text=last.text + " ")
         left, right = (min(left, glyph.left), max(right, glyph.right)) if row else glyph[1:3]
         row.append(glyph)
     if row:

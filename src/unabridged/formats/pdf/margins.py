@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import regex
 
-from unabridged.formats.pdf.pages import Line, Page, rows
+from unabridged.formats.pdf.lines import Line, rows
+from unabridged.formats.pdf.pages import Page
 
 _MARGIN = 0.17
 """Of the page's height."""

@@ -4,17 +4,16 @@ import json
 import subprocess
 import sys
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import regex
 
 from unabridged.errors import InputError
 from unabridged.formats.document import Passage
 from unabridged.formats.pdf import extract
-from unabridged.formats.pdf.extract import CODE, RAISED
+from unabridged.formats.pdf.lines import Line
 from unabridged.formats.segment import count_words
 from unabridged.text.words import DENSE
 
@@ -28,32 +27,9 @@ _ACCENTS = dict(zip("´¨ˆ˜ˇ˚¸", "\u0301\u0308\u0302\u0303\u030c\u030a\u032
 _ACCENTED = regex.compile(r"([¨ˆ˜ˇ˚¸])(\p{Latin})|(´)([aeiouyAEIOUY])")
 _BULLET = regex.compile(r"^[\p{Co}\ufffd](?= |$)")
 _UNREADABLE = regex.compile(r"[\p{Co}\ufffd]")
+_RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
+_MIRRORED = regex.compile(r"(?<!\S)\)(?=\w)|(?<=\w)\((?!\w)")
 _ONE_DENSE = regex.compile(rf"[{DENSE}]")
-
-
-class Line(NamedTuple):
-    """Text in a row with no wide gap. Places are in points, and the baseline counts downwards."""
-
-    marked: str
-    """With the marks `CODE` and `RAISED`."""
-    left: float
-    right: float
-    baseline: float
-    size: float
-    bold: bool
-
-    @property
-    def text(self) -> str:
-        return self.marked.replace(CODE, "").replace(RAISED, "")
-
-    @property
-    def ems(self) -> float:
-        """Its width."""
-        return (self.right - self.left) / self.size
-
-    @property
-    def is_code(self) -> bool:
-        return CODE in self.marked and not "".join(self.marked.split(CODE)[::2]).strip()
 
 
 @dataclass
@@ -85,25 +61,6 @@ def read_pages(name: str, data: bytes) -> list[Page]:
             raise InputError(f"{name}: {record}")
         pages.append(_page(number, **record))
     return pages
-
-
-def rows(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    """Those that stand side by side, from the top down and from left to right."""
-    row: list[Line] = []
-    for line in sorted(lines, key=lambda one: one.baseline):
-        if row and line.baseline - row[0].baseline > 0.5 * min(line.size, row[0].size):
-            yield sorted(row, key=lambda one: one.left)
-            row = []
-        row.append(line)
-    if row:
-        yield sorted(row, key=lambda one: one.left)
-
-
-def usual_size(lines: Iterable[Line]) -> float:
-    sizes = Counter[float]()
-    for line in lines:
-        sizes[line.size] += len(line.marked) * (1 if line.is_code else 10)
-    return max(sizes, key=sizes.__getitem__, default=10)
 
 
 def _page(
@@ -145,4 +102,6 @@ def _tidied(text: str) -> str:
     """Ligatures and the shapes of Arabic letters become letters, and a symbol a bullet."""
     text = _SHAPED.sub(lambda at: unicodedata.normalize("NFKC", at[0]), text)
     text = _ACCENTED.sub(lambda at: at[0][1] + _ACCENTS[at[0][0]], text)
+    if _RIGHT_TO_LEFT.search(text):
+        text = _MIRRORED.sub(lambda at: "(" if at[0] == ")" else ")", text)
     return unicodedata.normalize("NFC", _BULLET.sub("•", text))

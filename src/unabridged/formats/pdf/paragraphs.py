@@ -2,14 +2,15 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import regex
 
 from unabridged.formats.pdf.columns import PROSE_EMS, columns
 from unabridged.formats.pdf.extract import CODE, RAISED
-from unabridged.formats.pdf.pages import Line, Page, rows
+from unabridged.formats.pdf.lines import LABEL, LEADER, Line, mended, rows
+from unabridged.formats.pdf.pages import Page
 from unabridged.text.languages import Language
 from unabridged.text.sentences import ends_sentence
 from unabridged.text.words import DENSE
@@ -17,12 +18,9 @@ from unabridged.text.wrapping import join_lines
 
 BULLET = regex.compile(r"[•‣◦▪■●○·*–—-] ")
 
-_LABEL = r"[•‣◦▪■●○·*–—-]|\(?(?:\d{1,3}(?:\.\d{1,2})*|\p{LC}|[ivx]{1,4})[.)]|\[\d{1,3}\]"
-_ITEM = regex.compile(rf"(?:{_LABEL}) ")
-_LONE_LABEL = regex.compile(rf"{_LABEL}|(?:\d{{1,2}}|\p{{Lu}})(?:\.\d{{1,2}})+")
+_ITEM = regex.compile(rf"(?:{LABEL}) ")
 _SMALL = regex.compile(r"""[\p{Ps}"'“‘„«]*+\p{Ll}""")
 _FIRST_WORD = regex.compile(rf"[{DENSE}]{{1,3}}|\S*")
-_LEADER = regex.compile(r"(?: ?[.·…]){5,}+ ?")
 _NOTE_MARK = regex.compile(rf"{RAISED}[^{RAISED}]*{RAISED}$")
 _WORD = regex.compile(r"\p{L}++(?:-\p{L}++)*+")
 _BROKEN = regex.compile(r"(?r)(\p{L}++)-$")
@@ -70,7 +68,7 @@ class Joiner:
                 joined[-1] += text
             else:
                 joined.append(text)
-        return str(_LEADER.sub(" … ", join_lines(joined).replace(f"{CODE} {CODE}", " ")))
+        return str(LEADER.sub(" … ", join_lines(joined).replace(f"{CODE} {CODE}", " ")))
 
     def _is_compound(self, head: str, tail: str) -> bool:
         if head + tail in self._words or tail in ("and", "or", "und", "oder"):
@@ -79,9 +77,8 @@ class Joiner:
         return are_words or "-" in tail or f"{head}-{tail}" in self._words
 
     def _in_column(self, page: int, lines: Sequence[Line]) -> list[Paragraph]:
-        found = [list(_mended(row)) for row in rows(_with_initials(lines))]
-        if self._language.right_to_left:
-            found = [[_mirrored(line) for line in reversed(row)] for row in found]
+        own = map(_mirrored, lines) if self._language.right_to_left else _with_initials(lines)
+        found = _unstretched([list(mended(row)) for row in rows(own)])
         edges: dict[int, float] = {}
         for line in (line for row in found for line in row if not line.is_code):
             for start in range(round(line.left / 12) - 2, round(line.left / 12) + 3):
@@ -115,7 +112,7 @@ class Joiner:
         step = (line.baseline - last.baseline) / last.size
         if last.is_code and line.is_code and paragraph.lines[0].is_code:
             return 0 < step < 2.2 * self._leading
-        if not 0 < step < 1.2 * self._leading or _LEADER.search(last.text):
+        if not 0 < step < 1.2 * self._leading or LEADER.search(last.text):
             return False
         word = len(_FIRST_WORD.match(line.text)[0]) + 2
         needed = (line.right - line.left) * word / max(1, len(line.text))
@@ -146,7 +143,7 @@ class Joiner:
             last, is_small = earlier.lines[-1], _SMALL.match(line.text)
             is_open = earlier.is_full and last.ems >= PROSE_EMS and not self._ends(last, line)
             is_next = not place and len(earlier.lines) > 1 and not _ITEM.match(line.text)
-            if is_open and (is_small or is_next) and not _LEADER.search(last.text):
+            if is_open and (is_small or is_next) and not LEADER.search(last.text):
                 earlier.lines += first.lines
                 earlier.is_full = first.is_full
                 del column[place]
@@ -169,26 +166,20 @@ def _leading(pages: Sequence[Page]) -> float:
     return max([1.2, *[step for step, _ in steps.most_common() if 1 <= step <= 2.6][:1]])
 
 
-def _mended(row: Sequence[Line]) -> Iterator[Line]:
-    """Join what only a stretched space or a list's tab parts, and all of a line of code."""
-    line = row[0]
-    for after in row[1:]:
-        gap = (after.left - line.right) / after.size
-        if after.text == line.text and abs(after.left - line.left) < 1:
-            continue  # drawn twice, to look bold
-        is_code = line.is_code and after.is_code
-        if gap < 1.5 or is_code or (gap < 4 and _LONE_LABEL.fullmatch(line.text)):
-            space = " " * (min(round(gap / 0.6), 80) if is_code else gap > 0.12)
-            longer = max(line, after, key=lambda one: len(one.marked))
-            line = longer._replace(
-                marked=line.marked + space + after.marked,
-                left=line.left,
-                right=max(line.right, after.right),
-            )
-        else:
-            yield line
-            line = after
-    yield line
+def _unstretched(found: list[list[Line]]) -> list[list[Line]]:
+    """A row with wide gaps is a justified line if it ends where a whole line next to it does."""
+    places = list(itertools.pairwise(range(len(found))))
+    for whole, place in [*places, *(pair[::-1] for pair in reversed(places))]:
+        (line, *others), row = found[whole], found[place]
+        if (
+            len(row) > 1
+            and not others
+            and line.ems >= PROSE_EMS
+            and abs(line.right - row[-1].right) < 0.3 * line.size
+            and abs(line.baseline - row[0].baseline) < 2 * line.size
+        ):
+            found[place] = list(mended(row, widest=8))
+    return found
 
 
 def _with_initials(lines: Sequence[Line]) -> Iterable[Line]:

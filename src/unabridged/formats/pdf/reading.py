@@ -14,8 +14,9 @@ from unabridged.formats.document import Document, InputFile, Passage
 from unabridged.formats.office import docx
 from unabridged.formats.pdf import writing
 from unabridged.formats.pdf.extract import CODE
+from unabridged.formats.pdf.lines import usual_size
 from unabridged.formats.pdf.margins import take_margins
-from unabridged.formats.pdf.pages import Page, read_pages, usual_size
+from unabridged.formats.pdf.pages import Page, read_pages
 from unabridged.formats.pdf.paragraphs import BULLET, Joiner, Paragraph
 from unabridged.formats.pdf.writing import Block
 from unabridged.formats.prose import markdown
