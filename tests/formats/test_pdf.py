@@ -7,6 +7,8 @@ from document_samples import SCAN, lines, pdf
 from editing import backups, edit, names, read, write
 
 from unabridged.errors import InputError
+from unabridged.formats.pdf.extract import Font, Glyph
+from unabridged.formats.pdf.glyphs import stretches
 
 LEFT = [
     "The ferry leaves the northern harbour every",
@@ -41,6 +43,20 @@ def test_paragraphs_are_rejoined_across_lines_columns_and_pages(loud):
         ("page 1, paragraph 5", "Harbour News"),
     ]
     assert [one.text for one in document.kept] == ["Page 1 of 2", "Page 2 of 2"]
+
+
+def test_a_justified_line_with_wide_spaces_is_no_table(loud):
+    wide = lines(["unbelievably"], y=112) + lines(["heavy"], x=160, y=112)
+    wide += lines(["and"], x=250.6, y=112)
+    page = lines(LEFT[:1]) + wide + lines(["slow."], y=124)
+    assert sources(loud, pdf(page)) == [f"{LEFT[0]} unbelievably heavy and slow."]
+
+
+def test_right_to_left_letters_are_put_in_the_order_of_reading():
+    font, standing = Font(10, 0, False, False), "BBC 12 םולש"
+    glyphs = [Glyph(one, 5 * n, 5 * n + 5, 0, font, True) for n, one in enumerate(standing + " בר")]
+    random.Random(0).shuffle(glyphs)
+    assert [one.line.text for one in stretches(glyphs)] == ["רב שלום BBC 12"]
 
 
 def test_a_total_at_the_foot_of_each_page_is_no_running_head(loud):

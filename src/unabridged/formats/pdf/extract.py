@@ -1,4 +1,4 @@
-"""The pieces of text on each page of a PDF, with their places: from standard input to JSON lines.
+"""The glyphs on each page of a PDF, with their places: from standard input to JSON lines.
 
 It is a program of its own, and imports nothing of ours. PDFium cannot be used from two threads, and
 sets no bound on what a small file unpacks to, so only a process can be limited.
@@ -9,8 +9,7 @@ import json
 import math
 import re
 import sys
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -23,21 +22,15 @@ MAX_PAGE_CHARACTERS = 100_000
 MAX_BYTES = 1_000_000_000
 MAX_PAGE_SECONDS = 20
 
-CODE, RAISED = "\x0e", "\x0f"
-"""Each stands on both sides of its text: that in a typewriter's font, and a footnote's number."""
-
 _MAY_COPY = 0x10
 _CLUSTER_BYTES = 32
-_SPACE = 0.2
-"""The narrowest, in ems."""
+_BLANK = " \t\r\n\xa0"
 _HYPHEN = 2
 """What PDFium makes of one at a line's end."""
 _TYPEWRITER = re.compile(
     r"(?i)mono(?!type)|courier|consol|menlo|monaco|monl|typewr|(cm|sf|tx)\w?tt"
 )
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|cmbx|sfbx")
-# In Thai, Lao, Burmese and Khmer, PDFium takes the step back after a vowel sign for a space.
-_CLUSTERED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 _WITH_WORDS = {
     raw.FPDF_ANNOT_TEXT: b"Contents",
     raw.FPDF_ANNOT_FREETEXT: b"Contents",
@@ -92,13 +85,9 @@ def pages(data: bytes) -> Iterator[dict[str, Any]]:
                 f"and {MAX_CHARACTERS:,} in all; split the file"
             )
         glyphs = _glyphs(text, box := page.get_bbox())
-        kinds = "".join(_direction(glyph) for glyph in glyphs if glyph)
-        stretches = _stretches(_from_the_left(glyphs) if "R" in kinds else glyphs)
-        if "R" in kinds:
-            stretches = (_as_read(one, kinds.count("R") > kinds.count("L")) for one in stretches)
         yield {
             "box": box,
-            "pieces": list(map(_piece, stretches)),
+            "glyphs": glyphs,
             "pictured": _pictured(page),
             "notes": list(filter(None, _notes(page))),
         }
@@ -114,14 +103,15 @@ def _glyphs(text: Any, page: tuple[float, ...]) -> list[Glyph | None]:
     for index in range(text.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, index)
         sign = "-" if code == _HYPHEN else chr(code) if code <= sys.maxunicode else "\0"
-        if sign in " \t\r\n\xa0" and raw.FPDFText_IsGenerated(handle, index):
+        if sign in _BLANK and raw.FPDFText_IsGenerated(handle, index):
             glyphs.append(None)
             continue
         if bytes(owner := raw.FPDFText_GetTextObject(handle, index)) != drawn:
             drawn, font, spelling = bytes(owner), _font(handle, index), _spelling(owner)
         raw.FPDFText_GetLooseCharBox(handle, index, box)
         raw.FPDFText_GetCharOrigin(handle, index, x, y)
-        if box.right < page[0] or box.left > page[2] or box.top < page[1] or box.bottom > page[3]:
+        is_seen = page[0] <= box.right and box.left <= page[2]
+        if not (is_seen and page[1] <= box.top and box.bottom <= page[3]):
             continue
         left, right, baseline = (
             (box.left, box.right, -y.value),
@@ -131,13 +121,14 @@ def _glyphs(text: Any, page: tuple[float, ...]) -> list[Glyph | None]:
         )[max(font.turn, 0)]
         if not spelling:
             known = not raw.FPDFText_HasUnicodeMapError(handle, index)
-            glyphs.append(
-                Glyph(sign.strip(" \t\r\n\xa0") or " ", left, right, baseline, font, known)
-            )
+            glyphs.append(Glyph(sign.strip(_BLANK) or " ", left, right, baseline, font, known))
         elif (at := clusters.setdefault(spelling[0], len(glyphs))) == len(glyphs):
             glyphs.append(Glyph(spelling[1], left, right, baseline, font, True))
         elif begun := glyphs[at]:
-            glyphs[at] = begun._replace(left=min(left, begun.left), right=max(right, begun.right))
+            # A vowel or an accent is drawn off the line, and is narrower than its letter.
+            baseline = baseline if right - left > begun.right - begun.left else begun.baseline
+            left, right = min(left, begun.left), max(right, begun.right)
+            glyphs[at] = begun._replace(left=left, right=right, baseline=baseline)
     return glyphs
 
 
@@ -165,97 +156,6 @@ def _font(handle: Any, index: int) -> Font:
     turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else -1
     label = name.value.decode("latin-1").rpartition("+")[2]
     return Font(round(size, 1), turn, bool(_BOLD.search(label)), bool(_TYPEWRITER.search(label)))
-
-
-def _direction(glyph: Glyph) -> str:
-    """Right to left, left to right, a number, a space or another sign."""
-    kind = unicodedata.bidirectional(glyph.text[0])
-    return {"R": "R", "AL": "R", "L": "L", "EN": "N", "AN": "N", "WS": " "}.get(kind, ".")
-
-
-def _from_the_left(glyphs: Iterable[Glyph | None]) -> Iterator[Glyph]:
-    """As they stand, for PDFium's order of Arabic and Hebrew differs from word to word."""
-    rows: list[list[Glyph]] = []
-    seen = (glyph for glyph in glyphs if glyph and glyph.text != " ")
-    for glyph in sorted(seen, key=lambda one: (one.font.turn, one.baseline)):
-        if not rows or abs(glyph.baseline - rows[-1][0].baseline) > 0.4 * glyph.font.size:
-            rows.append([])
-        rows[-1].append(glyph)
-    for row in rows:
-        right = math.inf
-        # The lam and the alef of a ligature have one place, as may a letter and its vowel.
-        for glyph in sorted(row, key=lambda one: (one.left + one.right, one.text == "ل")):
-            if _SPACE < (glyph.left - right) / glyph.font.size <= 1:
-                yield glyph._replace(text=" ", left=right, right=glyph.left)
-            right = max(glyph.right, right) if right < math.inf else glyph.right
-            yield glyph
-
-
-def _as_read(row: list[Glyph], right_to_left: bool) -> list[Glyph]:
-    """From the order in which they stand: Unicode's bidirectional algorithm, backwards."""
-    numbers = r"N(?:\.?N)+"
-    inner = rf"L[^R]*[LN]|{numbers}" if right_to_left else rf"(?<=R[ .]){numbers}(?=[ .]+R)"
-    for pattern in (".+" if right_to_left else "R[^L]*R", inner):
-        for run in re.finditer(pattern, "".join(map(_direction, row))):
-            row[run.start() : run.end()] = row[run.start() : run.end()][::-1]
-    return row
-
-
-def _stretches(glyphs: Iterable[Glyph | None]) -> Iterator[list[Glyph]]:
-    """Glyphs that stand in a row with no wide gap. A space is added to the glyph before it."""
-    row: list[Glyph] = []
-    left = right = 0.0
-    for glyph in glyphs:
-        if glyph is None or glyph.text == " ":
-            is_doubtful = row and not glyph and _CLUSTERED.match(row[-1].text)
-            if row and not is_doubtful and not row[-1].text.endswith(" "):
-                row[-1] = row[-1]._replace(text=row[-1].text + " ")
-            continue
-        if row:
-            last, size = row[-1], max(glyph.font.size, row[-1].font.size)
-            is_apart = (
-                abs(glyph.baseline - last.baseline) > 0.6 * size
-                or max(glyph.left - right, left - glyph.right) > size
-                or size > 2.2 * min(glyph.font.size, last.font.size)
-            )
-            if glyph.font.turn != last.font.turn or (is_apart and glyph.font.turn >= 0):
-                yield row
-                row = []
-            elif glyph.left - right > _SPACE * size and _CLUSTERED.fullmatch(last.text[-1]):
-                row[-1] = last._replace(text=last.text + " ")
-        left, right = (min(left, glyph.left), max(right, glyph.right)) if row else glyph[1:3]
-        row.append(glyph)
-    if row:
-        yield row
-
-
-def _piece(row: list[Glyph]) -> list[Any]:
-    """The fields of a `Line`, then its turn, and the glyphs whose letter is a guess."""
-    usual = sorted(row, key=lambda glyph: glyph.font.size)[len(row) * 2 // 3]
-    text, mark = "", ""
-    for glyph in row:
-        is_raised = glyph.baseline < usual.baseline - 0.2 * usual.font.size
-        own = RAISED if is_raised and glyph.text[0].isdigit() else CODE * glyph.font.typewriter
-        if own != mark:
-            text, mark = _closed(text, mark) + own, own
-        text += "\ufffd" if unicodedata.category(glyph.text[0]) in ("Cc", "Cn") else glyph.text[0]
-        text += glyph.text[1:]
-    # Letters beyond the first plane come in two halves.
-    text = _closed(text, mark).strip().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return [
-        text,
-        min(glyph.left for glyph in row),
-        max(glyph.right for glyph in row),
-        usual.baseline,
-        usual.font.size,
-        all(glyph.font.bold for glyph in row if glyph.text[0].isalpha()) and usual.font.bold,
-        usual.font.turn,
-        "".join(glyph.text[0] for glyph in row if not glyph.known),
-    ]
-
-
-def _closed(text: str, mark: str) -> str:
-    return text.rstrip(" ") + mark + " " * text.endswith(" ")
 
 
 def _pictured(page: Any) -> float:
@@ -301,7 +201,7 @@ def main() -> None:
     _limit()
     try:
         for page in pages(sys.stdin.buffer.read()):
-            print(json.dumps(page))
+            print(json.dumps(page, allow_nan=False))
     except Refusal as refusal:
         print(json.dumps(str(refusal)))
     except pdfium.PdfiumError:

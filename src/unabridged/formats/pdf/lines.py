@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from unabridged.formats.pdf.extract import CODE, RAISED
+CODE, RAISED = "\x0e", "\x0f"
+"""Each stands on both sides of its text: that in a typewriter's font, and a footnote's number."""
 
 LABEL = r"[•‣◦▪■●○·*–—-]|\(?(?:\d{1,3}(?:\.\d{1,2})*|\p{LC}|[ivx]{1,4})[.)]|\[\d{1,3}\]"
 """Of an item of a list."""

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-import unicodedata
+import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +13,8 @@ import regex
 from unabridged.errors import InputError
 from unabridged.formats.document import Passage
 from unabridged.formats.pdf import extract
+from unabridged.formats.pdf.extract import Font, Glyph
+from unabridged.formats.pdf.glyphs import stretches
 from unabridged.formats.pdf.lines import Line
 from unabridged.formats.segment import count_words
 from unabridged.text.words import DENSE
@@ -21,14 +23,7 @@ MAX_SECONDS = 900
 
 _STAMP_WORDS = 15
 """A scan may bear a few words that are text, such as a stamp or a page number."""
-_SHAPED = regex.compile(r"[\ufb00-\ufdff\ufe70-\ufefc\u2e80-\u2fdf]")
-# TeX draws an accent as a sign of its own.
-_ACCENTS = dict(zip("´¨ˆ˜ˇ˚¸", "\u0301\u0308\u0302\u0303\u030c\u030a\u0327", strict=True))
-_ACCENTED = regex.compile(r"([¨ˆ˜ˇ˚¸])(\p{Latin})|(´)([aeiouyAEIOUY])")
-_BULLET = regex.compile(r"^[\p{Co}\ufffd](?= |$)")
 _UNREADABLE = regex.compile(r"[\p{Co}\ufffd]")
-_RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}]")
-_MIRRORED = regex.compile(r"(?<!\S)\)(?=\w)|(?<=\w)\((?!\w)")
 _ONE_DENSE = regex.compile(rf"[{DENSE}]")
 
 
@@ -46,34 +41,43 @@ class Page:
 def read_pages(name: str, data: bytes) -> list[Page]:
     # -P keeps the modules beside the program from hiding others of their names.
     command = [sys.executable, "-P", extract.__file__]
-    try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=MAX_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise InputError(f"{name}: not read in {MAX_SECONDS} seconds; split the file") from None
-    if done.returncode:
-        raise InputError(
-            f"{name}: it is damaged, or a page needs over {extract.MAX_BYTES // 10**9} GB or "
-            f"{extract.MAX_PAGE_SECONDS} seconds; export it again"
-        )
-    pages = []
-    for number, record in enumerate(map(json.loads, done.stdout.splitlines()), 1):
-        if isinstance(record, str):
-            raise InputError(f"{name}: {record}")
-        pages.append(_page(number, **record))
+    with tempfile.TemporaryFile() as output:
+        try:
+            subprocess.run(
+                command,
+                input=data,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                timeout=MAX_SECONDS,
+                check=True,
+            )
+        except subprocess.TimeoutExpired:
+            raise InputError(f"{name}: not read in {MAX_SECONDS} seconds; split the file") from None
+        except subprocess.CalledProcessError:
+            raise InputError(
+                f"{name}: it is damaged, or a page needs over {extract.MAX_BYTES // 10**9} GB or "
+                f"{extract.MAX_PAGE_SECONDS} seconds; export it again"
+            ) from None
+        output.seek(0)
+        pages = []
+        for number, record in enumerate(map(json.loads, output), 1):
+            if isinstance(record, str):
+                raise InputError(f"{name}: {record}")
+            pages.append(_page(number, **record))
     return pages
 
 
 def _page(
-    number: int, box: list[float], pieces: list[Any], pictured: float, notes: list[str]
+    number: int, box: list[float], glyphs: list[Any], pictured: float, notes: list[str]
 ) -> Page:
+    pieces = stretches([one and Glyph._make([*one[:4], Font(*one[4]), one[5]]) for one in glyphs])
     key = f"page {number}"
     # Where a font names no letters, its codes are often those of ASCII all the same.
-    guessed = "".join(piece[-1] for piece in pieces)
+    guessed = "".join(piece.guesses for piece in pieces)
     is_ascii = 2 * len(regex.findall("[a-z]", guessed)) > len(guessed)
     by_turn: dict[int, list[Line]] = defaultdict(list)
     unreadable = 0
-    for text, *place, turn, guesses in pieces:
-        line = Line(_tidied(text), *place)
+    for line, turn, guesses in pieces:
         doubts = max(len(_UNREADABLE.findall(line.marked)), len(guesses) * (not is_ascii))
         if doubts > 2 and 2 * doubts > len(line.text.replace(" ", "")):
             unreadable += 1
@@ -96,12 +100,3 @@ def _page(
     top, height = (-box[3], box[0], box[1], -box[2])[turn], box[3 - turn % 2] - box[1 - turn % 2]
     main, *others = [by_turn[one] for one in turns] or [[]]
     return Page(number, top, height, main, others, left_out)
-
-
-def _tidied(text: str) -> str:
-    """Ligatures and the shapes of Arabic letters become letters, and a symbol a bullet."""
-    text = _SHAPED.sub(lambda at: unicodedata.normalize("NFKC", at[0]), text)
-    text = _ACCENTED.sub(lambda at: at[0][1] + _ACCENTS[at[0][0]], text)
-    if _RIGHT_TO_LEFT.search(text):
-        text = _MIRRORED.sub(lambda at: "(" if at[0] == ")" else ")", text)
-    return unicodedata.normalize("NFC", _BULLET.sub("•", text))

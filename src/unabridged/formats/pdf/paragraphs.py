@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import regex
 
 from unabridged.formats.pdf.columns import PROSE_EMS, columns
-from unabridged.formats.pdf.extract import CODE, RAISED
-from unabridged.formats.pdf.lines import LABEL, LEADER, Line, mended, rows
+from unabridged.formats.pdf.lines import CODE, LABEL, LEADER, RAISED, Line, mended, rows
 from unabridged.formats.pdf.pages import Page
 from unabridged.text.languages import Language
 from unabridged.text.sentences import ends_sentence
@@ -124,7 +123,7 @@ class Joiner:
         if line.is_code or line.bold != last.bold or is_new_row:
             return is_full and not ended and (is_small or line.is_code)
         if _ITEM.match(line.text):
-            is_listed = BULLET.match(line.text) or _ITEM.match(paragraph.lines[0].text)
+            is_listed = line.text[0] in "•‣◦▪■●○" or _ITEM.match(paragraph.lines[0].text)
             return is_full and not (ended or is_listed or last.text.endswith(":"))
         if ended:
             is_first = len(paragraph.lines) == 1

@@ -13,8 +13,7 @@ import regex
 from unabridged.formats.document import Document, InputFile, Passage
 from unabridged.formats.office import docx
 from unabridged.formats.pdf import writing
-from unabridged.formats.pdf.extract import CODE
-from unabridged.formats.pdf.lines import usual_size
+from unabridged.formats.pdf.lines import CODE, usual_size
 from unabridged.formats.pdf.margins import take_margins
 from unabridged.formats.pdf.pages import Page, read_pages
 from unabridged.formats.pdf.paragraphs import BULLET, Joiner, Paragraph

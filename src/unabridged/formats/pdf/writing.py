@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from unabridged.formats.pdf.extract import CODE, RAISED
+from unabridged.formats.pdf.lines import CODE, RAISED
 from unabridged.formats.prose.markdown_writing import as_markdown
 from unabridged.formats.xml_fragments import quote
 from unabridged.text.languages import Language
