@@ -83,6 +83,7 @@ def test_marks_comments_and_settings(loud):
         <!-- The id. Do not translate. --><string name="id">Some name</string>
         <!-- Do not translate Garden [CHAR LIMIT=9] -->
         <string name="go">Open Garden</string> <!-- about go -->
+        <string name="task">com.example.Task</string>
         <string name="alias">@string/go</string><color name="red">#ff0000</color>
         <string-array name="themes"><item>Light</item><item>@string/go</item></string-array>
         <string-array name="theme_values"><item>light</item><item>dark</item></string-array>"""
@@ -95,6 +96,7 @@ def test_marks_comments_and_settings(loud):
     assert [one.text for one in document.kept if one.text] == [
         "Green Garden",
         "Some name",
+        "com.example.Task",
         "light",
         "dark",
     ]

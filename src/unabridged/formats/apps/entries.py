@@ -36,6 +36,7 @@ _DIRECTIVE = regex.compile(r"%%|%\d+\$|(?<!\d)%[-#+0,(]*+\d*+(?:\.\d++)?[a-zA-Z@
 _PAGE = regex.compile(
     r"(?is)(\s*+(?:<!DOCTYPE[^<>]*+>\s*+)?<html[^<>]*+>(?>.*?<body[^<>]*+>))(.*)(</body>.*)"
 )
+_QUALIFIED_NAME = regex.compile(r"(?a)[a-z]\w++(?:[./$]++\w++){2,}+")
 _LINE_REST = regex.compile(r"[ \t]*+(?:#[^\r\n]*+)?(?:\r\n?|\n)")
 _LIST_REST = regex.compile(r"\s*+,?\s*+")
 
@@ -153,6 +154,8 @@ class Catalogue:
             self.kept.append(Passage(key, text, "its comment says not to translate it"))
         elif not (text.strip() and is_text(text) if file.keys else has_words(text, value.syntax)):
             self.kept.append(Passage(key, text, "an address or a placeholder"))
+        elif not file.keys and _QUALIFIED_NAME.fullmatch(text) and text.count(".") > 1:
+            self.kept.append(Passage(key, text, "a name in the program"))
         else:
             return message_of(file, key, text, value.note, value.syntax, count, value.pieces)
         return None
