@@ -52,7 +52,7 @@ def _add(catalogue: Catalogue, element: Element, locked: bool, is_unicode: bool)
     values = []
     for place, item in enumerate(items):
         label = item.attributes().get("quantity", place)
-        comments = [note or element.comment, item is not element and item.comment]
+        comments = [note or element.comment, "" if item is element else item.comment]
         name = key if item is element else f"{key} [{label}]"
         values.append(_value(item, name, "\n".join(filter(None, comments)).strip(), is_unicode))
     labels = [item.attributes().get("quantity", "") for item in items]

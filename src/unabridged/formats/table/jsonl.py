@@ -30,15 +30,16 @@ def read(file: InputFile) -> Document:
     segments: list[Segment] = []
     counts: dict[int, int] = {}
     paths: dict[str, int] = {}
-    rows, others = {}, []
+    rows: dict[int, dict[int, str]] = {}
+    others = []
     for number, line in enumerate(lines, 1):
         fields = _record(file.name, number, line)[1]
         for field in fields:
             paths.setdefault(field.path, len(paths) + 1)
             if target := _target(file, field):
-                given = _sibling(field, target)
+                given = beside.string if (beside := _sibling(field, target)) else None
                 key = f"line {number}, {target}"
-                segments.append(cell_segment(key, field.path, field.text, given and given.string))
+                segments.append(cell_segment(key, field.path, field.text, given))
                 counts[number] = counts.get(number, 0) + 1
             elif count_words(field.text):
                 others.append(field.text)
