@@ -1,6 +1,7 @@
 """`unabridged translate`"""
 
 import functools
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,10 +51,11 @@ def translate(
     loading: TranslatorOptions,
 ) -> None:
     """Translate a file, a folder or a pipe, and name what needs checking."""
-    from unabridged.cli.translate_files import FileReport, is_streamed, planned_job, show_plan
+    from unabridged.cli.translate_files import FileReport, planned_job, show_plan
     from unabridged.cli.translate_lines import translate_lines
     from unabridged.formats.file_translation import open_job
     from unabridged.formats.job import FileJob, Run
+    from unabridged.formats.line_job import StreamedJob, is_streamed
 
     @functools.cache
     def load() -> "Translator":
@@ -87,7 +89,9 @@ def translate(
         "--nbest without --json": options.nbest > 1 and not json,
     }
     if is_streamed(file, files, any(for_lines.values()) or json or options.bare) or not file:
-        flagged = translate_lines(load, file, output, lines, options, files, encoding, json)
+        streamed = StreamedJob(file, output, lines, files, encoding)
+        typing = file is None and sys.stdin.isatty()
+        flagged = translate_lines(streamed, load(), options, json, typing)
     else:
         for name in filter(for_lines.get, for_lines):
             raise ConfigError(f"{name} is for plain text; leave it out, or give --format text")

@@ -11,41 +11,15 @@ from unabridged.errors import ConfigError, InputError
 from unabridged.formats import Document, FileOptions, Passage
 from unabridged.formats.file_translation import file_label, segments_of
 from unabridged.formats.folder import FolderJob, Untranslated
-from unabridged.formats.job import (
-    FileJob,
-    FilePlan,
-    FileResult,
-    format_of_path,
-    is_text_file,
-    is_too_large,
-)
+from unabridged.formats.job import FileJob, FilePlan, FileResult
+from unabridged.formats.line_job import is_streamed
 from unabridged.formats.segment import count_words
-from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.flags import explained
 from unabridged.text.languages import Language
 
 _SEGMENTS_NAMED = 20
 _CHARACTERS_QUOTED = 60
 _WOULD = {"copied": "copy", "skipped": "skip", "failed": "error"}
-
-
-def is_streamed(file: Path | None, options: FileOptions, by_line: bool) -> bool:
-    """Whether it is read a line at a time. A `.txt` is only if it must be, or `by_line` asks."""
-    if file is None:
-        if options.columns or options.format not in (None, "text", "txt"):
-            raise ConfigError("--format and --columns need a FILE; standard input is plain text")
-        return True
-    if file.is_dir():
-        return False
-    if not (kind := format_of_path(file, options)):
-        refuse_if_known(str(file))
-    if options.columns and not (kind and kind.tabular):
-        raise ConfigError(
-            f"--columns is for tables; leave it out, or read {file} with --format csv"
-        )
-    if is_text_file(kind) and file.is_file() and not (options.format or by_line):
-        return is_too_large(file)
-    return not kind or (kind.lines and not options.columns)
 
 
 @dataclass

@@ -3,23 +3,16 @@
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import IO, TYPE_CHECKING
 
 import typer
 
 from unabridged.cli.console import as_json, note, progress
-from unabridged.formats.document import InputFile
-from unabridged.formats.job import format_of_path, is_text_file
-from unabridged.formats.merge.record import has_record
-from unabridged.formats.merge.streams import StreamedOutput
-from unabridged.formats.options import FileOptions
+from unabridged.formats.job import no_bar
+from unabridged.formats.line_job import StreamedJob
 from unabridged.text.flags import explained
-from unabridged.text.output import is_stream, write_text
-from unabridged.translate.inputs import no_progress
-from unabridged.translate.lines import LineJob, LineOptions, Windows
+from unabridged.translate.lines import Windows
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
 
@@ -30,36 +23,17 @@ _LINES_NAMED = 20
 
 
 def translate_lines(
-    load: Callable[[], "Translator"],
-    file: Path | None,
-    output: Path | None,
-    lines: LineOptions,
-    options: TranslateOptions,
-    files: FileOptions,
-    encoding: str | None,
-    json: bool,
+    job: StreamedJob, translator: "Translator", options: TranslateOptions, json: bool, typing: bool
 ) -> int:
-    """Returns how many lines have flags."""
-    job = LineJob(file, output, lines, encoding or "utf-8")
-    translator = load()
-    is_text = bool(file and file.is_file() and is_text_file(format_of_path(file)))
-    recorded = None
-    if output and not is_stream(output) and (is_text or has_record(output)):
-        source = InputFile(str(file), b"", translator.source, translator.target, files, encoding)
-        is_report = json or options.nbest > 1
-        recorded = StreamedOutput(source if is_text and not is_report else None, output)
-    with ExitStack() as stack:
-        stack.enter_context(translator.working_on(output))
-        typing = file is None and sys.stdin.isatty()
-        advance = no_progress if typing else stack.enter_context(progress("lines", job.total))
-        prose = is_text and not files.format
-        windows = stack.enter_context(job.run(translator, options, advance, prose))
+    """Returns how many lines have flags. A person who is `typing` them sees no progress bar."""
+    nbest = options.nbest > 1
+    with (
+        no_bar(0) if typing else progress("lines", job.lines.total) as advance,
+        job.open(translator, options, advance, is_report=json or nbest) as (windows, stream),
+    ):
         if windows is None:
             raise typer.Exit
-        writing = recorded.open() if recorded else write_text(output) if output else None
-        stream = stack.enter_context(writing) if writing else sys.stdout
-        corrected = recorded.corrections.flags if recorded else {}
-        return _write(windows, stream, json, options.nbest > 1, corrected)
+        return _write(windows, stream or sys.stdout, json, nbest, job.corrections.flags)
 
 
 def _write(

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 from unabridged.errors import ConfigError
 from unabridged.formats.folder import FolderJob, Untranslated
 from unabridged.formats.job import FileJob, FileResult, Run
+from unabridged.formats.line_job import StreamedJob, is_streamed
 from unabridged.formats.options import FileOptions
 from unabridged.quality.estimate import Estimate
 from unabridged.text.languages import Language
+from unabridged.translate.lines import LineOptions
 from unabridged.translate.options import TranslateOptions
 from unabridged.translate.result import Translation
 
@@ -76,6 +78,11 @@ class TranslationReport:
         return [one for result in self.files for one in segments_of(result)]
 
     @property
+    def backups(self) -> list[Path]:
+        """Earlier outputs that held a person's work which has no place in the new ones."""
+        return [one.backup for one in self.files if one.backup]
+
+    @property
     def flagged(self) -> list[SegmentResult]:
         return [one for one in self.segments if one.flags]
 
@@ -92,13 +99,15 @@ def translate_file(
     `options` are the command's flags for files and for searching, and `encoding`.
     """
     encoding = options.pop("encoding", None)
-    files = {name: options.pop(name) for name in FileOptions.model_fields if name in options}
-    search = TranslateOptions(**options)
-    languages = translator.source, translator.target
-    path = Path(output) if output else None
-    job = open_job(Path(source), path, languages, FileOptions(**files), encoding)
-    run = Run(translator, search)
-    results = [job.run(run)] if isinstance(job, FileJob) else list(job.run(run))
+    given = {name: options.pop(name) for name in FileOptions.model_fields if name in options}
+    files, run = FileOptions(**given), Run(translator, TranslateOptions(**options))
+    source, output = Path(source), Path(output) if output else None
+    job: StreamedJob | FileJob | FolderJob
+    if is_streamed(source, files, by_line=run.options.bare):
+        job = StreamedJob(source, output, LineOptions(), files, encoding)
+    else:
+        job = open_job(source, output, (translator.source, translator.target), files, encoding)
+    results = list(job.run(run)) if isinstance(job, FolderJob) else [job.run(run)]
     return TranslationReport(
         [one for one in results if isinstance(one, FileResult)],
         [one for one in results if isinstance(one, Untranslated)],

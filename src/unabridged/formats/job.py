@@ -187,8 +187,8 @@ def is_text_file(kind: Format | None) -> bool:
     return bool(kind and kind.lines and not kind.tabular)
 
 
-def is_too_large(path: Path) -> bool:
-    return (len(_read(path)) if _is_packed(path) else path.stat().st_size) > MAX_FILE_BYTES
+def is_larger(path: Path, most: int) -> bool:
+    return (len(_read(path, most)) if _is_packed(path) else path.stat().st_size) > most
 
 
 def _check_output(path: Path, output: Path, kind: Format, options: FileOptions) -> None:
@@ -203,8 +203,9 @@ def _check_output(path: Path, output: Path, kind: Format, options: FileOptions) 
             )
         return
     other, own = format_of_path(output), format_of_path(path)
-    is_plain = is_text_file(other) or is_text_file(kind)
-    if other and not is_plain and other.name not in (kind.name, own and own.name):
+    if other is None or other.name in (kind.name, own and own.name):
+        return
+    if other.binary or kind.binary or not (is_text_file(other) or is_text_file(kind)):
         raise InputError(
             f"cannot write {output}: formats are not converted; name a {kind.name} file"
         )

@@ -2,11 +2,14 @@
 
 import queue
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 WINDOW_LINES = 2000
-_WINDOW_CHARACTERS = 400_000
+WINDOW_CHARACTERS = 400_000
 _PAUSE_SECONDS = 0.05
+
+Cutter = Callable[[Iterable[str], int], Iterator[list[str]]]
+"""Cuts lines into windows of about so many."""
 
 
 def windows(lines: Iterable[str | None], most: int = WINDOW_LINES) -> Iterator[list[str]]:
@@ -17,7 +20,7 @@ def windows(lines: Iterable[str | None], most: int = WINDOW_LINES) -> Iterator[l
         if line is not None:
             window.append(line)
             characters += len(line)
-        if window and (line is None or len(window) >= most or characters >= _WINDOW_CHARACTERS):
+        if window and (line is None or len(window) >= most or characters >= WINDOW_CHARACTERS):
             yield window
             window, characters = [], 0
     if window:

@@ -16,6 +16,7 @@ from icu4py.breakers import LineBreaker, WordBreaker
 from unabridged.text.languages import Language
 from unabridged.text.sentences import ends_sentence, runs_into
 from unabridged.text.spans import find_spans
+from unabridged.text.windows import WINDOW_CHARACTERS
 from unabridged.text.words import DENSE
 
 # Lines are judged so many at a time, so that a file of any size streams.
@@ -100,6 +101,18 @@ def unwrapped(lines: Iterable[str], language: Language) -> Iterator[Wrapped]:
                 start = end
 
 
+def sentence_windows(lines: Iterable[str], most: int, language: Language) -> Iterator[list[str]]:
+    """Windows of about `most` lines, which `unwrapped` groups just as it would the whole text."""
+    window: list[str] = []
+    for batch in _batches(lines, language):
+        window += batch
+        if len(window) >= most or sum(map(len, window)) >= WINDOW_CHARACTERS:
+            yield window
+            window = []
+    if window:
+        yield window
+
+
 def join_lines(lines: Sequence[str]) -> str:
     """Stripped lines as one, with a word that was hyphenated at a line's end made whole."""
     parts = []
@@ -157,15 +170,17 @@ def width(text: str) -> int:
 
 def _batches(lines: Iterable[str], language: Language) -> Iterator[list[str]]:
     batch: list[str] = []
+    characters = 0
     for line in lines:
-        if len(batch) >= _AT_ONCE and (
-            len(batch) >= 4 * _AT_ONCE
-            or not line.strip()
-            or ends_sentence(batch[-1], line, language)
+        is_full = len(batch) >= 4 * _AT_ONCE or characters >= WINDOW_CHARACTERS
+        if is_full or (
+            len(batch) >= _AT_ONCE
+            and (not line.strip() or ends_sentence(batch[-1], line, language))
         ):
             yield batch
-            batch = []
+            batch, characters = [], 0
         batch.append(line)
+        characters += len(line)
     yield batch
 
 

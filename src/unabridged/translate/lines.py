@@ -12,7 +12,8 @@ from pydantic import ConfigDict, Field
 from unabridged.errors import ConfigError, InputError
 from unabridged.text.lines import count_lines, read_lines
 from unabridged.text.output import check_apart, digest_file
-from unabridged.text.windows import WINDOW_LINES, windows, with_pauses
+from unabridged.text.windows import WINDOW_LINES, Cutter, windows, with_pauses
+from unabridged.text.wrapping import sentence_windows
 from unabridged.translate.adapt.online import LearningOptions, learn_line
 from unabridged.translate.inputs import Progress, no_progress
 from unabridged.translate.options import TranslateOptions
@@ -62,6 +63,11 @@ class LineJob:
             for beside in (options.docids, options.learn_from)
         )
 
+    def may_join(self, options: TranslateOptions) -> bool:
+        """False if an option counts on single lines."""
+        by_line = self._docids or self._options.prefix or self._options.learns
+        return not (by_line or options.bare or options.nbest > 1)
+
     @contextmanager
     def run(
         self,
@@ -72,16 +78,17 @@ class LineJob:
     ) -> Iterator[Windows | None]:
         """The translations, a window at a time. Under torchrun, only the first process has them.
 
-        In `prose`, wrapped sentences are translated whole, unless an option counts on single lines.
+        In `prose`, wrapped sentences are translated whole.
         """
         translate = partial(translator.translate_inputs, options=options, progress=progress)
-        by_line = self._docids or self._options.prefix or self._options.learns
-        if prose and not (by_line or options.bare or options.nbest > 1):
+        cut: Cutter = windows
+        if prose:
             languages = translator.source, translator.target
             translate = partial(over_wrapped_lines, translate, languages)
+            cut = partial(sentence_windows, language=translator.source)
         stream = Stream(translate, self._docids, one_document=bool(options.context))
         if not (self._options.in_parts and self._output):
-            yield self._in_order(translator, stream)
+            yield self._in_order(translator, stream, cut)
             return
 
         def part(lines: list[str], first: int) -> list[Translation]:
@@ -90,14 +97,16 @@ class LineJob:
 
         docids = self._options.docids and digest_file(self._options.docids)
         settings = repr((translator.fingerprint(), options, self._options.prefix, docids, prose))
-        with translate_in_parts(self._lines, self._output, settings, part, progress) as parts:
+        lines, output = self._lines, self._output
+        with translate_in_parts(lines, output, settings, part, progress, cut) as parts:
             yield parts
 
-    def _in_order(self, translator: "Translator", stream: Stream) -> Windows:
+    def _in_order(self, translator: "Translator", stream: Stream, cut: Cutter) -> Windows:
         options = self._options
-        arriving = with_pauses(self._lines) if self.total is None else self._lines
         # A line is learned after it is translated, so none sees its own post-edit.
-        for lines in windows(arriving, 1 if options.learns else WINDOW_LINES):
+        most = 1 if options.learns else WINDOW_LINES
+        is_pipe = self.total is None
+        for lines in windows(with_pauses(self._lines), most) if is_pipe else cut(self._lines, most):
             found = stream.translate(lines, [options.prefix] * len(lines))
             yield found
             if options.learns:

@@ -56,10 +56,15 @@ def over_wrapped_lines(
     starts = itertools.accumulate((len(group.lines) for group in groups), initial=0)
     inputs = [replace(lines[n], text=group.text) for n, group in zip(starts, groups, strict=False)]
     return [
-        Translation(part, flags=found.flags) if place else replace(found, text=part)
+        _continuation(found, part) if place else replace(found, text=part)
         for group, found in zip(groups, translate(inputs), strict=True)
         for place, part in enumerate(group.rewrap(found.text, languages[1]))
     ]
+
+
+def _continuation(sentence: Translation, line: str) -> Translation:
+    """A later line of a sentence adds nothing to its scores."""
+    return Translation(line, None if sentence.log_prob is None else 0.0, flags=sentence.flags)
 
 
 def fit(text: str, limit: int, count: Callable[[str], int]) -> list[str]:

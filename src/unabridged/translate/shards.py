@@ -18,7 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from unabridged.errors import InputError, RunError
 from unabridged.text.output import reporting_failure, write_binary
-from unabridged.text.windows import windows
+from unabridged.text.windows import Cutter, windows
 from unabridged.translate.result import Translation
 
 PART_LINES = 1000
@@ -35,6 +35,7 @@ def translate_in_parts(
     settings: str,
     translate: Callable[[list[str], int], list[Translation]],
     skip: Callable[[int], None],
+    cut: Cutter = windows,
 ) -> Iterator[Iterator[list[Translation]] | None]:
     """Translate this process's parts. The first process then gets all of them, in order.
 
@@ -47,7 +48,7 @@ def translate_in_parts(
     with _sharing(folder, settings, paths) if not rank else nullcontext():
         first = 0
         with _all_together(size):
-            for number, part in enumerate(windows(lines, PART_LINES)):
+            for number, part in enumerate(cut(lines, PART_LINES)):
                 job = json.dumps([_FORMAT_VERSION, settings, part])
                 paths.append(folder / f"{number:07}-{_digest(job)}.json")
                 if number % size == rank and not _is_done(_load(paths[-1]), part):

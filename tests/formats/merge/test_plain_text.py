@@ -5,7 +5,9 @@ import pytest
 from editing import backups, edit, names, read, write
 
 from unabridged import translate_file
-from unabridged.formats import job
+from unabridged.formats import line_job
+from unabridged.text import wrapping
+from unabridged.translate import lines, shards
 
 STREAMING = [
     ["--bare"],
@@ -20,9 +22,9 @@ STREAMING = [
 @pytest.mark.parametrize("flags", [[], *STREAMING])
 def test_corrections_outlast_any_change_of_flags(run, flags):
     def again(*flags):
-        lines = read("a.txt").count("\n")
-        write("ids", "one\n" * lines)
-        write("blank", "\n" * lines)
+        count = read("a.txt").count("\n")
+        write("ids", "one\n" * count)
+        write("blank", "\n" * count)
         ran = run("a.txt", "-o", "b.txt", *flags)
         assert ran.code == 0
         return ran
@@ -38,7 +40,7 @@ def test_corrections_outlast_any_change_of_flags(run, flags):
 
 
 def test_a_packed_file_over_the_limit_is_streamed_and_keeps_corrections(run, monkeypatch):
-    monkeypatch.setattr(job, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(line_job, "MOST_READ_WHOLE", 10)
     write("a.txt.gz", gzip.compress(b"Red boat.\r\nBlue boat."))
     run("a.txt.gz", "-o", "b.txt.gz")
     assert gzip.decompress(Path("b.txt.gz").read_bytes()) == b"RED BOAT.\nBLUE BOAT.\n"
@@ -88,3 +90,80 @@ def test_a_line_deleted_after_a_streamed_run_is_reported_as_deleted(run):
     edit("b.txt", "RED BOAT.\n", "")
     assert "1 translated, 1 moved or deleted by hand" in run("a.txt", "-o", "b.txt").err
     assert read("b.txt") == "BLUE BOAT.\n"
+
+
+WRAPPED = "The town council has decided not to\nclose the old bridge over the river\nthis winter.\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--json", "--strict"], ["--resume"]])
+def test_no_window_ends_inside_a_wrapped_sentence(run, loud, monkeypatch, flags):
+    monkeypatch.setattr(line_job, "MOST_READ_WHOLE", 10)
+    monkeypatch.setattr(wrapping, "_AT_ONCE", 4)
+    monkeypatch.setattr(lines, "WINDOW_LINES", 4)
+    monkeypatch.setattr(shards, "PART_LINES", 4)
+    write("a.txt", WRAPPED * 5)
+    run("a.txt", "-o", "b.txt", *flags)
+    assert loud.asked == [" ".join(WRAPPED.split())] * 5
+    assert read("b.txt").count("\n") == 15
+
+
+@pytest.mark.parametrize("limits", [(9, 9, 9), (9, 999, 9), (999, 9, 999), (999, 999, 9)])
+def test_a_wrapped_sentence_keeps_its_correction_across_the_limit(run, loud, monkeypatch, limits):
+    for turn, limit in enumerate(limits):
+        monkeypatch.setattr(line_job, "MOST_READ_WHOLE", limit)
+        write("a.txt", "A red boat.\n\n" * turn + WRAPPED)
+        run("a.txt", "-o", "b.txt")
+        if not turn:
+            edit("b.txt", "BRIDGE", "Brücke")
+            corrected = read("b.txt")
+            loud.backend.change, loud.backend.name = str.swapcase, "another model"
+        assert read("b.txt").split() == ("a RED BOAT. " * turn + corrected).split()
+    assert not backups()
+
+
+def test_a_corrected_line_is_not_put_into_a_sentence_that_was_rewritten(run, monkeypatch):
+    monkeypatch.setattr(line_job, "MOST_READ_WHOLE", 10)
+    write("a.txt", WRAPPED)
+    run("a.txt", "-o", "b.txt")
+    edit("b.txt", "BRIDGE", "Brücke")
+    edit("a.txt", "The town council has decided not to", "Nobody here can say why they would")
+    run("a.txt", "-o", "b.txt")
+    assert read("b.txt").split() == read("a.txt").upper().split()
+    assert "Brücke" in read("b.txt.bak")
+
+
+def test_a_lone_cr_costs_no_correction_when_a_document_becomes_a_stream(run):
+    write("a.txt", "One\rtwo.\nRed boat.\nBlue boat.\n")
+    run("a.txt", "-o", "b.txt")
+    edit("b.txt", "RED", "Rotes")
+    run("a.txt", "-o", "b.txt")
+    run("a.txt", "-o", "b.txt", "--bare")
+    assert any("Rotes" in read(name) for name in ["b.txt", *backups()])
+
+
+@pytest.mark.parametrize("name", ["corpus.en", "pairs.tsv"])
+def test_translate_file_takes_lines_as_the_command_does(run, loud, name):
+    write(name, "Red boat.\r\n\r\nBlue boat.")
+    report = translate_file(loud, name, "out")
+    assert read("out") == report.files[0].data.decode() == run(name).out
+    assert [one.translation for one in report.segments] == ["RED BOAT.", "", "BLUE BOAT."]
+    assert names() == sorted([name, "out"])
+
+
+@pytest.mark.parametrize("limit", [9, 999])
+def test_translate_file_reports_corrections_and_backups(run, loud, monkeypatch, limit):
+    monkeypatch.setattr(line_job, "MOST_READ_WHOLE", limit)
+    write("a.txt", "Red boat.\nBlue boat.\n")
+    assert not translate_file(loud, "a.txt", "b.txt").backups
+    write("b.txt", "Rotes Boot.\nBlaues Boot.\n")
+    write("a.txt", "Red boat.\nThe ferry is late.\n")
+    report = translate_file(loud, "a.txt", "b.txt")
+    assert report.backups == [Path("b.txt.bak")]
+    assert report.files[0].data == b"Rotes Boot.\nTHE FERRY IS LATE.\n"
+    assert [one.status for one in report.segments] == ["reviewed", "new"]
+
+
+def test_text_is_not_written_under_the_name_of_a_word_file(run):
+    write("a.txt", "Red boat.\n")
+    assert "formats are not converted" in run("a.txt", "-o", "b.docx").err
+    assert names() == ["a.txt"]

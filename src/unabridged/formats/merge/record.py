@@ -128,7 +128,7 @@ def record_path(output: Path) -> Path:
 def keep_backup(output: Path, reason: str) -> Path:
     """It is named before the output is replaced, so that a kill cannot hide it."""
     backup = back_up(output)
-    _log.info("%s: %s. The file is kept as it was in %s.", output, reason, backup)
+    _log.warning("%s: %s. The file is kept as it was in %s.", output, reason, backup)
     return backup
 
 

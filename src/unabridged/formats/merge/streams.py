@@ -4,6 +4,7 @@ Every line is translated anew, and a person's lines then take the place of the m
 grows with the file only if it has corrections.
 """
 
+import itertools
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -35,6 +36,7 @@ from unabridged.formats.opening import FORMATS, Format, read
 from unabridged.text.lines import decode
 from unabridged.text.output import real, reporting_failure
 from unabridged.text.windows import windows
+from unabridged.text.wrapping import unwrapped
 
 KIND = "stream"
 
@@ -62,11 +64,19 @@ class Corrections:
     @staticmethod
     def find(file: InputFile, record: Record, output: str) -> "Corrections":
         """`file` is the new source."""
-        found, (sources, machines) = Corrections(), _old_lines(file, record)
+        source = earlier.old_source(file, record)
+        assert source
+        found, sources, machines = Corrections(), _lines(source.text()), _machines(source, record)
         new, own = _lines(file.text()), _lines(output)
         held = {_span(one.key).start: one for one in record.segments if one.reviewed}
-        for n in (n for one in held.values() for n in _span(one.key) if n < len(machines)):
-            machines[n] = _BY_HAND + machines[n]
+        # A document's keys count a lone CR as the end of a line, so they may name the wrong ones.
+        found.lost = bool(held) and record.kind != KIND and any("\r" in one for one in sources)
+        by_hand = {n for one in held.values() for n in _span(one.key)}
+        # Who corrects one line of a wrapped sentence counts on the others staying as they are.
+        edited = {n for link in link_edits(machines, own) for n in link.old}
+        for span in _wrapped_sentences(source, sources):
+            by_hand.update(() if edited.isdisjoint(span) else span)
+        machines = [_BY_HAND * (n in by_hand) + line for n, line in enumerate(machines)]
         links = list(link_edits(machines, own))
         mine = {i for link in links for i in link.old if link.new}
         places = {i: j for j, i in follow_sources(sources, new, (sources, new), mine).items()}
@@ -88,7 +98,16 @@ class Corrections:
                 found.placed[first] = Correction(len(old), lines, flags)
             else:
                 found.lost |= any(map(str.strip, lines))
+        found._drop_partial(_wrapped_sentences(file, new))
         return found
+
+    def _drop_partial(self, sentences: Iterable[range]) -> None:
+        """A person's lines would not fit among the machine's for the rest of their sentence."""
+        covered = self.flags
+        for span in sentences:
+            if not all(n in covered for n in span):
+                dropped = [self.placed.pop(n) for n in span if n in self.placed]
+                self.lost |= bool(dropped)
 
     @property
     def flags(self) -> dict[int, tuple[str, ...]]:
@@ -125,11 +144,8 @@ def inherit(
         span = _span(segment.key)
         own = [found.placed[n] for n in span if n in found.placed]
         if not all(n in covered for n in span):
-            # The other lines of this paragraph will be wrapped anew, so these would not fit in.
-            found.lost |= bool(own)
-            for n in span:
-                found.placed.pop(n, None)
-        elif text := escape(" ".join(line for one in own for line in one.lines).strip()):
+            continue
+        if text := escape(" ".join(line for one in own for line in one.lines).strip()):
             flags = max(one.flags for one in own)
             read_back = segment.replace(source=text)
             source = digest(segment.source)
@@ -145,6 +161,7 @@ class StreamedOutput:
     def __init__(self, source: InputFile | None, output: Path) -> None:
         """`source` is read from its name. Without it, the lines are no text file's translation."""
         self._source, self._output = source, output
+        self.backup: Path | None = None
         self._read(look_at(output))
 
     @contextmanager
@@ -183,7 +200,8 @@ class StreamedOutput:
     def _save(self, machines: IO[str], source: IO[bytes]) -> None:
         file, found = self._source, self.corrections
         if found.lost:
-            keep_backup(self._output, "it has text or edits that the new translation lacks")
+            reason = "it has text or edits that the new translation lacks"
+            self.backup = keep_backup(self._output, reason)
 
         def lines() -> Iterator[str]:
             machines.seek(0)
@@ -193,6 +211,7 @@ class StreamedOutput:
         attachments = {}
         if file:
             record.kind, record.encoding = KIND, file.encoding
+            record.chosen_format = file.options.format
             record.languages = f"{file.source} {file.target}"
             record.segments = [_written(at, one) for at, one in found.placed.items() if one.lines]
             one_for_one = {
@@ -211,15 +230,20 @@ def _written(place: int, one: Correction) -> Written:
     return Written(key=key, source="", text=text, reviewed=True, flags=one.flags)
 
 
-def _old_lines(file: InputFile, record: Record) -> tuple[list[str], list[str]]:
-    """The lines of the old source, and what we wrote for each."""
-    source = earlier.old_source(file, record)
-    assert source
+def _machines(source: InputFile, record: Record) -> list[str]:
+    """What we wrote for each line of the old source."""
     if record.kind == KIND:
-        return _lines(source.text()), _lines(record.attachment("output").decode())
+        return _lines(record.attachment("output").decode())
     document = read(replace(source, name="source.txt"))
     written = dict(enumerate(recorded(record.segments, document.segments)))
-    return _lines(source.text()), _lines(earlier.render(document, written, _TEXT).decode())
+    return _lines(earlier.render(document, written, _TEXT).decode())
+
+
+def _wrapped_sentences(file: InputFile, lines: Sequence[str]) -> Iterator[range]:
+    """The places of the lines that are translated together. A chosen format is line for line."""
+    groups = () if file.options.format else unwrapped(lines, file.source)
+    edges = itertools.accumulate((len(group.lines) for group in groups), initial=0)
+    return (range(start, end) for start, end in itertools.pairwise(edges) if end > start + 1)
 
 
 def _lines(text: str) -> list[str]:
