@@ -137,13 +137,13 @@ def test_folders_pair_their_files_and_name_what_was_not_read(tmp_path):
         (folder := tmp_path / path.suffixes[0][1:]).mkdir()
         shutil.copy(path, folder)
     write(tmp_path / "en/notes.txt", ["Shut the gate.", "Feed the hens."])
-    write(tmp_path / "en/plan.pdf", ["%PDF"])
+    write(tmp_path / "en/plan.doc", ["old"])
     result = check(tmp_path / "en", tmp_path / "de")
     assert len(result.findings) == 5
     assert ("omission", "Shut the gate. Feed the hens.", None) in found(
         result, "source", "translation_at"
     )
-    assert [one.place for one in result.unread] == [str(tmp_path / "en/plan.pdf")]
+    assert [one.place for one in result.unread] == [str(tmp_path / "en/plan.doc")]
 
 
 @pytest.mark.usefixtures("loaded_once")

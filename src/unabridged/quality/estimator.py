@@ -112,18 +112,19 @@ class Estimator:
                 inside = look_inside(self.model, *pair) if self.model else None
                 yield replace(estimate, glass_box=inside) if inside else estimate
 
+    def findings(self, match: MatchedPair) -> list[Finding]:
+        """The faults of form, facts and meaning, each with its words."""
+        languages = self.source, self.target
+        found = findings(match.source.text, match.target.text, languages)
+        found += meaning.findings(match, self.weights, languages)
+        return found + self._changed_names(match, *_clauses(found))
+
     def estimate_matched(self, match: MatchedPair) -> Estimate:
         """All that the encoder and the quick checks can say."""
-        weights, source, target = self.weights, match.source, match.target
+        weights, target = self.weights, match.target
         subwords = Subwords.of(match, weights.unmatched, weights.edited)
-        languages = self.source, self.target
-        found = findings(source.text, target.text, languages)
-        found += meaning.findings(match, weights, languages)
-        omitted = [one.source for one in found if one.flag == "omission" and one.source]
-        unsupported = [
-            one.translation for one in found if one.flag == "addition" and one.translation
-        ]
-        found += self._changed_names(match, omitted, unsupported)
+        found = self.findings(match)
+        omitted, unsupported = _clauses(found)
         changed = [one for one in found if one.flag.endswith("_changed")]
         detected = signals.for_detectors(match)
         spans, edited = signals.word_means(target, subwords.edited)
@@ -207,6 +208,14 @@ class Estimator:
         if self.own.predicts == "hter":
             return replace(estimate, quality=100 * share, hter=value)
         return replace(estimate, quality=100 * share, rating=value)
+
+
+def _clauses(found: Sequence[Finding]) -> tuple[list[Span], list[Span]]:
+    """Those that were omitted, and those that were added."""
+    return (
+        [one.source for one in found if one.flag == "omission" and one.source],
+        [one.translation for one in found if one.flag == "addition" and one.translation],
+    )
 
 
 def _checked(pairs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:

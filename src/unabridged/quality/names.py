@@ -68,6 +68,10 @@ def outside_clauses(
 
 def _alike(first: str, second: str) -> bool:
     first, second = _plain(first), _plain(second)
+    # A name that is written in another script has no letter in common with itself.
+    scripts = {unicodedata.name(word[0], "")[:5] for word in (first, second) if word[:1].isalpha()}
+    if len(scripts) > 1:
+        return True
     return first in second or SequenceMatcher(None, first, second).ratio() >= _ALIKE_IN_SPELLING
 
 

@@ -104,6 +104,7 @@ def compare(
     """`progress` is told fractions that add up to 1."""
     from unabridged.evaluation.check.aligning import align_sentences
     from unabridged.evaluation.check.encoding import RememberingEncoder
+    from unabridged.quality.matching import match_pairs
 
     sides = texts.source.sentences, texts.translation.sentences
     with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as store:
@@ -118,12 +119,10 @@ def compare(
             Row([sides[0][n] for n in own], [sides[1][n] for n in other]) for own, other in links
         ]
         paired, related = [row for row in rows if row.is_paired], []
-        for row, estimate in zip(
-            paired, estimator.stream(row.texts for row in paired), strict=True
-        ):
-            languages = estimator.source, estimator.target
-            row.faults = faults.of_paired(row, estimate, languages, glossary)
-            related += [row] * (estimate.fidelity >= _LEAST_FIDELITY)
+        matches = match_pairs(estimator.encoder, (row.texts for row in paired))
+        for row, match in zip(paired, matches, strict=True):
+            row.faults = faults.of_paired(row, estimator.findings(match) if match else [], glossary)
+            related += [row] * (not match or match.cosine >= _LEAST_FIDELITY)
             progress(left / len(paired))
     for row in rows:
         if not row.is_paired:

@@ -1,21 +1,19 @@
 """The faults of two texts that are aligned: what has no partner, and what differs in a link."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from unabridged.evaluation.check.reading import Sentence
 from unabridged.formats import markup, placeholders
 from unabridged.formats.segment import Segment, has_words
-from unabridged.quality.checks import findings
-from unabridged.quality.estimate import Estimate
-from unabridged.quality.finding import Finding, Languages
+from unabridged.quality.finding import Finding
 from unabridged.text.words import Span, size, words
 from unabridged.translate.adapt.glossary import Glossary
 
 # In Latin letters' worth. People drop and add a word or two freely; a clause is longer.
 _SHORTEST_OMITTED, _SHORTEST_ADDED = 18, 30
-_OF_MEANING = {"omission", "addition", "hallucination", "negation_changed", "name_changed"}
+_BY_SIDE = "negation_changed", "name_changed"
 
 
 @dataclass
@@ -51,39 +49,33 @@ def of_unpaired(row: Row, bilingual: bool) -> list[Finding]:
     return [row.whole("addition")] if translation else []
 
 
-def of_paired(
-    row: Row, estimate: Estimate, languages: Languages, glossary: Glossary
-) -> list[Finding]:
+def of_paired(row: Row, found: Sequence[Finding], glossary: Glossary) -> list[Finding]:
+    """The estimator's findings, each fault once, with those that only the file can tell."""
     source, translation = row.texts
-    # The estimate has run these checks, and so tells where there is anything to find.
-    found = findings(*row.texts, languages) if set(estimate.flags) - _OF_MEANING else []
-    found = [one for one in found if one.flag != "short"]
-    if whole := [one for one in found if one == row.whole("untranslated")]:
-        return whole
+    flags = {one.flag for one in found}
+    if row.whole("untranslated") in found:
+        return [row.whole("untranslated")]
     # A broken placeholder is a surer fault than any of meaning, and is named whatever else is.
     entries = row.source[0].entry, row.translation[0].entry
     broken = _changed_placeholders(row, entries[0], entries[1]) if entries[0] and entries[1] else []
-    if flag := next((f for f in ("wrong_language", "hallucination") if f in estimate.flags), ""):
+    if flag := next((f for f in ("wrong_language", "hallucination") if f in flags), ""):
         return [row.whole(flag), *broken]
     if all(entries):
         found = [one for one in found if one.flag != "placeholder_changed"] + broken
-    found += _changed_words(estimate, found)
-    found += [
-        Finding("term_missing", (term.start, term.end))
-        for term in glossary.find(source)
-        if not term.is_met(translation)
-    ]
-    omitted = [one for one in estimate.omitted if _is_clause(source, one, _SHORTEST_OMITTED)]
-    added = [one for one in estimate.unsupported if _is_clause(translation, one, _SHORTEST_ADDED)]
+    clauses = [one for one in found if _is_clause(one, source, translation)]
+    omitted = [one.source for one in clauses if one.source]
+    added = [one.translation for one in clauses if one.translation]
     # A number or a name that went with its whole clause is no second fault.
-    found = [
+    others = [
         one
         for one in found
-        if not (_inside(one.source, omitted) and not one.translation)
+        if one.flag not in ("omission", "addition", "short")
+        and not (_inside(one.source, omitted) and not one.translation)
         and not (_inside(one.translation, added) and not one.source)
     ]
-    clauses = [Finding("omission", one) for one in omitted]
-    return clauses + [Finding("addition", None, one) for one in added] + found
+    terms = [term for term in glossary.find(source) if not term.is_met(translation)]
+    missed = [Finding("term_missing", (term.start, term.end)) for term in terms]
+    return clauses + _once(others) + missed
 
 
 def mark_inconsistent(rows: Sequence[Row]) -> None:
@@ -102,17 +94,15 @@ def mark_inconsistent(rows: Sequence[Row]) -> None:
             earlier.add(wording)
 
 
-def _changed_words(estimate: Estimate, facts: Sequence[Finding]) -> Iterator[Finding]:
-    claimed = {one.source for one in facts}, {one.translation for one in facts}
-    sides = estimate.changed_in_source, estimate.changed_in_target
-    source, translation = (
-        [span for span in spans if span not in taken]
-        for spans, taken in zip(sides, claimed, strict=True)
-    )
-    # The estimate lists negations before names.
-    for flag, place in (("negation_changed", 0), ("name_changed", -1)):
-        if flag in estimate.flags:
-            yield Finding(flag, *(own[place] if own else None for own in (source, translation)))
+def _once(found: Sequence[Finding]) -> list[Finding]:
+    """A name or a negation that differs is found from each side, and is one fault."""
+    kept = [one for one in found if one.flag not in _BY_SIDE]
+    for flag in _BY_SIDE:
+        if own := [one for one in found if one.flag == flag]:
+            source = next((one.source for one in own if one.source), None)
+            translation = next((one.translation for one in own if one.translation), None)
+            kept.append(Finding(flag, source, translation))
+    return kept
 
 
 def _changed_placeholders(row: Row, entry: Segment, other: Segment) -> list[Finding]:
@@ -142,8 +132,12 @@ def _first(text: str, parts: set[str]) -> Span | None:
     return min(((text.find(one), text.find(one) + len(one)) for one in parts), default=None)
 
 
-def _is_clause(text: str, span: Span, shortest: int) -> bool:
-    return size(text[slice(*span)]) >= shortest
+def _is_clause(found: Finding, source: str, translation: str) -> bool:
+    if found.flag == "omission" and found.source:
+        return size(source[slice(*found.source)]) >= _SHORTEST_OMITTED
+    if found.flag == "addition" and found.translation:
+        return size(translation[slice(*found.translation)]) >= _SHORTEST_ADDED
+    return False
 
 
 def _inside(span: Span | None, spans: Sequence[Span]) -> bool:

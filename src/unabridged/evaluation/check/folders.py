@@ -6,6 +6,7 @@ from typing import NamedTuple
 import regex
 
 from unabridged.formats.folder import Untranslated, walk
+from unabridged.formats.opening import output_name
 from unabridged.formats.options import FileOptions
 from unabridged.text.languages import Language
 
@@ -23,14 +24,17 @@ def pair_files(
     (sources, unread), (targets, _) = (
         _readable(*folders, options) for folders in [(source, translation), (translation, source)]
     )
-    partners = {one: translation / one.relative_to(source) for one in sources}
+    same = {one: translation / one.relative_to(source) for one in sources}
+    # The translation of a PDF is a DOCX, and lies beside a copy of the PDF.
+    renamed = {one: own.with_name(output_name(own.name)) for one, own in same.items()}
+    partners = {one: own if own.is_file() else same[one] for one, own in renamed.items()}
     taken = {own for own in partners.values() if own.is_file()}
     spare = {_stem(one, translation, languages[1]): one for one in targets if one not in taken}
     pairs: list[tuple[Path | None, Path | None]] = [
         (one, own if own in taken else spare.pop(_stem(one, source, languages[0]), None))
         for one, own in partners.items()
     ]
-    paired = {own for _, own in pairs}
+    paired = {*same.values(), *(own for _, own in pairs)}
     return FilePairs(pairs + [(None, one) for one in targets if one not in paired], unread)
 
 
