@@ -110,7 +110,8 @@ def _paragraphs(path: Path) -> Shown:
     code |= {one["name"] for one in styles if CODE.match(one["name"])}
     # LibreOffice gives every workbook and deck master pages with words of its own.
     root = root if path.suffix == ".fodt" else root.find("{*}body")
-    unseen = "binary-data tracked-changes meta creator creator-initials sender-initials date"
+    unseen = "binary-data tracked-changes meta settings creator creator-initials sender-initials"
+    unseen += " date"
     etree.strip_elements(root, *(f"{{*}}{name}" for name in unseen.split()), with_tail=False)
     for gap in root.iter("{*}s", "{*}tab", "{*}line-break"):
         gap.text = " "

@@ -72,6 +72,12 @@ def test_language_and_direction(fake, target, wanted):
     assert wanted in parts(fake(str.upper, target).file("a.odt", odt()))["styles.xml"].decode()
 
 
+def test_the_title_is_translated_and_other_metadata_is_not_seen(loud):
+    meta = "<a><meta><title>a trip</title><user-defined>some setting</user-defined></meta></a>"
+    document = loud.open("a.odt", packed(parts(odt()) | {"meta.xml": meta}))
+    assert document.segments[-1].source == "a trip" and not document.left_out
+
+
 def test_a_deck_s_keys_name_its_slides(loud):
     keys = [one.key for one in loud.open("a.odp", odp()).segments]
     assert keys == ["slide 1, paragraph 1", "slide 1, notes, paragraph 2"]

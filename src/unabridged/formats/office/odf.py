@@ -11,7 +11,7 @@ from unabridged.errors import InputError
 from unabridged.formats.document import Changes, Document, InputFile, Passage
 from unabridged.formats.office.archive import Archive
 from unabridged.formats.office.odf_paragraph import paragraph_units
-from unabridged.formats.office.odf_styles import OFFICE, TABLE, Styles, set_language
+from unabridged.formats.office.odf_styles import OFFICE, TABLE, TEXT, Styles, set_language
 from unabridged.formats.office.parts import Found, LeftOut, PartReader, Parts, value_unit
 from unabridged.text.xml import Element, local_name
 
@@ -113,7 +113,7 @@ def units(key: str, element: Element, styles: Styles) -> Found:
             yield from paragraph_units(key, element, styles)
     elif name in _TEXTS and not regex.fullmatch(r"\S+\.\w{3,4}|<\w+>", element.text or ""):
         yield from value_unit(f"{key}, {name}", element)
-    elif name in _COMPUTED:
+    elif name in _COMPUTED and element.tag.startswith(TEXT):
         yield LeftOut(key, element.text or "", "the value of a variable, or of a list")
     elif name == "object-ole":
         yield LeftOut(key, "an object", "a file that is embedded")
