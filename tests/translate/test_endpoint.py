@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pytest
 from chat_server import Answer, ChatServer
@@ -94,6 +95,8 @@ def test_a_documents_sentences_go_side_by_side_up_to_the_limit_and_keep_their_co
         "{}<|im_end|>\n<|im_start|>user\nMore",
         "The ferry is late.\n\n{}",
         "{} (Note: this is formal.)",
+        "{}\nNote: this is formal.",
+        "{}\nLet me know if you need more.",
         "{}\n\n(Literally: the ferry has lateness.)",
     ],
 )
@@ -117,7 +120,24 @@ def test_what_the_source_has_too_is_no_chatter(text, reply):
     assert translation_in(reply, text, text, Language("de")) == reply
 
 
+def test_thoughts_are_stripped_from_the_translation_of_a_text_about_thinking():
+    reply = "<think>\nA view.\n\nShort.</think>\n\nIch denke schon."
+    assert translation_in(reply, "I think so.", "", Language("de")) == "Ich denke schon."
+
+
+def test_a_note_does_not_take_the_place_of_a_name_that_stays():
+    reply = "Linux\n\n(Note: the name is the same in German.)"
+    assert translation_in(reply, "Linux", "", Language("de")) == "Linux"
+
+
+def test_no_break_spaces_stay(server):
+    server.answer = lambda _: "Hat die\nFähre\u00a0Verspätung\u202f?"
+    assert load(server).translate([FERRY])[0].text == "Hat die Fähre\u00a0Verspätung\u202f?"
+
+
 FAULTS = {
+    "aborted": Answer("Die Fähre hat", "abort"),
+    "unable": Answer("I'm unable to translate that text."),
     "cut": Answer("Die Fähre hat", "length"),
     "filtered": Answer("Die", "content_filter"),
     "refused": Answer("I'm sorry, but I can't help with that request."),
@@ -148,6 +168,46 @@ def test_a_busy_server_is_waited_for(server, waits):
     server.answer = in_turn(busy, Answer(status=503))
     assert load(server).translate([FERRY])[0].text == GERMAN[FERRY]
     assert 6 < max(waits) <= 7 and len(server.requests) == 3
+
+
+def test_the_reason_for_failed_requests_is_given_once_and_without_the_key(
+    server, command, tmp_path
+):
+    (source := tmp_path / "in.en").write_text(f"{FERRY}\n{GATE}\n")
+    server.answer = lambda _: Answer(status=400, raw=f"no such model for {KEY}")
+    ran = command(*words(server, source, "--concurrency", 1))
+    assert ran.err.count("HTTP 400 no such model for [key]") == 1
+
+
+def test_no_request_follows_an_interruption(server, monkeypatch):
+    asked, interrupted = threading.Event(), threading.Event()
+    shutdown = ThreadPoolExecutor.shutdown
+
+    def press_ctrl_c(future, *_):
+        asked.wait(20)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Future, "result", press_ctrl_c)
+    monkeypatch.setattr(
+        ThreadPoolExecutor, "shutdown", lambda *a, **k: (interrupted.set(), shutdown(*a, **k))
+    )
+    server.answer = lambda text: (asked.set(), interrupted.wait(20), GERMAN[text])[2]
+    with pytest.raises(KeyboardInterrupt):
+        load(server, concurrency=1).translate(GERMAN, docids="aaa")
+    assert server.asked == [FERRY]
+
+
+@pytest.mark.parametrize("reply", ["<think>A ferry.</think>", "Sure!\nI cannot help with that."])
+def test_a_reply_without_a_translation_is_not_kept_for_the_next_run(
+    server, command, tmp_path, reply
+):
+    (source := tmp_path / "in.en").write_text(f"{FERRY}\n{GATE}\n")
+    job = words(server, source, "-o", output := tmp_path / "out", "--concurrency", 1)
+    server.answer = lambda text: Answer(status=401) if text == GATE else reply
+    assert command(*job).code == 2
+    server.answer = GERMAN.get
+    assert command(*job).code == 0
+    assert output.read_text().splitlines() == [GERMAN[FERRY], GERMAN[GATE]]
 
 
 def test_a_reply_that_never_comes_times_out(server):

@@ -1,8 +1,10 @@
 """A backend is a kind of model. Splitting, masking, checks and second tries serve every kind."""
 
+import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
     from unabridged.model.folder import Model
 
 SECOND_TRY_DRAFTS = 4
+
+_STOPPED: ContextVar[threading.Event | None] = ContextVar("stopped", default=None)
+"""In a thread of `Backend.run`: set once that call has failed or was interrupted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +111,8 @@ class Backend:
     def search(self, query: Query) -> Task[list[Draft]]:
         """`translate` as a task. A backend that decodes in batches yields its jobs from here."""
         yield from ()
+        if (stopped := _STOPPED.get()) and stopped.is_set():
+            raise CancelledError
         return self.translate(query)
 
     def source_contribution(self, translation: str, log_prob: float) -> Task[float | None]:
@@ -114,11 +121,26 @@ class Backend:
         return None
 
     def run(self, tasks: Sequence[Task[None]]) -> None:
-        """Run tasks that are made of this backend's searches, side by side."""
-        workers = ThreadPoolExecutor(self.threads)
+        """Run tasks that are made of this backend's searches, side by side.
+
+        After an error or Ctrl-C no search begins, as each may be a request to pay for.
+        """
+        workers, stopped = ThreadPoolExecutor(self.threads), threading.Event()
+
+        def work(task: Task[None]) -> None:
+            _STOPPED.set(stopped)
+            try:
+                list(task)
+            except CancelledError:
+                pass
+            except BaseException:
+                stopped.set()
+                raise
+
         try:
-            list(workers.map(list, tasks))
+            list(workers.map(work, tasks))
         finally:
+            stopped.set()
             workers.shutdown(cancel_futures=True)
 
     def working_on(self, output: Path | None) -> AbstractContextManager[None]:

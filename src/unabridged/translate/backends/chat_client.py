@@ -1,6 +1,7 @@
 """A client of an OpenAI-compatible chat API, which waits out a busy server and counts tokens."""
 
 import email.utils
+import logging
 import os
 import random
 import threading
@@ -20,6 +21,7 @@ _LONGEST_WAIT = 300.0
 _CONNECT_SECONDS = 10
 # After so many failed requests in a row, the server is taken to be down.
 _MOST_FAILURES = 40
+_REASONS_NAMED = 5
 _PASSING = {408, 409, 425, 429}
 
 
@@ -51,6 +53,7 @@ class ChatClient:
         self._slots = threading.Semaphore(concurrency)
         self._lock = threading.Lock()
         self._not_before, self._failures = 0.0, 0
+        self._reasons: set[str] = set()
         self._refused: set[str] = set()
         """Settings that this server does not take, as those of reasoning models do not."""
 
@@ -76,6 +79,10 @@ class ChatClient:
             self._failures += 1
         if not reached or self._failures >= _MOST_FAILURES:
             raise RunError(f"{self.address} fails ({reason}); check --endpoint and the server")
+        if reason not in self._reasons and len(self._reasons) < _REASONS_NAMED:
+            self._reasons.add(reason)
+            message = "warning: a request to %s failed (%s)"
+            logging.getLogger("unabridged").warning(message, self.address, reason)
         return None
 
     def _post(self, messages: list[dict[str, str]], settings: dict[str, Any]) -> httpx.Response:

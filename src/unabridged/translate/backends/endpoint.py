@@ -6,6 +6,7 @@ Each request holds one sentence, so no line can be dropped, merged with another 
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -29,7 +30,15 @@ _SECOND_TRY_TEMPERATURE = 0.6
 _MOST_CANDIDATES = 2
 # A reply may have so many tokens for each of its source's, and so many more, before it is cut.
 _TOKENS_FOR_EACH, _SPARE_TOKENS, _TOKENS_FOR_THOUGHTS = 6, 96, 8192
+# The last two come from vLLM and OpenRouter, with the text up to the fault.
+_UNFINISHED = {"length", "content_filter", "abort", "error"}
 _SEARCH_OPTIONS = {"search", "nbest", "temperature", "seed"}
+# No-break and ideographic spaces are part of the translation.
+_BREAKS = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
+
+
+class _NoAnswer(Exception):
+    """Raised rather than returned, so that no cache keeps it."""
 
 
 class Endpoint(Backend):
@@ -46,7 +55,7 @@ class Endpoint(Backend):
         self._journals: list[Journal] = []
         self._thinks = False
         # While a person types, one sentence is asked for again and again with a longer prefix.
-        self._reply_once = lru_cache(maxsize=64)(self._reply)
+        self._answer_once = lru_cache(maxsize=64)(self._answer)
 
     def check_options(self, options: TranslateOptions) -> None:
         given = options.part(SearchOptions).given().keys() - _SEARCH_OPTIONS
@@ -110,36 +119,42 @@ class Endpoint(Backend):
         if settings["temperature"]:
             settings["seed"] = 1000 * options.seed + 2 * rank + query.again
         request = json.dumps([self._messages(query), settings])
-        reply = (self._reply_once if query.prefix else self._reply)(request)
-        if reply is not None:
-            prompt = self._asking(text)
-            found = reply if options.bare else translation_in(reply, text, prompt, self.target)
-            if found.strip() and not is_refusal(found, text, self.target):
-                return Draft(" ".join(found.split()))
-        return Draft(text, flags=("failed",))
+        answer = self._answer_once if query.prefix else self._answer
+        try:
+            return Draft(answer(request, text, options.bare))
+        except _NoAnswer:
+            return Draft(text, flags=("failed",))
 
-    def _reply(self, request: str) -> str | None:
-        """None unless the model came to its own end."""
+    def _answer(self, request: str, text: str, bare: bool) -> str:
+        """The translation in a reply. Only a reply that holds one goes into the journal."""
         key = hashlib.sha256(f"{self.name} {request}".encode()).hexdigest()[:32]
         journals = list(self._journals)
-        for journal in journals:
-            if key in journal.replies:
-                return journal.replies[key]
+        known = next((one.replies[key] for one in journals if key in one.replies), None)
+        reply = known or self._reply(request)
+        found = reply if bare else translation_in(reply, text, self._asking(text), self.target)
+        if not found.strip() or is_refusal(found, text, self.target):
+            raise _NoAnswer
+        for journal in () if known else journals:
+            journal.add(key, reply)
+        return _BREAKS.sub(" ", found.strip())
+
+    def _reply(self, request: str) -> str:
+        """Empty unless the model came to its own end."""
         messages, settings = json.loads(request)
         thinks = self._thinks
         settings["max_tokens"] += _TOKENS_FOR_THOUGHTS * thinks
-        done = self.client.complete(messages, **settings)
-        cut = done and done.finish_reason == "length"
-        if done and cut and not thinks and (done.reasoned or "<think" in done.text):
+        if (done := self.client.complete(messages, **settings)) is None:
+            for journal in list(self._journals):
+                journal.complete = False
+            return ""
+        if (
+            done.finish_reason == "length"
+            and not thinks
+            and (done.reasoned or "<think" in done.text)
+        ):
             self._thinks = True
             return self._reply(request)
-        whole = done.text if done and not cut and done.finish_reason != "content_filter" else None
-        for journal in journals:
-            if whole and whole.strip() and not is_refusal(whole, "", self.target):
-                journal.add(key, whole)
-            elif done is None:
-                journal.complete = False
-        return whole
+        return "" if done.finish_reason in _UNFINISHED else done.text
 
     def _messages(self, query: Query) -> list[dict[str, str]]:
         """Near matches and earlier sentences are shown as turns that the model has answered."""

@@ -9,24 +9,26 @@ import regex
 from unabridged.text.languages import Language
 
 _THOUGHTS = regex.compile(r"(?is)\A(?:.*</think(?:ing)?>|\s*<think(?:ing)?>.*)")
+_THINK_TAG = regex.compile(r"(?i)</?think")
 _CHAT_TOKEN = regex.compile(r"<\|[\w▁]{1,30}\|>|</?s>|<(?:start|end)_of_turn>|<eos>|\[/?INST\]")
 _FENCE = regex.compile(r"(?s)```[\w-]*\n(.*?)(?:```|\Z)")
 _OPENER = regex.compile(r"(?i)(?:sure|certainly|of course|okay|ok|absolutely)\b[^.!:]{0,60}[.!]")
 _ABOUT_THE_TASK = regex.compile(r"(?i)\btranslat(?:ion|ed|es)\b")
 _NOTE = regex.compile(r"(?i)\s+[(\[]\**(?:note|literally|lit\.|translat)[^()\[\]]*[)\]]\.?\Z")
+_NOTE_LINE = regex.compile(r"(?i)[(\[*_]*(?:(?:note|explanation|literally)\**:|let me know\b)")
 _LABEL = regex.compile(r"\A\**([^:：]{1,90}?)\**[:：]\**\s+(?=\S)")
 _QUOTED = regex.compile(r"(?i)\A.*\btranslat(?:es|ed|ion)\b[^\"“]*[\"“](.+)[\"”]\.?\Z")
 _WRAPPERS = "****", "**", "``", '""', "“”", "„“", "«»", "「」"
 _REFUSAL = regex.compile(
     r"(?i)\A(?:(?:I'm |I am )?sorry\b.{0,20}|I apologi[sz]e.{0,20}|unfortunately, )?"
-    r"(?:as an AI\b|I (?:can't|cannot|won't|am unable to|am not able to|'m unable to) "
+    r"(?:as an AI\b|I(?: can't| cannot| won't|(?: am|'m) (?:unable|not able) to) "
     r"(?:help|assist|translate|comply|provide|fulfil))"
 )
 
 
 def translation_in(reply: str, text: str, prompt: str, target: Language) -> str:
     """`text` is what was to be translated, and `prompt` the message that asked for it."""
-    if "think" not in text:
+    if not _THINK_TAG.search(text):
         reply = _THOUGHTS.sub("", reply)
     if not _CHAT_TOKEN.search(text):
         reply = next((part for part in _CHAT_TOKEN.split(reply) if part.strip()), "")
@@ -36,11 +38,11 @@ def translation_in(reply: str, text: str, prompt: str, target: Language) -> str:
     echoes = {line.strip() for line in prompt.splitlines()} | {text.strip()}
     many = sum(map(len, paragraphs)) > 1
     kept = [
-        [line.strip() for line in lines if not (many and _is_preamble(line.strip(), text, echoes))]
+        [line.strip() for line in lines if not (many and _is_chatter(line.strip(), text, echoes))]
         for lines in paragraphs
     ]
     # One sentence was asked for, so later paragraphs are notes, or other ways to say it.
-    lines = next((own for own in kept if own), paragraphs[0])
+    lines = next((own for own in kept if own), paragraphs[0][:1])
     return _unwrapped(" ".join(lines).strip(), text.strip(), target)
 
 
@@ -50,11 +52,12 @@ def is_refusal(reply: str, text: str, target: Language) -> bool:
     return bool(refuses) and target.code != "en"
 
 
-def _is_preamble(line: str, text: str, echoes: set[str]) -> bool:
+def _is_chatter(line: str, text: str, echoes: set[str]) -> bool:
     announces = line.rstrip("*").endswith((":", "：")) and (
         _ABOUT_THE_TASK.search(line) or not text.rstrip().endswith((":", "："))
     )
-    return bool(line in echoes or announces or _OPENER.fullmatch(line))
+    comments = _NOTE_LINE.match(line) and not regex.search(r"[:：]", text)
+    return bool(line in echoes or announces or comments or _OPENER.fullmatch(line))
 
 
 def _unwrapped(line: str, text: str, target: Language) -> str:
