@@ -21,8 +21,9 @@ from backends import Scripted
 from format_samples import packed, parts, saved
 
 from unabridged import RunError, Translator, translate_file
-from unabridged.cli.translate_lines import translate_lines
 from unabridged.formats import FileOptions
+from unabridged.formats.job import Run
+from unabridged.formats.line_job import StreamedJob
 from unabridged.translate.lines import LineOptions
 from unabridged.translate.options import TranslateOptions
 
@@ -189,10 +190,9 @@ class World:
         translator = self.translator(meanwhile)
         if not streamed:
             return translate_file(translator, self.source, self.output, **options)
-        search, files = TranslateOptions(), FileOptions(redo=options.get("redo"))
-        paths = self.source, self.output
-        translate_lines(lambda: translator, *paths, LineOptions(), search, files, None, False)
-        return None
+        files = FileOptions(redo=options.get("redo"))
+        job = StreamedJob(self.source, self.output, LineOptions(), files, None)
+        return job.run(Run(translator, TranslateOptions()))
 
     def any_run(self):
         pick = self.random
