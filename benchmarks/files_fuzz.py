@@ -42,7 +42,7 @@ def damaged(data: bytes, other: bytes, chance: random.Random, as_xml: bool) -> b
         if here:
             times = chance.choice([0, 1, 1, 1, 2, 300])
             new = (there or here)[0] if chance.random() < 0.7 else here[0]
-            times = min(times, 1 + LARGEST_SEED // len(new))
+            times = min(times, 1 + LARGEST_SEED // (len(new) + 1))
             data = (
                 data[: here.start()]
                 + new * times

@@ -128,6 +128,7 @@ def test_the_users_encoding_overrules_a_stale_tag(loud):
 
 def test_an_admonition_with_no_title_gets_one(loud):
     assert loud.file("a.md", "!!! note\n    a\n") == '!!! note "NOTE"\n    A\n'
+    assert loud.file("a.md", "/// tip\na\n///") == "/// tip | TIP\nA\n///"
 
 
 @pytest.mark.parametrize(

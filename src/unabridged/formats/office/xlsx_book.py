@@ -67,7 +67,7 @@ class Book:
             self.titles = [one.get("name") for one in root.find("{*}sheets")]
             self.sheets = []
             for one in root.find("{*}sheets"):
-                own = next(value for name, value in one.items() if name.endswith("}id"))
+                own = "".join(value for name, value in one.items() if name.endswith("}id"))
                 if related.get(own, "?")[0] == "worksheet":
                     self.sheets.append(
                         self._sheet(Sheet(one.get("name"), related[own][1]), strings)
@@ -153,7 +153,7 @@ class Book:
             sheet.tables.append(Table(part, name, area, headings))
 
     def _read_pivot_sources(self) -> None:
-        """A pivot table groups equal values. A slicer or a formula has their names elsewhere."""
+        """A pivot table groups equal values. A calculated field has their names in its formula."""
         tables = {one.name: one.area for sheet in self.sheets for one in sheet.tables}
         caches = [part for part, kind in self.types.items() if "pivotCacheDefinition" in kind]
         for root in (self.archive.tree(part).getroot() for part in caches):
@@ -161,7 +161,6 @@ class Book:
             named = any(
                 one.get("formula") for one in root.iter("{*}cacheField", "{*}calculatedItem")
             )
-            named |= any("slicerCache" in kind for kind in self.types.values())
             reach = self.needs.inspected if named else self.needs.read
             for source in root.iter("{*}worksheetSource"):
                 if source.get("ref") and source.get("sheet"):

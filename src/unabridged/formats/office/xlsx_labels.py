@@ -24,9 +24,15 @@ _FORMULA_ATTRIBUTES = ("location", "fmlaLink", "fmlaRange", "fmlaTxbx", "textlin
 _IN_PIVOTS = dict.fromkeys(("cacheField", "pivotField", "dataField"), "name") | {
     "s": "v",
     "item": "n",
+    "slicer": "caption",
+    "timeline": "caption",
+    "slicerCacheDefinition": "sourceName",
+    "timelineCacheDefinition": "sourceName",
     "pivotTableDefinition": "dataCaption grandTotalCaption rowHeaderCaption colHeaderCaption",
 }
-_REFERRING = regex.compile(r"sheet\b|table\+|chart|drawing\+|pivot|controlproperties")
+_REFERRING = regex.compile(
+    r"sheet\b|table\+|chart|drawing\+|pivot|slicer|timeline|controlproperties"
+)
 
 
 def label_readers(book: Book, target: Language) -> Iterator[PartReader]:

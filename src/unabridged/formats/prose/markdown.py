@@ -93,7 +93,9 @@ class _Reader:
         elif block.kind == "untitled":
             # MkDocs shows the kind, in English, unless it is given a title.
             title = [Piece("text", block.info.capitalize())]
-            page.add_value((start, start), "title", title, _on_one_line, ' "{}"'.format)
+            slashed = "///" in self._text[self._lines.starts[block.first] : start]
+            form = " | {}" if slashed else ' "{}"'
+            page.add_value((start, start), "title", title, _on_one_line, form.format)
         elif block.content:
             self._inline(block)
 

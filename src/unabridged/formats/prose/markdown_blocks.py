@@ -32,6 +32,7 @@ _HANGING = regex.compile(r"\[\^[^\]\s]{1,80}+\]:[ \t]*+|:[ \t]{1,4}+(?=\S)")
 _LINE = regex.compile(
     r"""(?x) :{3,}+ \ * (?: (?:\{[a-z-]++\}|[a-zA-Z-]++)
                   (?: \[(?P<title>.*)\] (?:\{.*\})? | \ ++(?P<title>[^{\s].*?) )? \ *$ | .* )
+    | /{3,}+ \ *+ (?P<kind>note|tip|hint|warning|caution|danger|error|attention|important) \ *$
     | /{3,}+ \ *+ html \b .*
     | /{3,}+ (?: \ *+[\w-]++ (?:\ *+\|\ *+(?P<title>.*?))? )? \ *$
     | \[![A-Za-z]{1,20}+\][+-]? (?: \ ++(?P<title>.*?) )? \ *$
@@ -188,7 +189,7 @@ def _titled(state: StateBlock, line: int, end: int, found: regex.Match) -> None:
     at, state.line = state.bMarks[line] + state.tShift[line], line + 1
     if found["title"] is not None:
         _push(state, "title", line, found["title"], at + found.start("title"))
-    elif found.re is _TITLED:
+    elif found["kind"]:
         _push(state, "untitled", line, "", at + len(found[0].rstrip())).info = found["kind"]
     else:
         _push(state, "shortcodes", line, found[0], at)
