@@ -192,7 +192,8 @@ class World:
             return translate_file(translator, self.source, self.output, **options)
         files = FileOptions(redo=options.get("redo"))
         job = StreamedJob(self.source, self.output, LineOptions(), files, None)
-        return job.run(Run(translator, TranslateOptions()))
+        job.run(Run(translator, TranslateOptions()))
+        return None
 
     def any_run(self):
         pick = self.random
