@@ -222,7 +222,7 @@ def test_strict_fails_while_a_flagged_entry_is_unreviewed(run, loud, tmp_path):
         (["a.po", "--encoding", "nope"], "not a text encoding"),
         (["a.md", "--prefix", "x"], "--prefix is for plain text"),
         (["a.md", "--columns", "x"], "--columns is for tables"),
-        (["a.md", "--format", "pdf"], "use one of"),
+        (["a.md", "--format", "rtf"], "use one of"),
         (["gone.md"], "cannot read"),
         (["."], "is a folder"),
         ([".", "-o", ".."], "does not hold the input"),
