@@ -37,7 +37,7 @@ def test_a_dropped_file_s_markup_and_name_stay_text(server, visit):
 def test_several_files_start_together_and_a_table_s_columns_are_ticked(server, visit):
     page = visit(server)
     table = 'Price list\nid,"Name, long",German\n1,gate,\n2,ferry,Boot\n'
-    drop(page, ("a.txt", "gate"), ("b.csv", table), ("c.pdf", "%PDF"))
+    drop(page, ("a.txt", "gate"), ("b.csv", table), ("c.exe", "MZ"))
     expect(page.locator(".columns .preview")).to_have_text(["1 · 2", "gate · ferry", "Boot"])
     page.get_by_label("Name, long").first.press("Space")
     press(page, "Tab", "End")

@@ -76,7 +76,9 @@ def _rest(
 ) -> str:
     ending = _end_of_word(translator, source, begun)
     progress(0)
-    [found] = translator.translate_inputs([Input(source, prefix=begun + ending)], options, progress)
+    # A person reads it at once, and should not wait for the checks of meaning.
+    quick = options.replace(checks="form")
+    [found] = translator.translate_inputs([Input(source, prefix=begun + ending)], quick, progress)
     return ending + (_following(found.text, begun + ending) or "")
 
 
