@@ -37,7 +37,7 @@ def tune(
     engine: EngineOptions,
 ) -> None:
     """Tune the word reward or rescoring on a dev set, and print the flags for translate."""
-    options = SearchOptions(rank=rank, beam=beam, max_gap=max_gap, checks="form")
+    options = SearchOptions(rank=rank, beam=beam, max_gap=max_gap)
     pairs = list(itertools.islice(read_parallel([source_file, reference], encoding), limit))
 
     from unabridged.translate import tuning
