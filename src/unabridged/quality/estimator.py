@@ -1,5 +1,6 @@
 """Quality estimation: scoring translations from their source alone."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -72,6 +73,13 @@ class Estimator:
             torch.set_num_threads(engine.threads)
         encoder = Encoder.load(options.encoder or (own.encoder if own else None), engine)
         weights = Weights.shipped(encoder.kind.name)
+        for language in filter(None, [source_language, target_language]):
+            if not encoder.kind.knows(language):
+                logging.getLogger("unabridged").warning(
+                    "warning: the small encoder does not know %s, so most of what it finds will "
+                    "be false; use --encoder labse",
+                    language.name,
+                )
         if own and own.encoder != weights.encoder:
             raise ConfigError(f"{options.fitted} was fitted with --encoder {own.encoder}; use that")
         if own and own.head.inputs != weights.quality.inputs + 1:

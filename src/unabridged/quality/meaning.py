@@ -42,7 +42,7 @@ def check_meaning(
     """For each source and translation in turn. None where either has no words."""
     weights = Weights.shipped(encoder.kind.name)
     for match in match_pairs(encoder, pairs):
-        yield match and Meaning(match.cosine, findings(match, weights, languages))
+        yield Meaning(match.cosine, findings(match, weights, languages)) if match else None
 
 
 def findings(match: MatchedPair, weights: Weights, languages: Languages) -> list[Finding]:

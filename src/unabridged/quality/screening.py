@@ -1,4 +1,4 @@
-"""Choosing the sentences whose meaning an encoder must read, from signals that cost nothing."""
+"""What a model's own scores say of its translation, and which sentences an encoder must read."""
 
 import math
 
@@ -14,6 +14,12 @@ from unabridged.text.words import size
 _LEAST_LOG_PROB = -0.125
 # In logarithms, against the pair's usual ratio of sizes.
 _SHORTER, _LONGER = -0.11, 0.2
+# Cosines of sentence vectors. A few words that are rightly translated often fall under both.
+SURELY_ATTACHED, _DISTANT = 0.75, 0.65
+# Nats a token by which the source must make its translation likelier. The second holds where
+# there is no encoder to agree.
+_LEAST_CONTRIBUTION, _NO_CONTRIBUTION = 2.0, 1.1
+_A_GUESS = -0.35
 _CLAUSE_END = regex.compile(r"[,;:.!?،؛।](?=\S? \W?\w)|[，；：。！？](?=\W?\w)")
 
 
@@ -32,3 +38,13 @@ def is_doubtful(
         return True
     places = [place for _, place in shared_numbers(source, translation, languages)]
     return places != sorted(places)
+
+
+def is_detached(
+    translation: str, log_prob: float, contribution: float, similarity: float | None
+) -> bool:
+    """Where the encoder is unsure: whether the model ignored its source, or only guessed."""
+    if similarity is None:
+        return contribution < _NO_CONTRIBUTION
+    guessed = similarity < _DISTANT and log_prob < _A_GUESS * size(translation)
+    return guessed or (similarity < SURELY_ATTACHED and contribution < _LEAST_CONTRIBUTION)

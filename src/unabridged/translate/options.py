@@ -117,7 +117,7 @@ class TranslateOptions(SearchOptions, ContextOptions, RerankOptions):
     model_config = ConfigDict(title="Translation")
 
     checks: Literal["all", "form"] = Field(
-        default=os.environ.get("UNABRIDGED_CHECKS", "all"),  # type: ignore[assignment]
+        default=os.environ.get("UNABRIDGED_CHECKS", "all"),
         validate_default=True,
         description="all checks meaning too, with a small encoder. form checks form and facts, and "
         "needs no second model.",

@@ -6,7 +6,7 @@ from typing import Any
 
 from unabridged.quality.checks import check
 from unabridged.quality.finding import Meaning
-from unabridged.quality.screening import is_doubtful
+from unabridged.quality.screening import SURELY_ATTACHED, is_detached, is_doubtful
 from unabridged.search.driver import Task
 from unabridged.text.languages import Language
 from unabridged.text.sentences import halve
@@ -27,9 +27,6 @@ _GROSS = {"empty", "looping", "cut_off", "untranslated", "short", "hallucination
 _SUSPECTED = {"omission", "addition", "negation_changed"}
 # In the cosine of sentence vectors.
 _CLOSER, _ABOUT_AS_CLOSE, _CLOSE = 0.02, -0.05, 0.62
-# Nats a token by which the source must make its translation likelier. The second holds where
-# there is no encoder to agree.
-_LEAST_CONTRIBUTION, _NO_CONTRIBUTION = 2.0, 1.1
 
 
 @dataclass(frozen=True)
@@ -182,12 +179,13 @@ class SentenceTranslator:
         read = self._read(sentence, translation)
         if read:
             translation = translation.flagged(*(found.flag for found in read.findings))
-        settled = "hallucination" in translation.flags or (read and read.similarity >= _CLOSE)
-        if settled or sentence.spans or sentence.shouted or translation.log_prob is None:
+        similarity, log_prob = read.similarity if read else None, translation.log_prob
+        # The model's score is of other text where something was masked.
+        unscored = sentence.spans or sentence.shouted or "hallucination" in translation.flags
+        if log_prob is None or unscored or (similarity or 0) >= SURELY_ATTACHED:
             return translation
-        gain = yield from self.backend.source_contribution(translation.text, translation.log_prob)
-        least = _LEAST_CONTRIBUTION if read else _NO_CONTRIBUTION
-        detached = gain is not None and gain < least
+        gain = yield from self.backend.source_contribution(translation.text, log_prob)
+        detached = gain is not None and is_detached(translation.text, log_prob, gain, similarity)
         return translation.flagged("hallucination") if detached else translation
 
     def _read(self, sentence: Masked, translation: Translation) -> Meaning | None:

@@ -76,9 +76,9 @@ class Units:
             if length == "short" and not unit.startswith("duration"):
                 self._add_pattern(unit, pattern, length)
         for symbol, code in _currency_symbols(english, *locales):
-            name = Name(f"currency-{code}", not symbol.isalpha() or len(symbol) > 2)
-            self._add(symbol, name)
-            self.before.add(symbol[::-1], name)
+            money = Name(f"currency-{code}", not symbol.isalpha() or len(symbol) > 2)
+            self._add(symbol, money)
+            self.before.add(symbol[::-1], money)
 
     def _add_pattern(self, unit: str, pattern: str, length: str) -> None:
         before, number, after = (part.strip(" .") for part in normalised(pattern).partition("{0}"))
@@ -86,9 +86,9 @@ class Units:
             before, after = "", before
         sure = length != "narrow" and not _COULD_BE_A_WORD.fullmatch(after or before)
         sure = sure or (after or before) in "%‰" or (after[:1] > "\u2e80" and length == "long")
-        units = _DEGREES if unit in _DEGREES[:2] else (unit,)
+        units = [*_DEGREES] if unit in _DEGREES[:2] else [unit]
         if unit.startswith("speed") and "-per-" in unit:  # "per hour" may stand anywhere
-            units = (unit, f"length-{unit.split('-')[1]}")
+            units.append(f"length-{unit.split('-')[1]}")
         for one in units if after != "st" else ():  # "21st" is no weight
             if after:
                 self._add(after, Name(one, sure and not before))

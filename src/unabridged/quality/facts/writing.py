@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Literal
 
 import regex
 from babel import Locale, dates, numbers, units
@@ -75,7 +76,7 @@ def _amount(fact: Fact, original: str, locale: Locale) -> str:
     own = [unit for unit in fact.units if unit.startswith("speed")] or [*fact.units]
     if len(own) != 1 or own[0].startswith(("currency", "duration")):
         return ""
-    length = "long" if regex.search(r"\p{L}{4}", original) else "short"
+    length: Literal["long", "short"] = "long" if regex.search(r"\p{L}{4}", original) else "short"
     plain = numbers.format_decimal(value, locale=locale)
     return units.format_unit(value, own[0], length, locale=locale).replace(plain, number)
 
