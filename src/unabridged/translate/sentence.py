@@ -155,11 +155,17 @@ class SentenceTranslator:
         if new.harm >= old.harm or (faults and not gross):
             return old
         before, after = (self._read(sentence, one) for one in (old, new))
-        if before is None or after is None or (gross and after.similarity >= _CLOSE):
+        if before is None or after is None:
             return new
-        mended = set(old.flags) - set(new.flags)
-        margin = _CLOSER if mended <= _SUSPECTED or "hallucination" in mended else _ABOUT_AS_CLOSE
-        return new if after.similarity >= before.similarity + margin else old
+        if gross:
+            # Nothing is closer to the source than a copy of it.
+            enough = SURELY_ATTACHED if "untranslated" in gross else _CLOSE
+            least = min(before.similarity + _CLOSER, enough)
+        elif set(old.flags) - set(new.flags) <= _SUSPECTED:
+            least = before.similarity + _CLOSER
+        else:  # a fact that is rightly localised looks less like the source's
+            least = min(before.similarity + _ABOUT_AS_CLOSE, SURELY_ATTACHED)
+        return new if after.similarity >= least else old
 
     def _first_try(self, sentence: Masked, wider: bool = False) -> Task[list[Translation]]:
         """The encoder reads only what is in doubt."""
