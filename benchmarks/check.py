@@ -52,8 +52,8 @@ def dropped(settings, estimator):
     chosen = slice(settings.first, settings.first + settings.lines)
     english = read(settings.data / "ntrex/test.en.gz")[chosen]
     words = sum(len(line.split()) for line in english)
-    print("| Language | Dropped | Found | False findings in 1,000 words | Most of them |")
-    print("|---|---|---|---|---|")
+    print("| Language | Dropped | Found | In part | Other findings in 1,000 words | Most of them |")
+    print("|---|---|---|---|---|---|")
     for code in settings.languages.split(","):
         chance = random.Random(code)
         lines = read(settings.data / f"ntrex/test.{code}.gz")[chosen]
@@ -73,11 +73,10 @@ def dropped(settings, estimator):
             covered.update(hits)
             false[one.flag] += not hits
         found = sum(covered[text] >= len(text) / 2 for text, _ in lost)
+        part = sum(covered[text] > 0 for text, _ in lost) - found
         most = ", ".join(f"`{flag}` {count}" for flag, count in false.most_common(3))
         rate = 1000 * false.total() / words
-        print(
-            f"| {code} | {len(gone)} | {found / len(gone):.1%} | {rate:.1f} | {most} |", flush=True
-        )
+        print(f"| {code} | {len(gone)} | {found} | {part} | {rate:.1f} | {most} |", flush=True)
 
 
 def line_of(file, text):

@@ -12,7 +12,7 @@ from unabridged.text.words import Span, size, words
 from unabridged.translate.adapt.glossary import Glossary
 
 # In Latin letters' worth. People drop and add a word or two freely; a clause is longer.
-_SHORTEST_OMITTED, _SHORTEST_ADDED = 18, 30
+_SHORTEST_OMITTED, _SHORTEST_ADDED = 18, 50
 _BY_SIDE = "negation_changed", "name_changed"
 
 
@@ -62,7 +62,7 @@ def of_paired(row: Row, found: Sequence[Finding], glossary: Glossary) -> list[Fi
         return [row.whole(flag), *broken]
     if all(entries):
         found = [one for one in found if one.flag != "placeholder_changed"] + broken
-    clauses = [one for one in found if _is_clause(one, source, translation)]
+    clauses = [one for one in found if _is_clause(one, row)]
     omitted = [one.source for one in clauses if one.source]
     added = [one.translation for one in clauses if one.translation]
     # A number or a name that went with its whole clause is no second fault.
@@ -132,12 +132,15 @@ def _first(text: str, parts: set[str]) -> Span | None:
     return min(((text.find(one), text.find(one) + len(one)) for one in parts), default=None)
 
 
-def _is_clause(found: Finding, source: str, translation: str) -> bool:
-    if found.flag == "omission" and found.source:
-        return size(source[slice(*found.source)]) >= _SHORTEST_OMITTED
-    if found.flag == "addition" and found.translation:
-        return size(translation[slice(*found.translation)]) >= _SHORTEST_ADDED
-    return False
+def _is_clause(found: Finding, row: Row) -> bool:
+    """Whether words that were dropped or added are enough to report, or most of a sentence."""
+    if found.flag not in ("omission", "addition"):
+        return False
+    side = int(found.flag == "addition")
+    text = row.texts[side][slice(*(found.source or found.translation or (0, 0)))]
+    sentences = (row.source, row.translation)[side]
+    most = any(text in one.text and len(text) > 0.7 * len(one.text) for one in sentences)
+    return most or size(text) >= (_SHORTEST_OMITTED, _SHORTEST_ADDED)[side]
 
 
 def _inside(span: Span | None, spans: Sequence[Span]) -> bool:
