@@ -116,4 +116,4 @@ def _toml_values(body: str) -> Iterator[_Value]:
     for found in _TOML.finditer(body):
         key = (found["key"] or key).strip("\"'")
         if found["value"]:
-            yield _Value(key, *found.span(), tomllib.loads(f"a = {found[0]}")["a"])
+            yield _Value(key, found.start(), found.end(), tomllib.loads(f"a = {found[0]}")["a"])
