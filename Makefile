@@ -12,7 +12,7 @@ QUICK := corpus formats manual/test_references.py metrics search text
 	touch $@
 
 .venv/.full: .venv/.base
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[export,quality,serve,dev]'
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[export,parquet,quality,serve,dev]'
 	touch $@
 
 node_modules/.made: package.json

@@ -14,9 +14,9 @@ import sets
 from sklearn.metrics import matthews_corrcoef
 
 from unabridged.model.folder import load_model
+from unabridged.quality.cleaning import LEAST_FIDELITY
 from unabridged.quality.estimator import Estimator
 from unabridged.quality.glassbox import look_inside
-from unabridged.quality.misaligned import LEAST_FIDELITY
 from unabridged.quality.training.labels import read_labelled
 from unabridged.quality.training.own_fit import fit_own
 from unabridged.quality.training.synthetic_faults import delete_clause

@@ -123,8 +123,8 @@ def evaluate_systems(
 
 
 def train_model(
-    train: tuple[Lines, Lines] | None = None,
-    dev: tuple[Lines, Lines] | None = None,
+    train: str | Path | Sequence[Lines] | None = None,
+    dev: str | Path | Sequence[Lines] | None = None,
     output: str | Path | None = None,
     *,
     config: str | Path | None = None,
@@ -133,9 +133,11 @@ def train_model(
 ) -> TrainingResult | None:
     """Train a model, or fine-tune one. The same call again resumes it.
 
-    `source` and `target` are the languages. Under `torchrun`, only one process has a result.
+    A corpus is two texts, or one file that holds both sides. `source` and `target` are the
+    languages. Under `torchrun`, only one process has a result.
     """
     from unabridged.pipelines import training
+    from unabridged.pipelines.corpora import as_plain_files
 
     started = time.monotonic()
     given = options | {"train": train, "dev": dev, "output": output}
@@ -144,9 +146,11 @@ def train_model(
     own, rest = _split(values, JobOptions, TrainOptions)
     with tempfile.TemporaryDirectory() as folder:
         for name in own.keys() & {"train", "dev", "mono", "synthetic", "docids"}:
-            own[name] = as_files(own[name], Path(folder, name), own.get("encoding", "utf-8"))
-        job = JobOptions(**own)
-        return training.train(job.job(), TrainOptions(**rest), bar, started, job.overwrite)
+            if name not in ("train", "dev") or not _is_one_file(own[name]):
+                own[name] = as_files(own[name], Path(folder, name), own.get("encoding", "utf-8"))
+        job, settings = JobOptions(**own), TrainOptions(**rest)
+        job = as_plain_files(job, Path(folder))
+        return training.train(job.job(), settings, bar, started, job.overwrite)
 
 
 def repair_model(
@@ -246,6 +250,11 @@ def _split(values: Mapping[str, Any], *groups: type[Options]) -> list[dict[str, 
     left = dict(values)
     parts = [{key: left.pop(key) for key in g.model_fields if key in left} for g in groups[:-1]]
     return [*parts, left]
+
+
+def _is_one_file(text: object) -> bool:
+    alone = text[0] if isinstance(text, list | tuple) and len(text) == 1 else text
+    return isinstance(alone, str | Path)
 
 
 def _paths(texts: Iterable[Lines]) -> list[Path]:

@@ -10,6 +10,7 @@ from unabridged.cli.app import app
 from unabridged.corpus.checks import find_faults, usual_ratio
 from unabridged.corpus.lengths import LengthTable
 from unabridged.corpus.options import CheckOptions
+from unabridged.quality import cleaning
 
 ROWS = [
     ("Die Fähre hat Verspätung.", "The ferry is late.", None),
@@ -32,7 +33,7 @@ def run(*arguments):
 def write(folder, rows, end="\n"):
     paths = folder / "in.de", folder / "in.en"
     for side, path in enumerate(paths):
-        path.write_bytes("".join(row[side] + end for row in rows).encode())
+        path.write_bytes("".join(row[side] + end for row in rows).encode(errors="surrogateescape"))
     return paths
 
 
@@ -47,6 +48,59 @@ def test_clean_says_what_it_dropped_and_why(tmp_path, end):
     listed = [line.split("\t")[:2] for line in report.read_text("utf-8").splitlines()[1:]]
     assert listed == [[str(number), row[2]] for number, row in enumerate(ROWS, 1) if row[2]]
     assert run("check", *kept, "--strict").exit_code == 0
+
+
+SHOP = "The shop opens at nine, and it sells 12 kinds of bread to the people of the village."
+LADEN = "Der Laden öffnet um neun, und er verkauft den Leuten aus dem Dorf 12 Sorten Brot."
+BOUTIQUE = "La boutique ouvre à neuf heures et vend 12 sortes de pain aux gens du village."
+CHECKED = [
+    (SHOP, LADEN, None),
+    (SHOP.upper(), LADEN.upper(), None),
+    (SHOP, LADEN.upper(), None),
+    ("Press <Enter> if it is “big”.", "Drücke <Enter>, wenn es „groß“ ist.", None),
+    (SHOP, LADEN.replace("12", "21"), "number_changed"),
+    (SHOP, "Der Laden öffnet um neun, mit 12 Sorten.", "short"),
+    (SHOP, BOUTIQUE, "wrong_language"),
+    (BOUTIQUE, LADEN, "wrong_language"),
+    (LADEN, SHOP, "wrong_language"),
+    (SHOP, LADEN.encode().decode("cp1252"), "mojibake"),
+    (f"<p>{SHOP}</p>", LADEN, "html"),
+    ("Salt &amp; pepper", "Salz und Pfeffer", "html"),
+    ("The gate is open.", "Das Tor steht offen.", "overlap"),
+    ("It rains.", "Es regnet.", "overlap"),
+    ("A NUL\0", "Ein NUL", "bad_bytes"),
+    ("A bad byte", "Ein \udcff Byte", "bad_bytes"),
+]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_clean_drops_what_the_checks_find(tmp_path, monkeypatch, threads):
+    monkeypatch.setattr(cleaning, "_WINDOW", 8)
+    (dev := tmp_path / "dev.en").write_text("THE GATE  is open\n...\n")
+    (test := tmp_path / "test.jsonl").write_text('{"en": "Rain", "de": "Es regnet!"}')
+    kept, report = tmp_path / "out.tsv", tmp_path / "dropped.tsv"
+    words = ["--from", "en", "--to", "de", "--dev", dev, dev, f"--test={test}", "--report", report]
+    result = run("clean", *write(tmp_path, CHECKED), "-o", kept, *words, "--threads", threads)
+    listed = [line.split("\t")[:2] for line in report.read_text("utf-8").splitlines()[1:]]
+    assert listed == [[str(number), row[2]] for number, row in enumerate(CHECKED, 1) if row[2]]
+    assert kept.read_text("utf-8") == "".join(f"{a}\t{b}\n" for a, b, why in CHECKED if not why)
+    assert all(why in result.stdout for *_, why in CHECKED if why)
+    assert "cp1252" not in result.output
+
+
+def test_a_reason_that_is_kept_hides_no_other(tmp_path):
+    files = write(tmp_path, [("<b>5</b> cats", "<b>5</b>只猫"), ("<b>5</b> cats", "<b>6</b>只猫")])
+    result = run("check", *files, "--from", "en", "--to", "zh", "--keep", "html", "--json")
+    assert json.loads(result.stdout)["first_lines"] == {"number_changed": [2]}
+    assert json.loads(run("check", *files, "--keep", "html", "--json").stdout)["kept"] == 2
+    with pytest.raises(ConfigError, match="cannot take htlm"):
+        run("check", *files, "--keep", "htlm")
+
+
+def test_the_outputs_may_come_first(tmp_path):
+    kept = tmp_path / "out.de", tmp_path / "out.en"
+    assert "kept 2 of 2" in run("clean", "-o", *kept, *write(tmp_path, ROWS[:2])).stdout
+    assert kept[0].read_text("utf-8").endswith("Ja.\n")
 
 
 def test_text_in_the_report_stays_text_in_a_spreadsheet(tmp_path):
@@ -71,7 +125,7 @@ def test_the_usual_ratio_follows_the_scripts():
     pairs = [(f"我们明天早上一起坐火车去海边{n}", english) for n in range(3)] + [
         ("我们" * 40, english)
     ]
-    found = find_faults(pairs, CheckOptions(), usual_ratio(pairs))
+    found = find_faults([(*pair, None) for pair in pairs], CheckOptions(), usual_ratio(pairs))
     assert [fault for *_, fault in found] == [None, None, None, "ratio"]
 
 

@@ -13,7 +13,7 @@ from unabridged import InputError, check_documents
 from unabridged.evaluation.check import aligning
 from unabridged.evaluation.check.reading import File
 from unabridged.text.languages import Language
-from unabridged.translate.adapt.tmx import read_tmx
+from unabridged.text.tmx import read_tmx
 
 STOVE = [EXAMPLES / f"vendor/stove.{code}.md" for code in ("en", "de")]
 PAIR = ["--from", "en", "--to", "de", *SMALL]

@@ -36,7 +36,10 @@ def corpus(seed, lines=30):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(("name", "theirs"), [("bleu", BLEU), ("chrf", CHRF), ("ter", TER)])
+@pytest.mark.parametrize(
+    ("name", "theirs"),
+    [("bleu", BLEU), ("chrf", CHRF), ("chrf_pp", lambda: CHRF(word_order=2)), ("ter", TER)],
+)
 def test_summed_statistics_agree_with_sacrebleu(name, theirs, seed):
     lines, references = corpus(seed), [corpus(seed + 10), corpus(seed + 20)]
     ours, metric = compare([lines], references).scores[name], theirs()

@@ -47,6 +47,22 @@ def test_the_page_marks_words_and_keeps_markup_as_text(estimate, tmp_path):
     assert "<script" not in text
 
 
+def test_a_flagged_line_does_not_look_sound(estimate, tmp_path):
+    source = "The museum opens at nine, but the garden stays closed until the end of the winter."
+    page = tmp_path / "page.html"
+    estimate(
+        [source, "It costs 40 euros."],
+        ["Das Museum öffnet um neun.", "Es kostet 30 Euro."],
+        "--html",
+        page,
+    )
+    text = page.read_text(encoding="utf-8")
+    assert text.count('class="card bad"') == 2
+    cut = text.partition('id="line-1"')[2].partition("</div>")[0]
+    assert ">omission<" in cut
+    assert float(cut.partition("Omission ")[2][:4]) >= 0.5
+
+
 def test_a_model_adds_its_own_view(estimate):
     [record] = estimate(["It is open."], ["Es ist offen."], "--json", *T5_PAIR[:2]).records
     assert record["token_log_prob"] < 0 < record["entropy"]

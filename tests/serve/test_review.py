@@ -18,7 +18,7 @@ from unabridged.serve.review.worker import related
 from unabridged.serve.store.backlog import Unreviewed
 from unabridged.serve.store.records import Correction
 from unabridged.text.languages import Language
-from unabridged.translate.adapt.tmx import read_tmx
+from unabridged.text.tmx import read_tmx
 
 SAMPLES = Path(__file__).parents[2] / "examples/files"
 TEXT = b"The ferry is late\nNo ferry today\n\nThe ferry is late\n"

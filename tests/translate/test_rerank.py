@@ -59,9 +59,11 @@ def test_translate_attaches_the_estimate(command, tmp_path, more):
 
 @pytest.mark.usefixtures("loaded_once")
 def test_clean_drops_misaligned_pairs(command, tmp_path):
-    targets = [GERMAN[0], GERMAN[8], "", GERMAN[3]]
+    targets = [GERMAN[0], GERMAN[8], "", GERMAN[3].upper()]
     files = write(tmp_path / "in.en", ENGLISH[:4]), write(tmp_path / "in.de", targets)
     kept = tmp_path / "out.en", tmp_path / "out.de"
-    ran = command("corpus", "clean", *files, "-o", *kept, "--misaligned", *SMALL, "--json")
+    ran = command(
+        "corpus", "clean", *files, "-o", *kept, "--misaligned", "--keep", "short", *SMALL, "--json"
+    )
     assert ran.records[0]["first_lines"] == {"misaligned": [2], "empty": [3]}
-    assert kept[1].read_text(encoding="utf-8").splitlines() == [GERMAN[0], GERMAN[3]]
+    assert kept[1].read_text(encoding="utf-8").splitlines() == [targets[0], targets[3]]

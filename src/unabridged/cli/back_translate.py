@@ -7,7 +7,7 @@ import typer
 
 from unabridged.cli import flags
 from unabridged.cli.console import note, progress
-from unabridged.corpus.sifting import ParallelFiles, check_outputs
+from unabridged.corpus.sifting import check_outputs
 from unabridged.engine.options import EngineOptions
 from unabridged.search.options import SearchOptions
 from unabridged.text.lines import check_rereadable, count_lines
@@ -37,7 +37,7 @@ def back_translate(
     """Make pairs for train --synthetic, keeping those that pass the checks. Repeat to resume."""
     check_rereadable(file)
     lines = count_lines(file, encoding)
-    check_outputs(ParallelFiles(file, file), [*outputs, report])
+    check_outputs([file], [*outputs, report])
 
     from unabridged.pipelines import back_translation
     from unabridged.translate.translator import Translator

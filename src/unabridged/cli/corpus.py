@@ -1,31 +1,60 @@
 """`unabridged corpus`: check, clean, measure and filter parallel text."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
 
 from unabridged.cli import flags
-from unabridged.cli.console import as_json, print_table, progress
-from unabridged.cli.help import Commands, with_first
+from unabridged.cli.console import as_json, note, print_table, progress
+from unabridged.cli.help import ONE_OR_TWO, Commands, with_first
 from unabridged.corpus.checks import FAULTS, find_faults, usual_ratio
+from unabridged.corpus.columns import Sides
 from unabridged.corpus.lengths import LengthTable, Measure, word_lengths
 from unabridged.corpus.options import CheckOptions
-from unabridged.corpus.sifting import Account, ParallelFiles, Verdict, check_outputs, sift
+from unabridged.corpus.overlap import wordings
+from unabridged.corpus.reading import UNREADABLE, Corpus, read_texts
+from unabridged.corpus.sifting import Account, Verdict, check_outputs, sift
+from unabridged.corpus.writing import check_format
+from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError, InputError
-from unabridged.quality.misaligned import AlignmentOptions, with_misaligned
+from unabridged.quality.cleaning import MISALIGNED, AlignmentOptions, with_flags, with_meaning
+from unabridged.text.flags import MEANINGS
 
 corpus = typer.Typer(
     cls=Commands, no_args_is_help=True, help="Check, clean, measure and filter parallel text."
 )
 
+_FACTS = ("number_changed", "unit_changed", "date_changed")
+
 Item = TypeVar("Item")
-Source = Annotated[Path, typer.Argument(metavar="SRC", help="Source text, one segment a line.")]
-Target = Annotated[Path, typer.Argument(metavar="TGT", help="Its translation, line for line.")]
+Source = Annotated[
+    Path,
+    typer.Argument(
+        metavar="SRC",
+        help="Source text, one segment a line; or both sides, as TSV, TMX, JSON Lines or Parquet.",
+    ),
+]
+Target = Annotated[
+    Path | None, typer.Argument(metavar="[TGT]", help="Its translation, line for line.")
+]
 Outputs = Annotated[
-    tuple[Path, Path],
-    typer.Option("--output", "-o", metavar="SRC TGT", help="Write the kept pairs here."),
+    list[Path],
+    typer.Option(
+        "--output",
+        "-o",
+        metavar=ONE_OR_TWO,
+        help="Write the kept pairs to two files, or to one .tsv, .jsonl or .tmx.",
+    ),
+]
+Dev = Annotated[
+    list[Path] | None,
+    typer.Option("--dev", metavar=ONE_OR_TWO, help="Drop what overlaps this. May be repeated."),
+]
+Test = Annotated[
+    list[Path] | None, typer.Option("--test", metavar=ONE_OR_TWO, help="The same, for test text.")
 ]
 Report = Annotated[
     Path | None, typer.Option("--report", help="List each dropped pair and why here, as TSV.")
@@ -40,24 +69,25 @@ Tokenizer = Annotated[
 def check(
     *,
     source: Source,
-    target: Target,
+    target: Target = None,
+    from_: flags.From = None,
+    to: flags.To = None,
+    dev: Dev = None,
+    test: Test = None,
     report: Report = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if a pair is faulty.")] = False,
+    columns: flags.CorpusColumns = None,
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
     limits: CheckOptions,
     meaning: AlignmentOptions,
+    engine: EngineOptions,
 ) -> None:
     """Count the pairs that `clean` would drop, and say why."""
-    files = ParallelFiles(source, target, encoding)
-    check_outputs(files, [report])
-    account = sift(_faults(files, limits, meaning), report=report)
-    _print_account(
-        account,
-        FAULTS | meaning.faults,
-        json,
-        f"{account.kept:,} of {account.pairs:,} pairs are sound",
-    )
+    files = _corpus(source, target, Sides.parse(from_, to, columns), encoding)
+    account = _clean(files, [], report, [*(dev or ()), *(test or ())], limits, meaning, engine)
+    summary = f"{account.kept:,} of {account.pairs:,} pairs are sound"
+    _print_account(account, _reasons(meaning), json, summary)
     if strict and account.dropped:
         raise typer.Exit(1)
 
@@ -67,38 +97,44 @@ def check(
 def clean(
     *,
     source: Source,
-    target: Target,
+    target: Target = None,
     outputs: Outputs,
+    from_: flags.From = None,
+    to: flags.To = None,
+    dev: Dev = None,
+    test: Test = None,
     report: Report = None,
+    columns: flags.CorpusColumns = None,
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
     limits: CheckOptions,
     meaning: AlignmentOptions,
+    engine: EngineOptions,
 ) -> None:
-    """Drop empty, overlong, copied, lopsided and duplicate pairs."""
-    files = ParallelFiles(source, target, encoding)
-    check_outputs(files, [*outputs, report])
-    account = sift(_faults(files, limits, meaning), outputs, report)
-    _print_account(
-        account, FAULTS | meaning.faults, json, f"kept {account.kept:,} of {account.pairs:,} pairs"
-    )
+    """Drop the pairs that are broken, repeated, mistranslated, or in the dev or test text."""
+    files = _corpus(source, target, Sides.parse(from_, to, columns), encoding)
+    check_format(outputs, files.sides)
+    account = _clean(files, outputs, report, [*(dev or ()), *(test or ())], limits, meaning, engine)
+    summary = f"kept {account.kept:,} of {account.pairs:,} pairs"
+    _print_account(account, _reasons(meaning), json, summary)
 
 
 @corpus.command(cls=with_first())
 def lengths(
     *,
     source: Source,
-    target: Target,
+    target: Target = None,
     plot: Annotated[Path | None, typer.Option("--plot", help="A .png, .svg or .pdf.")] = None,
     model: Tokenizer = None,
     from_: flags.From = None,
     to: flags.To = None,
+    columns: flags.CorpusColumns = None,
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
 ) -> None:
     """Estimate Q(l|m), the target's length given the source's, and its perplexity."""
-    files = ParallelFiles(source, target, encoding)
-    check_outputs(files, [plot])
+    files = _corpus(source, target, Sides.parse(from_, to, columns), encoding)
+    check_outputs(files.files, [plot])
     table = _count(files, _measure(model, from_, to))
     unit, perplexity = "subwords" if model else "words", table.perplexity()
     if plot:
@@ -120,29 +156,33 @@ def lengths(
 def filter_lengths(
     *,
     source: Source,
-    target: Target,
+    target: Target = None,
     outputs: Outputs,
     top: Annotated[float, typer.Option("--top", help="Percent of pairs to cover.")] = 75,
     report: Report = None,
     model: Tokenizer = None,
     from_: flags.From = None,
     to: flags.To = None,
+    columns: flags.CorpusColumns = None,
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
 ) -> None:
     """Keep the pairs whose target has one of the commonest lengths for their source's length."""
     if not 1 <= top <= 100:
         raise ConfigError(f"--top is {top:g}; give a percentage from 1 to 100, such as 75")
-    files = ParallelFiles(source, target, encoding)
-    check_outputs(files, [*outputs, report])
+    files = _corpus(source, target, Sides.parse(from_, to, columns), encoding)
+    check_format(outputs, files.sides)
+    check_outputs(files.files, [*outputs, report])
     measure = _measure(model, from_, to)
     table = _count(files, measure)
     kept = table.top(top)
-    verdicts = (
-        (pair[0], pair[1], None if measure(*pair) in kept.counts else "length")
-        for pair in _watched(files, "filtering")
-    )
-    account = sift(verdicts, outputs, report)
+
+    def judge(verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
+        for ours, theirs, fault in verdicts:
+            common = fault or measure(ours, theirs) in kept.counts
+            yield ours, theirs, fault if common else "length"
+
+    account = _sift(files, judge, outputs, report, "filtering")
     before, after = table.perplexity(), kept.perplexity()
     _print_account(
         account,
@@ -155,11 +195,57 @@ def filter_lengths(
     )
 
 
-def _faults(
-    files: ParallelFiles, limits: CheckOptions, meaning: AlignmentOptions
-) -> Iterator[Verdict]:
+def _corpus(source: Path, target: Path | None, sides: Sides, encoding: str) -> Corpus:
+    return Corpus((source, target) if target else (source,), sides, encoding)
+
+
+def _reasons(meaning: AlignmentOptions) -> dict[str, str]:
+    """Those that only a corpus can have. The flags of a translation are reasons too."""
+    return FAULTS | (MISALIGNED if meaning.wanted else {})
+
+
+def _clean(
+    files: Corpus,
+    outputs: Sequence[Path],
+    report: Path | None,
+    held_out: Sequence[Path],
+    limits: CheckOptions,
+    meaning: AlignmentOptions,
+    engine: EngineOptions,
+) -> Account:
+    if unknown := sorted(set(limits.keep) - {*FAULTS, *MISALIGNED, *MEANINGS}):
+        raise ConfigError(f"--keep cannot take {unknown[0]}; name a reason such as html or short")
+    check_outputs([*files.files, *held_out], [*outputs, report])
+    sides, languages = files.sides, (files.sides.source, files.sides.target)
+    held = wordings(text for path in held_out for text in read_texts(path, sides, files.encoding))
     ratio = usual_ratio(_watched(files, "measuring"))
-    return with_misaligned(find_faults(_watched(files, "checking"), limits, ratio), meaning)
+
+    # Without the languages "two" is not 2, and the checks of facts would drop many sound pairs.
+    unchecked = () if all(languages) or meaning.wanted else _FACTS
+
+    def judge(verdicts: Iterable[Verdict]) -> Iterable[Verdict]:
+        verdicts = find_faults(verdicts, limits, ratio, held)
+        verdicts = with_flags(verdicts, languages, (*limits.keep, *unchecked), engine.threads)
+        if meaning.wanted:
+            verdicts = with_meaning(verdicts, languages, limits.keep, meaning, engine)
+        return verdicts
+
+    account = _sift(files, judge, outputs, report, "checking")
+    if not all(languages):
+        note("give --from and --to to check the languages and the facts too")
+    return account
+
+
+def _sift(
+    files: Corpus,
+    judge: Callable[[Iterable[Verdict]], Iterable[Verdict]],
+    outputs: Sequence[Path],
+    report: Path | None,
+    label: str,
+) -> Account:
+    rows, again = itertools.tee(files.rows())
+    verdicts = judge((row.source, row.target, row.fault) for row in rows)
+    return sift(_watched(verdicts, label), outputs, report, files.sides, (r.line for r in again))
 
 
 def _measure(model: str | None, from_: str | None, to: str | None) -> Measure:
@@ -170,10 +256,10 @@ def _measure(model: str | None, from_: str | None, to: str | None) -> Measure:
     return load_model(model, from_, to).vocabulary.lengths
 
 
-def _count(files: ParallelFiles, measure: Measure) -> LengthTable:
+def _count(files: Corpus, measure: Measure) -> LengthTable:
     table = LengthTable.count(measure(*pair) for pair in _watched(files, "measuring"))
     if not table.pairs:
-        raise InputError(f"{files.source} and {files.target} are empty; give files with text")
+        raise InputError(f"{files}: there are no pairs; give files with text")
     return table
 
 
@@ -181,13 +267,16 @@ def _watched(items: Iterable[Item], label: str) -> Iterator[Item]:
     with progress(label, None) as advance:
         for number, item in enumerate(items, 1):
             yield item
-            if number % 1000 == 0:
-                advance(1000)
+            if number % 100 == 0:
+                advance(100)
 
 
 def _print_account(
     account: Account, reasons: Mapping[str, str], json: bool, summary: str, **more: float
 ) -> None:
+    """JSON lists each of `reasons`, and of the others only those that were found."""
+    others = {name: why for name, why in (UNREADABLE | MEANINGS).items() if name not in reasons}
+    reasons = {**reasons, **{name: why for name, why in others.items() if account.dropped[name]}}
     if json:
         dropped = {reason: account.dropped[reason] for reason in reasons}
         counts = {"pairs": account.pairs, "kept": account.kept, "dropped": dropped}

@@ -24,6 +24,15 @@ Target = Annotated[Path, typer.Option("--target", help="Its translation, line fo
 Docids = Annotated[
     Path | None, typer.Option("--docids", help="Each line's document. It is the line's context.")
 ]
+CorpusColumns = Annotated[
+    str | None,
+    typer.Option(
+        "--columns",
+        metavar="SRC,TGT",
+        help="In a corpus of one file, the two headings, keys or column numbers. "
+        "Default: those that name the languages.",
+    ),
+]
 Encoding = Annotated[str, typer.Option("--encoding", help="Encoding of the input files.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option("--html", help="Write a self-contained report here.")]

@@ -9,6 +9,9 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 Row = tuple[str, str]
 
+ONE_OR_TWO = "SRC [TGT]"
+"""The metavar of a list option that takes one file or two, as a corpus is either."""
+
 _WIDEST_NAME = 26
 # Typer names the Python type of an option that may be repeated.
 _LIST = re.compile(r"list\[(\w+)\]")
@@ -31,6 +34,10 @@ def with_first(flags: Sequence[str] = ()) -> type[TyperCommand]:
     """A command whose help begins with these flags, or else with those that have no group."""
 
     class Command(TyperCommand):
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            own = [one for one in self.params if getattr(one, "metavar", "") == ONE_OR_TWO]
+            return super().parse_args(ctx, _repeated(args, [f for one in own for f in one.opts]))
+
         def format_options(self, ctx: Any, formatter: Any) -> None:
             rows = {
                 parameter: row
@@ -48,6 +55,16 @@ def with_first(flags: Sequence[str] = ()) -> type[TyperCommand]:
             _write(formatter, sections.items())
 
     return Command
+
+
+def _repeated(args: Sequence[str], flags: Sequence[str]) -> list[str]:
+    """`--train a b` as `--train a --train b`, since Click's options take a fixed number."""
+    words: list[str] = []
+    for place, word in enumerate(args):
+        joined, equals, _ = args[place - 1].partition("=") if place else ("", "", "")
+        flag = joined if equals and joined in flags else args[place - 2] if place > 1 else ""
+        words += [flag, word] if flag in flags and not word.startswith("-") else [word]
+    return words
 
 
 def _write(formatter: Any, sections: Iterable[tuple[str, list[Row]]]) -> None:

@@ -10,6 +10,7 @@ import typer
 from unabridged.api import train_model
 from unabridged.cli import flags
 from unabridged.cli.console import as_json, note, progress
+from unabridged.cli.help import ONE_OR_TWO
 from unabridged.phrase.options import PhraseOptions
 from unabridged.train.options import (
     DataOptions,
@@ -25,6 +26,20 @@ _TRAIN = typer.Option("--train", metavar="SRC TGT", help="The text to learn from
 _DEV = typer.Option("--dev", metavar="SRC TGT", help="Other text, to validate on.")
 TrainFiles = Annotated[tuple[Path, Path], _TRAIN]
 DevFiles = Annotated[tuple[Path, Path], _DEV]
+TrainCorpus = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--train",
+        metavar=ONE_OR_TWO,
+        help="The text to learn from: two files, or one of TSV, TMX, JSON Lines or Parquet.",
+    ),
+]
+DevCorpus = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--dev", metavar=ONE_OR_TWO, help="Other text, to validate on. Default: a part of --train."
+    ),
+]
 _OUTPUT = typer.Option("--output", "-o", help="The model folder to write.")
 Output = Annotated[Path, _OUTPUT]
 Overwrite = Annotated[
@@ -71,8 +86,8 @@ def train(
     *,
     from_: flags.From = None,
     to: flags.To = None,
-    train_files: Annotated[tuple[Path, Path] | None, _TRAIN] = None,
-    dev_files: Annotated[tuple[Path, Path] | None, _DEV] = None,
+    train_files: TrainCorpus = None,
+    dev_files: DevCorpus = None,
     output: Annotated[Path | None, _OUTPUT] = None,
     overwrite: Overwrite = False,
     config: Config = None,
@@ -81,6 +96,7 @@ def train(
     mono: Mono = None,
     also: Also = None,
     synthetic: Synthetic = None,
+    columns: flags.CorpusColumns = None,
     encoding: Annotated[
         str | None, typer.Option(help="Of the input files. Default: utf-8.")
     ] = None,
@@ -100,8 +116,8 @@ def train(
     """
     groups = (schedule, objective, shape, data, mixture, rounds, machine, phrase)
     result = train_model(
-        train_files,
-        dev_files,
+        train_files or None,
+        dev_files or None,
         output,
         config=config,
         bar=bar,
@@ -112,6 +128,7 @@ def train(
         mono=mono,
         also=also or None,
         synthetic=synthetic,
+        columns=columns,
         encoding=encoding,
         overwrite=overwrite or None,
         **{name: value for group in groups for name, value in group.given().items()},

@@ -2,24 +2,36 @@
 
 import hashlib
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from unabridged.corpus.options import CheckOptions
+from unabridged.corpus.overlap import overlaps
+from unabridged.corpus.sifting import Verdict
 from unabridged.text.words import words
 
 FAULTS = {
     "empty": "a side is blank, or only one side has words",
     "overlong": "a side is too long",
     "copy": "the target repeats the source",
+    "mojibake": "a side was decoded wrongly, as in GrÃ¼ÃŸe",
+    "html": "a side has HTML tags or entities",
     "ratio": "one side is far longer than the other",
+    "overlap": "a side is in the dev or test text",
     "duplicate": "the same pair came earlier",
 }
 
 # Added to both lengths, as "Yes." may well stand beside "Selbstverständlich."
 _RATIO_SLACK = 5
 _LONG_WORD = 30
+# Other words in angle brackets, as in "press <Enter>", are text.
+_HTML = re.compile(
+    r"</[a-z]\w*>|<(?:b|br|div|em|h[1-6]|hr|i|li|p|span|strong|td|tr|ul) ?/?>|<!--"
+    r"|<[a-z]\w* [\w:-]+=[^<>]*>|&(?:#\d+|#x[\da-f]+|[a-z]{2,8}\d{0,2});",
+    re.IGNORECASE,
+)
 
 
 def usual_ratio(pairs: Iterable[tuple[str, ...]]) -> float:
@@ -39,32 +51,55 @@ def usual_ratio(pairs: Iterable[tuple[str, ...]]) -> float:
 
 
 def find_faults(
-    pairs: Iterable[tuple[str, ...]], options: CheckOptions, ratio: float
-) -> Iterator[tuple[str, str, str | None]]:
-    """Yield each pair with the first of `FAULTS` that it has. `ratio` is the `usual_ratio`."""
+    verdicts: Iterable[Verdict],
+    options: CheckOptions,
+    ratio: float,
+    held: frozenset[str] = frozenset(),
+) -> Iterator[Verdict]:
+    """The verdicts, each that passed with the first of `FAULTS` that it has.
+
+    `ratio` is the `usual_ratio`, and `held` the `wordings` of the dev and test text.
+    """
     seen: set[bytes] = set()
-    for source, target in pairs:
-        tidy = _tidy(source), _tidy(target)
-        fault = _fault(*tidy, options, ratio)
+    for source, target, fault in verdicts:
         if fault is None:
+            tidy = _tidy(source), _tidy(target)
+            found = _faults(*tidy, options, ratio, held)
+            fault = next((one for one in found if one not in options.keep), None)
+        if fault is None and "duplicate" not in options.keep:
             digest = hashlib.blake2b("\n".join(tidy).encode(), digest_size=12).digest()
             fault = "duplicate" if digest in seen else None
             seen.add(digest)
         yield source, target, fault
 
 
-def _fault(source: str, target: str, options: CheckOptions, ratio: float) -> str | None:
+def _faults(
+    source: str, target: str, options: CheckOptions, ratio: float, held: frozenset[str]
+) -> Iterator[str]:
     ours, theirs = words(source.casefold()), words(target.casefold())
     if not source or not target or bool(ours) != bool(theirs):
-        return "empty"
+        yield "empty"
     characters = max(len(source), len(target))
     if max(len(ours), len(theirs), characters / _LONG_WORD) > options.max_words:
-        return "overlong"
+        yield "overlong"
     if ours == theirs:
-        return "copy"
+        yield "copy"
+    if _is_mojibake(source) or _is_mojibake(target):
+        yield "mojibake"
+    if _HTML.search(source) or _HTML.search(target):
+        yield "html"
     if abs(_log_ratio(source, target) - math.log(ratio)) > math.log(options.max_ratio):
-        return "ratio"
-    return None
+        yield "ratio"
+    if overlaps((source, target), held):
+        yield "overlap"
+
+
+def _is_mojibake(text: str) -> bool:
+    from ftfy import fix_encoding
+
+    return not text.isascii() and (
+        "\N{REPLACEMENT CHARACTER}" in text or fix_encoding(text) != text
+    )
 
 
 def _log_ratio(source: str, target: str) -> float:

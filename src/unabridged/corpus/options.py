@@ -18,3 +18,6 @@ class CheckOptions(Options):
         gt=1,
         description="How many times longer or shorter than is usual a target may be.",
     )
+    keep: tuple[str, ...] = Field(
+        default=(), description="Reasons not to drop a pair for, such as html,number_changed."
+    )

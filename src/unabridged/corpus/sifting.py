@@ -1,12 +1,16 @@
 """Going through parallel files: keeping some pairs, and accounting for the rest."""
 
 import csv
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from unabridged.corpus.columns import Sides
+from unabridged.corpus.writing import write_pairs
 from unabridged.errors import ConfigError
 from unabridged.text.lines import check_rereadable, read_parallel
 from unabridged.text.output import check_writable, real, write_text
@@ -20,7 +24,7 @@ Verdict = tuple[str, str, str | None]
 
 @dataclass(frozen=True)
 class ParallelFiles:
-    """A corpus that can be read more than once. Each pass yields (source, target)."""
+    """Two files with no bad line, as training reads them. Each pass yields (source, target)."""
 
     source: Path
     target: Path
@@ -45,40 +49,42 @@ class Account:
 
 
 def sift(
-    verdicts: Iterable[Verdict], outputs: Sequence[Path] = (), report: Path | None = None
+    verdicts: Iterable[Verdict],
+    outputs: Sequence[Path] = (),
+    report: Path | None = None,
+    sides: Sides | None = None,
+    lines: Iterable[int] | None = None,
 ) -> Account:
-    """Write the kept pairs to the two `outputs`, and the dropped ones to a TSV `report`."""
+    """Write the kept pairs to `outputs`, and the dropped ones to a TSV `report`.
+
+    `lines` gives each verdict's line, where that is not its own number.
+    """
     account = Account()
-    with ExitStack() as stack:
-        streams = [stack.enter_context(write_text(path, backup=True)) for path in outputs]
-        table = None
-        if report:
-            table = csv.writer(
-                stack.enter_context(write_text(report, backup=True)),
-                delimiter="\t",
-                lineterminator="\n",
-            )
-            table.writerow(["line", "reason", "source", "target"])
-        for number, (source, target, reason) in enumerate(verdicts, 1):
-            account.pairs = number
+
+    def kept(table: Any) -> Iterator[tuple[str, str]]:
+        numbered = zip(verdicts, itertools.count(1) if lines is None else lines, strict=False)
+        for (source, target, reason), number in numbered:
+            account.pairs += 1
             if reason is None:
-                for stream, text in zip(streams, (source, target), strict=False):
-                    stream.write(f"{text}\n")
+                yield source, target
                 continue
             account.dropped[reason] += 1
             if account.dropped[reason] <= _EXAMPLES:
                 account.lines[reason].append(number)
             if table:
                 table.writerow([number, reason, text_cell(source), text_cell(target)])
-        # Whatever can fail for lack of space must do so before the first file takes its name.
-        for stream in streams:
-            stream.flush()
+
+    with write_text(report, backup=True) if report else nullcontext() as stream:
+        table = stream and csv.writer(stream, delimiter="\t", lineterminator="\n")
+        if table:
+            table.writerow(["line", "reason", "source", "target"])
+        write_pairs(outputs, kept(table), sides or Sides())
     return account
 
 
-def check_outputs(files: ParallelFiles, outputs: Iterable[Path | None]) -> None:
-    """Refuse to write over the corpus, or to write two things to one file."""
-    taken = {real(files.source), real(files.target)}
+def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
+    """Refuse to write over an input, or to write two things to one file."""
+    taken = set(map(real, inputs))
     for path in filter(None, outputs):
         check_writable(path)
         if real(path) in taken and not path.is_char_device():

@@ -21,6 +21,7 @@ from unabridged.corpus.documents import Pair, in_documents
 from unabridged.errors import InputError
 
 FORMAT_VERSION = 1
+_PAIRS_AT_ONCE = 100_000
 
 Integers = NDArray[np.int64]
 
@@ -114,6 +115,16 @@ class Store:
         count = len(self._edges) // 2
         sample = np.arange(0, count, max(1, count // most))
         return {token for target in self.side(sample, 1) for token in target}
+
+    def targets_holding(self, token: int) -> int:
+        """How many targets have this token."""
+        count = 0
+        for start in range(0, len(self._edges) - 1, 2 * _PAIRS_AT_ONCE):
+            edges = np.asarray(self._edges[start : start + 2 * _PAIRS_AT_ONCE + 1])
+            places = edges[0] + np.flatnonzero(self._tokens[edges[0] : edges[-1]] == token)
+            sentences = np.unique(edges.searchsorted(places, "right") - 1)
+            count += int((sentences % 2).sum())
+        return count
 
     def before(self, pairs: Integers, most: int) -> list[list[Pair]]:
         """For each of these pairs, up to `most` that come just before it in its document."""

@@ -17,7 +17,17 @@ from unabridged.text.languages import Language
 Lines = Sequence[str]
 
 # The first of these that was measured ranks the systems.
-_RANKING = ("chrf", "bleu", "hter", "ter", "quality", "rouge_l", "nist", "lexical_errors")
+_RANKING = (
+    "chrf",
+    "chrf_pp",
+    "bleu",
+    "hter",
+    "ter",
+    "quality",
+    "rouge_l",
+    "nist",
+    "lexical_errors",
+)
 
 
 @dataclass(frozen=True)
@@ -122,6 +132,8 @@ class Comparison:
             yield sacre.bleu_metric(tokeniser, options.lowercase, count)
         if options.wants("chrf"):
             yield sacre.chrf_metric(options.lowercase, count)
+        if options.wants("chrf++"):
+            yield sacre.chrf_plus_plus_metric(options.lowercase, count)
         if options.wants("ter"):
             yield sacre.ter_metric(self.language, count)
         if options.wants("nist"):

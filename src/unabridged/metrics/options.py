@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from unabridged.options import Options
 
-METRICS = ("bleu", "chrf", "ter", "nist", "rouge", "errors")
+METRICS = ("bleu", "chrf", "chrf++", "ter", "nist", "rouge", "errors")
 
 
 class MetricOptions(Options):
@@ -27,7 +27,7 @@ class MetricOptions(Options):
     @field_validator("metrics")
     @classmethod
     def _known(cls, value: str) -> str:
-        names = value.lower().replace(",", " ").split()
+        names = value.lower().replace("chrf_pp", "chrf++").replace(",", " ").split()
         if not names or not set(names) <= set(METRICS):
             raise ValueError(f"choose among {', '.join(METRICS)}")
         return ",".join(names)

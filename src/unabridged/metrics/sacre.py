@@ -1,4 +1,4 @@
-"""BLEU, chrF and TER from sacreBLEU, as metrics that add up.
+"""BLEU, chrF, chrF++ and TER from sacreBLEU, as metrics that add up.
 
 sacreBLEU has no public way to a line's statistics, so this calls the methods that its own
 significance tests rest on. The tests compare the results with its `corpus_score`.
@@ -28,6 +28,11 @@ def bleu_metric(tokeniser: str, lowercase: bool, references: int) -> ReferenceMe
 
 def chrf_metric(lowercase: bool, references: int) -> ReferenceMetric:
     return _adapt("chrf", "chrF", CHRF(lowercase=lowercase), references)
+
+
+def chrf_plus_plus_metric(lowercase: bool, references: int) -> ReferenceMetric:
+    """chrF++ (Popović 2017), which counts single words and pairs of words too."""
+    return _adapt("chrf_pp", "chrF++", CHRF(word_order=2, lowercase=lowercase), references)
 
 
 def ter_metric(language: Language, references: int) -> ReferenceMetric:

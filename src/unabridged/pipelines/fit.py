@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from unabridged.corpus.documents import with_earlier
-from unabridged.corpus.store import Counts
+from unabridged.corpus.store import Counts, Store
 from unabridged.errors import ConfigError, InputError
 from unabridged.model.endings import GuidedMultiEos
 from unabridged.model.folder import Model, load_model, save_model
@@ -96,6 +96,7 @@ def fit(
         )
         trainer = Trainer(model.network, task, options, run_folder.saves, machine)
         if machine.leads:
+            _report_unknown(model, streams, counts)
             _introduce(model, options, counts, machine)
         try:
             outcome = trainer.run(time.monotonic() - started, _plotting(run_folder, watch))
@@ -220,6 +221,21 @@ def _rising_dropout(
 
 def _weights(model: Model) -> int:
     return sum(weight.numel() for weight in model.network.parameters() if weight.requires_grad)
+
+
+def _report_unknown(model: Model, streams: list[Stream], counts: list[Counts]) -> None:
+    if (unknown := model.vocabulary.unknown) is None:
+        return
+    pairs = sum(one.pairs for one in counts)
+    if count := sum(Store(stream.folder).targets_holding(unknown) for stream in streams):
+        log.warning(
+            "warning: %s of %s targets (%.1f%%) hold an unknown token, a character that the "
+            "vocabulary lacks, so the model will learn to write <unk>; replace such characters, "
+            "or start from a model that has them",
+            f"{count:,}",
+            f"{pairs:,}",
+            100 * count / pairs,
+        )
 
 
 def _introduce(model: Model, options: TrainOptions, counts: list[Counts], machine: Machine) -> None:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import field_validator
+
 from unabridged.corpus.sifting import ParallelFiles
 from unabridged.errors import ConfigError
 from unabridged.options import Options
@@ -107,8 +109,9 @@ class JobOptions(Options):
 
     source: str | None = None
     target: str | None = None
-    train: tuple[Path, Path] | None = None
-    dev: tuple[Path, Path] | None = None
+    train: tuple[Path, ...] | None = None
+    dev: tuple[Path, ...] | None = None
+    columns: str | None = None
     output: Path | None = None
     overwrite: bool = False
     init: str | Path | None = None
@@ -118,19 +121,26 @@ class JobOptions(Options):
     synthetic: tuple[Path, Path] | None = None
     encoding: str = "utf-8"
 
+    @field_validator("train", "dev", mode="before")
+    @classmethod
+    def _one_file(cls, value: object) -> object:
+        return (value,) if isinstance(value, str | Path) else value
+
     def job(self) -> TrainingJob | MonoJob:
+        """`train` and `dev` must be two files each, as `as_plain_files` leaves them."""
         if self.output is None:
             raise ConfigError("name the model's folder with --output")
-        if bool(self.train) != bool(self.dev) or not (self.train or self.mono):
-            raise ConfigError(
-                "give both --train and --dev, or for unsupervised training --mono alone"
-            )
+        if not self.train and (self.dev or not self.mono):
+            raise ConfigError("give --train, or for unsupervised training --mono alone")
+        common = self.model_dump(include={"train", "dev", "docids", "output", "encoding"})
+        init, also = self.init and str(self.init), self.other_texts()
+        return make_job(self.source, self.target, self.mono, also=also, init=init, **common)
+
+    def other_texts(self) -> tuple[Text, ...]:
         also = [*map(self._other_text, [self.also] if isinstance(self.also, str) else self.also)]
         if self.synthetic:
             also.append(Text(*named_pair(self.source, self.target), self.synthetic, "synthetic"))
-        common = self.model_dump(include={"train", "dev", "docids", "output", "encoding"})
-        init = self.init and str(self.init)
-        return make_job(self.source, self.target, self.mono, also=tuple(also), init=init, **common)
+        return tuple(also)
 
     def _other_text(self, given: str) -> Text:
         found = re.fullmatch(r"\s*([\w-]+):(.+),\s*([\w-]+):(.+)", given)

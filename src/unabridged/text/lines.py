@@ -1,40 +1,47 @@
 """Reading text a line at a time. Only LF ends a line, and a CR before it belongs to the end."""
 
+import bz2
 import codecs
 import gzip
 import hashlib
 import io
 import logging
+import lzma
 import re
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any
 
 from unabridged.errors import ConfigError, InputError, option
 
 MAX_LINE_CHARACTERS = 1_000_000
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+"""What reading a file may raise, compressed or not."""
+
+_OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 # Bytes that did not decode arrive as lone surrogates. NUL means UTF-16 or a binary file.
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
-def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield the lines of a plain or `.gz` file, or of standard input, without their ends.
+def read_lines(path: Path | None, encoding: str = "utf-8", *, strict: bool = True) -> Iterator[str]:
+    """Yield the lines of a plain or compressed file, or of standard input, without their ends.
 
     The file is opened at once, so a missing one fails before any other work starts.
+    Unless `strict`, a line with a bad byte is yielded too, and fails `is_text`.
     """
     name = "standard input" if path is None else str(path)
     try:
         codecs.lookup(encoding)
-        stream = io.TextIOWrapper(_open(path), encoding, "surrogateescape", newline="\n")
+        stream = io.TextIOWrapper(open_binary(path), encoding, "surrogateescape", newline="\n")
     except LookupError:
         raise _unknown(encoding) from None
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}; check the path") from None
-    return _lines(stream, name, encoding)
+    return _lines(stream, name, encoding, strict)
 
 
 def count_lines(path: Path, encoding: str = "utf-8") -> int:
@@ -61,22 +68,31 @@ def read_parallel(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[tu
     # A pipe can be read only once, so its lines are held.
     held = {path: list(read_lines(path, encoding)) for path in paths if not path.is_file()}
     counts = [len(held[path]) if path in held else count_lines(path, encoding) for path in paths]
+    check_equal_lengths(paths, counts)
+    columns = [held[path] if path in held else read_lines(path, encoding) for path in paths]
+    return zip(*columns, strict=True)
+
+
+def check_equal_lengths(paths: Sequence[Path], counts: Sequence[int]) -> None:
     for path, count in zip(paths, counts, strict=True):
         if count != counts[0]:
             raise InputError(
                 f"{paths[0]} has {counts[0]} lines but {path} has {count}; "
                 "the files must match line for line"
             )
-    columns = [held[path] if path in held else read_lines(path, encoding) for path in paths]
-    return zip(*columns, strict=True)
+
+
+def format_suffix(path: Path) -> str:
+    """The ending that names a file's format, in small letters: `.tsv` for `train.TSV.gz`."""
+    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
 def read_bytes(path: Path, most: int) -> bytes:
-    """A whole plain or `.gz` file of at most so many bytes."""
+    """A whole plain or compressed file of at most so many bytes."""
     try:
-        with _open(path) as stream:
+        with open_binary(path) as stream:
             data = stream.read(most + 1)
-    except (OSError, EOFError, zlib.error) as error:
+    except READ_ERRORS as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {reason}; check the path and the file") from None
     if len(data) > most:
@@ -91,9 +107,9 @@ def decode(data: bytes, name: str, encoding: str) -> str:
     except LookupError:
         raise _unknown(encoding) from None
     except UnicodeError:
-        raise _undecodable(name, 1, encoding) from None
+        raise wrong_encoding(name, 1, encoding) from None
     if bad := _NOT_TEXT.search(text):
-        raise _undecodable(name, text.count("\n", 0, bad.start()) + 1, encoding)
+        raise wrong_encoding(name, text.count("\n", 0, bad.start()) + 1, encoding)
     return text
 
 
@@ -105,17 +121,18 @@ def _unknown(encoding: str) -> ConfigError:
     return ConfigError(f"{encoding!r} is not a text encoding; try utf-8, utf-16 or cp1252")
 
 
-def _undecodable(name: str, line: int, encoding: str) -> InputError:
+def wrong_encoding(name: str, line: int, encoding: str) -> InputError:
     return InputError(
         f"{name}, line {line}: this is not {encoding} text; save it as UTF-8, or name its "
         f"encoding with {option('encoding')} (such as cp1252 or utf-16)"
     )
 
 
-def _open(path: Path | None) -> IO[bytes]:
+def open_binary(path: Path | None) -> IO[bytes]:
     if path is None:
         return open(sys.stdin.fileno(), "rb", closefd=False)
-    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+    opener = _OPENERS.get(path.suffix.lower())
+    return opener(path) if opener else path.open("rb")
 
 
 @cache
@@ -125,7 +142,7 @@ def _warn_of_old_line_ends(name: str) -> None:
     )
 
 
-def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
+def _lines(stream: IO[str], name: str, encoding: str, strict: bool) -> Iterator[str]:
     number = 1
     with stream:
         try:
@@ -134,8 +151,8 @@ def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
                     line = line[:-1].removesuffix("\r")
                 elif number == 1 and "\r" in line.rstrip():
                     _warn_of_old_line_ends(name)
-                if not is_text(line):
-                    raise _undecodable(name, number, encoding)
+                if strict and not is_text(line):
+                    raise wrong_encoding(name, number, encoding)
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(
                         f"{name}, line {number}: over {MAX_LINE_CHARACTERS:,} characters; "
@@ -144,8 +161,8 @@ def _lines(stream: IO[str], name: str, encoding: str) -> Iterator[str]:
                 yield line.removeprefix("\ufeff") if number == 1 else line
                 number += 1
         except UnicodeError:
-            raise _undecodable(name, number, encoding) from None
-        except (OSError, EOFError, zlib.error) as error:
+            raise wrong_encoding(name, number, encoding) from None
+        except READ_ERRORS as error:
             raise InputError(
                 f"{name}, line {number}: {error}; check that the file is whole"
             ) from None

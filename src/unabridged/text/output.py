@@ -4,6 +4,7 @@ A manifest lists what we wrote, with digests. A folder's is inside it, and a lon
 it. What no manifest lists, or has changed since, is a person's: it stays, or moves to a backup.
 """
 
+import bz2
 import filecmp
 import gzip
 import hashlib
@@ -11,6 +12,7 @@ import io
 import itertools
 import json
 import logging
+import lzma
 import os
 import re
 import secrets
@@ -18,7 +20,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from unabridged.errors import InputError, RunError, UnabridgedError
 
@@ -123,9 +125,13 @@ def write_binary(
 
 @contextmanager
 def write_text(path: Path, *, like: Path | None = None, backup: bool = False) -> Iterator[IO[str]]:
-    """As `write_binary`, for UTF-8 text, compressed if the name ends in `.gz`."""
+    """As `write_binary`, for UTF-8 text, compressed if the name ends in `.gz`, `.xz` or `.bz2`."""
     with write_binary(path, like=like, backup=backup) as raw:
-        binary = gzip.GzipFile("", "wb", 6, raw, 0) if path.suffix.lower() == ".gz" else raw
+        binary: Any = raw
+        if (suffix := path.suffix.lower()) == ".gz":
+            binary = gzip.GzipFile("", "wb", 6, raw, 0)
+        elif suffix in (".xz", ".bz2"):
+            binary = (lzma if suffix == ".xz" else bz2).open(raw, "wb")
         with io.TextIOWrapper(binary, encoding="utf-8", newline="") as stream:
             yield stream
 

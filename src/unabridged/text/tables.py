@@ -15,7 +15,7 @@ from unabridged.text.lines import read_lines
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 100_000
-_HEADER_WITHIN = 30
+HEADER_WITHIN = 30
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
@@ -125,13 +125,13 @@ def text_cell(text: str) -> str:
 
 def _lines(path: Path, encoding: str) -> list[str]:
     lines = list(read_lines(path, encoding))
-    if any("\r" in line for line in lines[:_HEADER_WITHIN]):
+    if any("\r" in line for line in lines[:HEADER_WITHIN]):
         raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF ends")
     return lines
 
 
 def _find_header(rows: Iterable[list[str]], required: Columns) -> tuple[int, list[str]] | None:
-    for index, row in enumerate(islice(rows, _HEADER_WITHIN)):
+    for index, row in enumerate(islice(rows, HEADER_WITHIN)):
         if len(_locate(required, header := [*map(heading, row)])) == len(required):
             return index, header
     return None
@@ -155,13 +155,23 @@ def _split(
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's cells, after the number of the line where it starts."""
     body = lines[start:]
-    # Corpora are tab-separated with no quoting, so there a lone quotation mark is only text.
     if separator == "\t" and all(line.count("\t") >= width - 1 for line in body if line.strip()):
         rows = [line.split("\t") for line in body]
-        if not all(_QUOTED.fullmatch(cell) for row in rows for cell in row if '"' in cell):
-            yield from enumerate(rows, start + 1)
-            return
-    ended = (f"{line}\n" for line in body)
+        if not is_quoted(cell for row in rows for cell in row):
+            return enumerate(rows, start + 1)
+    return split_quoted(path, body, separator, start, width)
+
+
+def is_quoted(cells: Iterable[str]) -> bool:
+    """Corpora are tab-separated with no quoting, so there a lone quotation mark is only text."""
+    return all(_QUOTED.fullmatch(cell) for cell in cells if '"' in cell)
+
+
+def split_quoted(
+    path: Path, lines: Iterable[str], separator: str, start: int = 0, width: int = 2
+) -> Iterator[tuple[int, list[str]]]:
+    """As a stream, the rows of lines in which quotation marks enclose cells."""
+    ended = (f"{line}\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
     number = start + 1
     try:

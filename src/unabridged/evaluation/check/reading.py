@@ -15,8 +15,8 @@ from unabridged.formats.segment import Segment
 from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.languages import Language
 from unabridged.text.sentences import split_sentences
+from unabridged.text.tmx import parse_tmx
 from unabridged.text.words import tidy, words
-from unabridged.translate.adapt.tmx import parse_tmx
 from unabridged.translate.pieces import fit
 
 Numbers = tuple[list[int], list[int]]

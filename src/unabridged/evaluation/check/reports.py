@@ -17,7 +17,7 @@ from unabridged.records import CheckResult
 from unabridged.text.flags import MEANINGS
 from unabridged.text.languages import Language
 from unabridged.text.output import write_text
-from unabridged.translate.adapt.tmx import write_tmx
+from unabridged.text.tmx import write_tmx
 
 # For someone who reads only the source.
 LABELS = {

@@ -14,7 +14,7 @@ from unabridged.serve.http.schemas import Text
 from unabridged.serve.review.routes import LARGEST_INTEGER, guarded_router
 from unabridged.serve.service import Served
 from unabridged.serve.store.records import Correction, LanguagePair
-from unabridged.translate.adapt.tmx import write_tmx
+from unabridged.text.tmx import write_tmx
 
 router = guarded_router()
 

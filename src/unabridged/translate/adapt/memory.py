@@ -13,8 +13,8 @@ from unabridged.text.languages import Language
 from unabridged.text.output import write_text
 from unabridged.text.sentence_costs import sure_pairs
 from unabridged.text.sentences import split_sentences
+from unabridged.text.tmx import read_tmx, write_tmx
 from unabridged.text.words import tidy, words
-from unabridged.translate.adapt.tmx import read_tmx, write_tmx
 
 # Only so many entries are compared with a sentence: those that share its rarest words.
 _SHORTLIST = 500

@@ -1,7 +1,7 @@
 """TMX 1.4, the format in which translation tools exchange their memories."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO
@@ -10,8 +10,8 @@ from lxml import etree
 
 from unabridged.errors import InputError
 from unabridged.text.languages import Language
-from unabridged.text.lines import read_bytes
-from unabridged.text.xml import MAX_XML_BYTES, Element, local_name, parse_xml
+from unabridged.text.lines import READ_ERRORS, open_binary, read_bytes
+from unabridged.text.xml import MAX_XML_BYTES, Element, local_name, parse_xml, stream_xml
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold another tool's formatting codes. A placeholder, <ph>, stands for content, and stays.
@@ -28,10 +28,26 @@ def parse_tmx(data: bytes, name: str, source: Language, target: Language) -> lis
     root = parse_xml(data, name).getroot()
     if local_name(root) != "tmx":
         raise InputError(f"{name}: this is no TMX file; export the memory as TMX")
-    etree.strip_elements(root, *_FORMATTING, with_tail=False)
-    pairs, seen = [], set[str]()
+    return list(filter(None, _pairs(root.iter("{*}tu"), name, source, target)))
+
+
+def stream_tmx(path: Path, source: Language, target: Language) -> Iterator[tuple[str, str] | None]:
+    """Each unit of a file of any size, with None for one that lacks either language."""
+    try:
+        with open_binary(path) as stream:
+            yield from _pairs(stream_xml(stream, str(path), ["tu"]), str(path), source, target)
+    except READ_ERRORS as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {reason}; check the path and the file") from None
+
+
+def _pairs(
+    units: Iterable[Element], name: str, source: Language, target: Language
+) -> Iterator[tuple[str, str] | None]:
+    paired, seen = False, set[str]()
     wanted: dict[tuple[str, ...], list[str | None]] = {}
-    for unit in root.iter("{*}tu"):
+    for unit in units:
+        etree.strip_elements(unit, *_FORMATTING, with_tail=False)
         texts = {_language(variant): _text(variant) for variant in unit.iter("{*}tuv")}
         if (codes := tuple(texts)) not in wanted:
             seen.update(codes)
@@ -40,13 +56,15 @@ def parse_tmx(data: bytes, name: str, source: Language, target: Language) -> lis
             wanted[codes] = [source.best_of(codes), target.best_of(usable)]
         ours, theirs = wanted[codes]
         if ours and theirs and ours != theirs:
-            pairs.append((texts[ours], texts[theirs]))
-    if seen and not pairs:
+            paired = True
+            yield texts[ours], texts[theirs]
+        else:
+            yield None
+    if seen and not paired:
         raise InputError(
             f"{name}: no unit has both {source} and {target}, only {', '.join(sorted(seen)[:12])}; "
             "check --from and --to"
         )
-    return pairs
 
 
 def write_tmx(
