@@ -99,6 +99,17 @@ def test_speech_keeps_its_quotation_marks(corpus):
     assert list(corpus("a.tsv", plain(pairs))) == pairs
 
 
+@pytest.mark.parametrize(("inside", "read"), [("\n", " "), ("\t", "\t")])
+def test_a_quoted_cell_may_hold_a_line_break_or_a_tab(corpus, inside, read):
+    data = quoted([*PAIRS, (f"a{inside}b", "c")], "\t")
+    assert list(corpus("a.tsv", data)) == [*PAIRS, (f"a{read}b", "c")]
+
+
+def test_lines_that_end_in_cr_alone_are_refused(corpus):
+    with pytest.raises(InputError, match="CR alone"):
+        list(corpus("a.tsv", plain(PAIRS, "\r")))
+
+
 def test_columns_are_chosen_by_number_or_by_name(corpus):
     data = plain(("1", a, "2", b) for a, b in PAIRS)
     assert list(corpus("a.tsv", data, Sides.parse(None, None, "2,4"))) == PAIRS

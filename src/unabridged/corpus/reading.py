@@ -1,6 +1,7 @@
 """Reading a parallel corpus as a stream: two files, or one table, TMX, JSON Lines or Parquet."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,6 +34,7 @@ ONE_FILE = (*TABLES, *JSON_LINES, ".tmx", ".parquet")
 
 _SAMPLE_ROWS = 200
 _PARQUET_ROWS = 4096
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:[^"]|"")*+)"(?![^\t\n])')
 
 
 class Row(NamedTuple):
@@ -182,12 +184,16 @@ class Corpus:
         """The separator, and whether quotation marks enclose cells."""
         path = self.files[0]
         sample = [line for line in islice(self._lines(path), _SAMPLE_ROWS) if line.strip()]
+        if any("\r" in line for line in sample[:1]):
+            raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF ends")
         tabbed = 2 * sum("\t" in line for line in sample) >= len(sample)
         # The commas of a lone file of sentences must not be taken for separators.
         if not tabbed and format_suffix(path) in TABLES:
             return tables.find_separator("\n".join(sample)), True
         if sample and all(line.startswith('"') for line in sample):
             return "\t", tables.is_quoted(cell for line in sample for cell in line.split("\t"))
+        if _has_spanning_cells(sample):
+            return "\t", True
         # Other writers quote only a cell that needs it. Marks around any other are its own.
         needed = False
         for line in self._lines(path):
@@ -217,6 +223,13 @@ def _row(number: int, source: str, target: str, fault: str | None = None) -> Row
         return Row(number, source, target, fault)
     shown = (text.encode(errors="replace").decode().replace("\0", "?") for text in (source, target))
     return Row(number, next(shown), next(shown), "bad_bytes")
+
+
+def _has_spanning_cells(lines: Sequence[str]) -> bool:
+    """Whether quotation marks enclose tabs or line breaks, and only then are the rows even."""
+    bare = _QUOTED_CELL.sub("", "\n".join(lines))
+    before, after = ({line.count("\t") for line in rows} for rows in (lines, bare.split("\n")))
+    return '"' not in bare and len(after) == 1 < len(before)
 
 
 def _needs_quotes(text: str) -> bool:
