@@ -46,7 +46,7 @@ class Sides:
             wanted = [[_label(name)] for name in self.columns]
         else:
             tags = [label for label in labels if _LANGUAGE.fullmatch(label)]
-            own = [one and one.best_of(tags) for one in (self.source, self.target)]
+            own = [one.best_of(tags) if one else None for one in (self.source, self.target)]
             wanted = [[label] for label in own] if all(own) else list(_ROLES)
         first, second = (
             next((labels.index(label) for label in side if label in labels), None)
