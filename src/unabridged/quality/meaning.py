@@ -26,7 +26,7 @@ _MOST_NUMBERS = 12
 # Subwords on either side of a number that say what it counts.
 _NEIGHBOURS = 4
 # How much better the word closest to a negation must suit some other word.
-_LOST_NEGATION, _ADDED_NEGATION = 0.09, 0.13
+_LOST_NEGATION, _ADDED_NEGATION = {"small": 0.09, "labse": 0.03}, 0.13
 # Translators often turn "rarely" into "not often". So an added negation counts only where the
 # sentences' cosine falls below this too.
 _OPPOSED = 0.62
@@ -55,7 +55,7 @@ def findings(match: MatchedPair, weights: Weights, languages: Languages) -> list
     if _is_detached(match, weights):
         found.append(Finding("hallucination", *whole))
     elif not match.copied:
-        found += _changed_negations(match, languages)
+        found += _changed_negations(match, weights.encoder, languages)
         found += _swapped_numbers(match, languages)
     if languages[1] and not match.copied and is_foreign(source.text, target.text, languages[1]):
         found.append(Finding("wrong_language", *whole))
@@ -97,7 +97,7 @@ def _is_detached(match: MatchedPair, weights: Weights) -> bool:
     return bool(unsupported) or sure or is_looping(match.source.text, match.target.text)
 
 
-def _changed_negations(match: MatchedPair, languages: Languages) -> Iterator[Finding]:
+def _changed_negations(match: MatchedPair, encoder: str, languages: Languages) -> Iterator[Finding]:
     """Where only one text has any, those whose closest word in the other belongs to another.
 
     A word such as "unable" or "lack" can carry a negation too, and is then left for it.
@@ -109,7 +109,7 @@ def _changed_negations(match: MatchedPair, languages: Languages) -> Iterator[Fin
 
     idiomatic = languages[0] and languages[0].code in _FOND_OF_NEGATION and match.cosine > _APART
     for span in () if in_target else in_source:
-        if outbid(match.source, span) > (_SURELY_LOST if idiomatic else _LOST_NEGATION):
+        if outbid(match.source, span) > (_SURELY_LOST if idiomatic else _LOST_NEGATION[encoder]):
             yield Finding("negation_changed", span)
     for span in () if in_source or match.cosine > _OPPOSED else in_target:
         if outbid(match.target, span) > _ADDED_NEGATION:

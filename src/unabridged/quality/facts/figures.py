@@ -18,6 +18,7 @@ _FIGURE = regex.compile(
     """,
     regex.VERBOSE,
 )
+_KOREAN = regex.compile(r"\p{Hangul}")
 _FRACTION = regex.compile(r" ?([¼½¾])")
 
 
@@ -135,7 +136,9 @@ def _addend(text: Text, end: int, lexicon: Lexicon, place: int, spelled: bool) -
         scale = _scale(text, term.end, lexicon, term.spelled)
         # "1 million 200 thousand" and "2万5000" are one number; "1 million 20-year-olds" is two.
         smaller = scale is not None and scale[1].value < place
-        if (term.spelled and spelled) or begin == end or (begin == start and smaller):
+        # Korean puts a space there.
+        joined = begin == end or (begin == start and bool(_KOREAN.match(text.lower, end - 1)))
+        if (term.spelled and spelled) or joined or (begin == start and smaller):
             return term
     return None
 

@@ -70,6 +70,7 @@ class Numerals:
 
     def _spelled_scales(self) -> Iterator[tuple[str, Numeral]]:
         """What is left of "one million" and of "two million" without the first word."""
+        smaller: set[str] = set()
         for power in _POWERS:
             for times in (1, 2, 5):
                 for word in self.spell(times * power, "cardinal"):
@@ -78,7 +79,9 @@ class Numerals:
                     # Not "ten thousand", nor the "sti" of Russian "dvesti".
                     compound = " " in rest or word.startswith(tuple(self.spell(10 * times)))
                     scrap = rest.islower() and len(rest) < 4 and rest not in word.split()
+                    compound |= rest[:1] in smaller and rest[1:] in smaller  # 百万
                     if (firsts or times == 1) and not compound and not scrap:
+                        smaller.add(rest)
                         yield rest, Numeral(power, "scale")
 
     def _beside(self, number: int, *parts: int) -> set[str]:

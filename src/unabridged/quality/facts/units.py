@@ -71,6 +71,8 @@ class Units:
             if len(short) > 3 and short not in (kilo, metre):
                 for unit in _KILOS:
                     self._add(short, Name(unit, False))
+        if locales and locales[0].language == "ko":  # CLDR has only the sign
+            self._add("퍼센트", Name("concentr-percent", True))
         # Symbols such as km and USD are written in every language.
         for unit, pattern, length in _unit_patterns(english):
             if length == "short" and not unit.startswith("duration"):
