@@ -33,6 +33,7 @@ SENTENCE = (
 )
 FORCED_LENGTH = 30
 OURS = {"contender": "ours"}
+FORM = OURS | {"options": {"checks": "form"}}
 BARE = OURS | {"options": {"bare": True}}
 # A worker a core, with batches of 32, was the fastest setting that we found for CTranslate2.
 PEER = {"contender": "ctranslate2", "workers": CORES, "threads": 1, "batch": 32}
@@ -70,7 +71,7 @@ def race(title, job, contenders, runs, references=None, once=()):
 
 def batch(arguments, beam):
     lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, 5))
-    contenders = {"CTranslate2 int8": PEER, "ours": OURS}
+    contenders = {"CTranslate2 int8": PEER, "ours": OURS, "ours --checks form": FORM}
     once = {
         "ours --bare --max-gap inf": OURS | {"options": {"bare": True, "max_gap": 1e9}},
         "ours --precision float32": OURS | {"engine": {"precision": "float32"}},
@@ -79,8 +80,8 @@ def batch(arguments, beam):
     job, title = t5() | {"lines": lines, "beam": beam}, f"t5-small, beam {beam}, 400 lines"
     seconds = race(title, job, contenders, arguments.runs, references, once)
     needed = product_seconds(lines, beam)
-    share = needed / seconds["ours"]
-    print(f"Matrix products alone need {needed:.1f} s: {share:.0%} of ours")
+    share = needed / seconds["ours --checks form"]
+    print(f"Matrix products alone need {needed:.1f} s: {share:.0%} of ours with --checks form")
 
 
 def overhead(arguments):
