@@ -28,6 +28,7 @@ from unabridged.translate.lines import LineOptions
 from unabridged.translate.options import TranslateOptions
 
 SEQUENCES = int(os.environ.get("UNABRIDGED_SEQUENCES", 28))
+ONCE_FAILED = (727,)
 STEPS = 14
 TEXT = "boat ferry harbour ticket late early red green deck rope storm keys night bread"
 WORDS = TEXT.split()
@@ -272,7 +273,7 @@ class World:
             assert self.suffix == "po" or typed <= set(TYPED.findall(self.text(self.output)))
 
 
-@pytest.mark.parametrize("seed", range(SEQUENCES))
+@pytest.mark.parametrize("seed", sorted({*range(SEQUENCES), *ONCE_FAILED}))
 def test_no_typed_word_is_lost(seed, tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.INFO, "unabridged")
     monkeypatch.setattr(os, "fsync", lambda _: None)

@@ -95,7 +95,10 @@ class Corrections:
                     flags = SOURCE_CHANGED
                 elif file.options.accept:
                     flags = ()
-                found.placed[first] = Correction(len(old), lines, flags)
+                if flags and file.options.redo:
+                    found.lost = True
+                else:
+                    found.placed[first] = Correction(len(old), lines, flags)
             else:
                 found.lost |= any(map(str.strip, lines))
         found._drop_partial(_wrapped_sentences(file, new))
