@@ -35,7 +35,7 @@ class SoftDecoupled(nn.Module):
         self.register_buffer("spellings", torch.zeros(vocabulary, _LONGEST_PIECE))
         self._pieces: list[str] = []
         # Read at once, since a network that is later cast to bfloat16 rounds the code points.
-        self.register_load_state_dict_post_hook(SoftDecoupled._read_spellings)
+        self.register_load_state_dict_post_hook(SoftDecoupled._read_spellings)  # type: ignore[no-untyped-call]
 
     def spell(self, pieces: Sequence[str]) -> None:
         for row, piece in zip(self.spellings, pieces, strict=True):

@@ -54,7 +54,7 @@ def as_plain_files(job: JobOptions, folder: Path) -> JobOptions:
 
 def _readable(job: JobOptions, files: tuple[Path, ...], stem: Path) -> Corpus:
     corpus = Corpus(files, Sides.parse(job.source, job.target, job.columns), job.encoding)
-    faults, first, usable = Counter[str](), {}, False
+    faults, first, usable = Counter[str](), dict[str, int](), False
     for row in corpus.rows():
         if row.fault:
             faults[row.fault] += 1

@@ -108,7 +108,8 @@ class _Book:
             if isinstance(one, _Cell):
                 yield from self._cell_units(one, styles)
             elif self.chosen is None and not local_name(one.getparent()).endswith("table-cell"):
-                sheet = next(one.iterancestors(f"{TABLE}table"), {}).get(f"{TABLE}name", "rules")
+                table = next(one.iterancestors(f"{TABLE}table"), None)
+                sheet = "rules" if table is None else table.get(f"{TABLE}name", "rules")
                 yield from odf.units(f"{sheet}, text {number}", one, styles)
 
     def _cell_units(self, cell: _Cell, styles: Styles) -> Found:

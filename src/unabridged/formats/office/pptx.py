@@ -94,5 +94,6 @@ def _paragraph(key: str, element: Element, target: Language) -> Found:
     if is_typed_code(text, ("" if one is None else one.get("typeface", "") for one in fonts)):
         yield Passage(key, text, "code")
     else:
-        units = list(paragraph_unit(key, element, target, running=True))
-        yield from units or [Passage(key, text, "an address, or a field that is filled in")]
+        yield from (units := list(paragraph_unit(key, element, target, running=True)))
+        if not units:
+            yield Passage(key, text, "an address, or a field that is filled in")

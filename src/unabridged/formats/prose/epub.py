@@ -17,6 +17,7 @@ from unabridged.formats.document import Changes, Document, InputFile, Passage
 from unabridged.formats.office.archive import Archive
 from unabridged.formats.office.parts import Found, PartReader, Parts, value_unit
 from unabridged.formats.prose import html
+from unabridged.formats.segment import Segment
 from unabridged.text.languages import Language
 from unabridged.text.xml import Element, Tree, local_name
 
@@ -54,7 +55,8 @@ def read(file: InputFile) -> Document:
         return html.read(replace(file, name=f"{file.name}, {part}", data=data, encoding=encoding))
 
     # A page is read again to write it, so that only one is held at a time.
-    segments, kept, left_out, counts = [], list(labels.kept), [], []
+    segments: list[Segment] = []
+    kept, left_out, counts = list(labels.kept), list[Passage](), []
     for part in pages:
         found, name = page(part), posixpath.basename(part)
         segments += (one.replace(key=f"{name}, {one.key}") for one in found.segments)
