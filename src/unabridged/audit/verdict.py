@@ -56,7 +56,7 @@ def verdict_on(audit: Audit) -> Verdict:
             "To translate with it, keep the defaults of `unabridged translate`, which steer "
             "around the fault. Elsewhere, keep the beam narrow and normalise by length.",
             "Don't rank or filter translations by its raw scores: they reward leaving things out.",
-            "To remove the fault from the model, run `unabridged repair`.",
+            "To remove the fault from an encoder-decoder model, run `unabridged repair`.",
         ]
     elif best.length_ratio < LEAST_LENGTH_RATIO or best.copy_ratio > MOST_COPIES:
         kind = "copies" if best.copy_ratio > MOST_COPIES else "shorter outputs"
