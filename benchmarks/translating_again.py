@@ -75,7 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--segments", type=int, default=1000)
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=["txt"])
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()
     translator = Translator(Shouting("shouting", Language("en"), Language("de")))
     sizes = options.segments, 10 * options.segments
