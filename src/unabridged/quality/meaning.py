@@ -21,6 +21,9 @@ from unabridged.text.words import Span
 
 # A chance that needs no other evidence, in a translation of so many subwords.
 _SURELY_DETACHED, _ENOUGH_SUBWORDS = 0.9, 8
+# The thresholds for an addition are strict, so it counts for these log-odds that the subwords'
+# own detector finds one too.
+_AGREEMENT = 0.5
 # Each two numbers of a text are compared, so a table of them is not.
 _MOST_NUMBERS = 12
 # Subwords on either side of a number that say what it counts.
@@ -82,7 +85,7 @@ def _unmatched(
     thresholds = weights.clauses.addition if added else weights.clauses.omission
     pair = "-".join(language.code if language else "" for language in languages)
     odds, corrected = clause_odds(match, weights)
-    if odds <= thresholds.get(pair, thresholds["any"]):
+    if odds + _AGREEMENT * bool(added and spans) <= thresholds.get(pair, thresholds["any"]):
         return []
     return spans or [signals.best_run(match.source, corrected)]
 
