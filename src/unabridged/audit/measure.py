@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable
 from statistics import fmean
 
+from unabridged.audit.flowseq import audit_flowseq
 from unabridged.audit.options import AuditOptions
 from unabridged.audit.phrase_based import audit_phrases
 from unabridged.audit.result import Audit, Output, Sentence
@@ -13,6 +14,7 @@ from unabridged.search.driver import Job
 from unabridged.search.forced import first_position, force
 from unabridged.search.options import SearchOptions
 from unabridged.translate.backends.base import Scoring
+from unabridged.translate.backends.flowseq import FlowSeq
 from unabridged.translate.backends.phrase_based import PhraseBased
 from unabridged.translate.backends.unknown_letters import Speller
 from unabridged.translate.inputs import Progress
@@ -35,6 +37,8 @@ def audit(
     backend = translator.backend
     if backend.scorer:
         return _audit_scorer(backend.scorer, texts, wanted, options, progress)
+    if isinstance(backend, FlowSeq):
+        return audit_flowseq(backend, texts, wanted, options, progress)
     assert isinstance(backend, PhraseBased)
     return audit_phrases(backend, texts, wanted, options, progress)
 
@@ -42,7 +46,7 @@ def audit(
 def gives_probabilities(translator: Translator) -> bool:
     if translator.via:
         raise ModelError("an audit is of one model, not two in a pivot; give one --model")
-    return bool(translator.backend.scorer) or isinstance(translator.backend, PhraseBased)
+    return bool(translator.backend.scorer) or isinstance(translator.backend, PhraseBased | FlowSeq)
 
 
 def _audit_scorer(

@@ -82,6 +82,8 @@ def _print_figures(figures: dict[str, Any]) -> None:
         "Empty output: probability {ibm[length_table_empty_probability]:.2g} by the length table, "
         "log-probability {eos_log_prob:.2f} by the fertilities"
         if figures["ibm"]
+        else "Empty output: log-probability {eos_log_prob:.2f}"
+        if figures["min_log_prob"] is None
         else "First position: log P(EoS) {eos_log_prob:.2f}, minimum {min_log_prob:.2f}"
     )
     print(first.format(**figures))

@@ -43,6 +43,8 @@ class Engine:
     @gpu_memory("take a smaller model, or stop other work on the GPU")
     def __init__(self, model: Model, options: EngineOptions | None = None) -> None:
         options = options or EngineOptions()
+        if model.arch == "flowseq":
+            raise ConfigError(f"model {model.name} is FlowSeq, and this goes word by word")
         self.device = choose_device(options.device)
         kernels = self.device.type == "cpu" and cpu.USABLE
         self.precision = _precision(options.precision, self.device, kernels)
@@ -72,7 +74,7 @@ class Engine:
             self._runs = copy.deepcopy(model.network).to(self.device).eval()
             make = partial(_STATEFUL[model.arch], self._runs, frame)
         elif kernels:
-            with _torch_threads(threads):
+            with torch_threads(threads):
                 packed = self._runs = PackedNetwork(model.network, self.precision)
             make = partial(FastScorer, packed, frame)
         else:
@@ -99,7 +101,7 @@ class Engine:
 
     def torch_threads(self) -> AbstractContextManager[None]:
         """Hold other PyTorch work to the cores that this engine was given."""
-        return _torch_threads(self._threads)
+        return torch_threads(self._threads)
 
     @gpu_memory("take a narrower --beam or a smaller model")
     def run_tasks(self, tasks: Sequence[Task[Result]], on_done: Done) -> list[Result]:
@@ -145,12 +147,12 @@ def _cores() -> int:
 def _working(device: torch.device, threads: int) -> Iterator[None]:
     """PyTorch keeps a current GPU for each thread, and a worker's thread is new."""
     on_device = torch.cuda.device(device) if device.type == "cuda" else nullcontext()
-    with _torch_threads(threads), on_device:
+    with torch_threads(threads), on_device:
         yield
 
 
 @contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
+def torch_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:

@@ -126,3 +126,10 @@ class NetworkConfig(StepwiseConfig):
     @property
     def context_kind(self) -> ContextKind | None:
         return self.context.kind if self.context else None
+
+
+class FlowConfig(NetworkConfig):
+    """See `flowseq/`. Every layer on the target's side has the decoder's size."""
+
+    latent: int = Field(ge=2, description="The size of a position's latent vector.")
+    steps: int = Field(ge=1, description="Of the prior's flow.")

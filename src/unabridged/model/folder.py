@@ -18,8 +18,15 @@ from safetensors.torch import load_file, save_file
 
 from unabridged.errors import ConfigError, ModelError
 from unabridged.model.causal import CausalNetwork, is_causal, read_causal, read_prompted
-from unabridged.model.config import CommonConfig, NetworkConfig, RecurrentConfig, SegmentalConfig
+from unabridged.model.config import (
+    CommonConfig,
+    FlowConfig,
+    NetworkConfig,
+    RecurrentConfig,
+    SegmentalConfig,
+)
 from unabridged.model.defaults import default_model
+from unabridged.model.flowseq.network import FlowNetwork
 from unabridged.model.hf.checkpoint import fill, read_checkpoint
 from unabridged.model.hf.families import check_family, network_config
 from unabridged.model.hf.pairs import Pair, both, check_task, first_task, list_task
@@ -41,11 +48,12 @@ from unabridged.text.languages import Language
 
 FORMAT_VERSION = 1
 
-AnyNetwork: TypeAlias = Network | SegmentalNetwork | RecurrentNetwork
+AnyNetwork: TypeAlias = Network | SegmentalNetwork | RecurrentNetwork | FlowNetwork
 _ARCHS: dict[str, tuple[type[AnyNetwork], type[Any]]] = {
     "transformer": (Network, NetworkConfig),
     "npmt": (SegmentalNetwork, SegmentalConfig),
     "lstm": (RecurrentNetwork, RecurrentConfig),
+    "flowseq": (FlowNetwork, FlowConfig),
 }
 
 

@@ -33,8 +33,13 @@ class Dropout(nn.Dropout):
             return super().forward(states)
         count = states.numel()
         pool = _mask_pool(self.p, states.dtype, 2 << max(count.bit_length(), 20))
-        start = int(torch.randint(len(pool) - count, (), generator=_DRAWS.get()))
+        start = int(torch.randint(len(pool) - count, (), generator=generator()))
         return states * pool[start : start + count].view(states.shape)
+
+
+def generator() -> torch.Generator | None:
+    """What this thread draws from in training. None is torch's own."""
+    return _DRAWS.get()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from unabridged.model.config import NetworkConfig, PretrainedConfig, SpellingConfig
@@ -11,7 +11,7 @@ from unabridged.model.context import build_context
 from unabridged.model.endings import build_ending
 from unabridged.model.pretrained import Pretrained
 from unabridged.model.sde import SoftDecoupled
-from unabridged.model.stack import Aside, Stack, look_at, padding_bias, table
+from unabridged.model.stack import Aside, Stack, initialise, look_at, padding_bias, table
 from unabridged.model.stepwise import Stepwise
 
 
@@ -76,18 +76,6 @@ class Network(Stepwise):
             aside,
         )
 
-    @torch.no_grad()
     def initialise(self) -> "Network":
-        """Draw fresh weights from torch's generator."""
-        for name, weight in self.named_parameters():
-            if name.startswith("front.encoder."):
-                continue
-            if name.endswith("bias"):
-                weight.zero_()
-            elif weight.ndim == 1:
-                weight.fill_(1)
-            elif name.endswith(".weight"):
-                nn.init.xavier_uniform_(weight)
-            else:
-                weight.normal_(std=self.config.width**-0.5)
+        initialise(self, self.config.width)
         return self

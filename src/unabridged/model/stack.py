@@ -102,3 +102,19 @@ def look_at(other: Tensor | None, bias: Tensor) -> Look:
 
 def table(*shape: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(shape))
+
+
+@torch.no_grad()
+def initialise(network: nn.Module, width: int) -> None:
+    """Draw fresh weights from torch's generator."""
+    for name, weight in network.named_parameters():
+        if name.startswith("front.encoder."):
+            continue
+        if name.endswith("bias"):
+            weight.zero_()
+        elif weight.ndim == 1:
+            weight.fill_(1)
+        elif name.endswith(".weight"):
+            nn.init.xavier_uniform_(weight)
+        else:
+            weight.normal_(std=width**-0.5)

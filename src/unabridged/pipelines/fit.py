@@ -14,6 +14,7 @@ from unabridged.corpus.documents import with_earlier
 from unabridged.corpus.store import Counts, Store
 from unabridged.errors import ConfigError, InputError
 from unabridged.model.endings import GuidedMultiEos
+from unabridged.model.flowseq.network import FlowNetwork
 from unabridged.model.folder import Model, load_model, save_model
 from unabridged.model.locate import CURVE, MODEL_FOLDER
 from unabridged.model.network import Network
@@ -30,10 +31,11 @@ from unabridged.text.output import reporting_failure
 from unabridged.train.checkpoints import checkpoint_name
 from unabridged.train.data import Batch, CorpusSource, DocumentSource, Source
 from unabridged.train.dropout import RisingDropout
+from unabridged.train.elbo import Elbo
 from unabridged.train.head_start import GuidedSource, begin
 from unabridged.train.length_prior import fit_length_prior
 from unabridged.train.lexicon import Lexicon
-from unabridged.train.likelihood import Likelihood
+from unabridged.train.likelihood import Likelihood, segmental_loss
 from unabridged.train.loop import Loss, Outcome, Task, Trainer, Watcher
 from unabridged.train.machine import Machine, open_machine
 from unabridged.train.mixture import MixedSource, Stream
@@ -43,7 +45,6 @@ from unabridged.train.options import TrainOptions
 from unabridged.train.presets import Means, apply_preset, check_arch
 from unabridged.train.run_folder import RunFolder
 from unabridged.train.schedule import Progress
-from unabridged.train.segmental import segmental_loss
 
 log = logging.getLogger("unabridged")
 
@@ -87,11 +88,13 @@ def fit(
         dev = list(itertools.islice(job.read(job.dev), 0, None, every))
         before = list(itertools.islice(_before(job, options), 0, None, every))
         masking = streams[0].change if job.kind == "masked" else None
+        objective = _objective(model, options, machine)
+        rising = None if means.fine_tuning else _rising_dropout(model, options, counts)
         task: Task[Any, Batch] = Task(
             _head_start(_source(job, model, streams, options), model, options, counts, bool(base)),
-            _objective(model, options, machine),
+            objective,
             validator(model, dev, machine, before, masking),
-            None if means.fine_tuning else _rising_dropout(model, options, counts),
+            [*filter(None, [rising, isinstance(objective, Elbo) and objective.before_step])],
             concurrent=not options.risk,
         )
         trainer = Trainer(model.network, task, options, run_folder.saves, machine)
@@ -175,22 +178,23 @@ def _head_start(
 ) -> Source:
     """Change the network's first weights and guide the source, if that is wanted."""
     network = model.network
-    if trained or not isinstance(network, Network):
+    if trained or not isinstance(network, Network | FlowNetwork):
         return source
-    if network.front or not isinstance(source, CorpusSource):
+    if network.config.front or not isinstance(source, CorpusSource):
         if options.head_start == "yes":
             raise ConfigError(
                 "--head-start is for one parallel text, without --encoder or sde; leave it out"
             )
         return source
     long = counts[0].target_tokens >= _LONG * counts[0].pairs
-    usual = "yes" if long and options.preset in ("tiny", "small") else "no"
+    parallel = isinstance(network, FlowNetwork)
+    usual = "yes" if parallel or (long and options.preset in ("tiny", "small")) else "no"
     if (options.head_start or usual) == "no":
         return source
     log.info("aligning words for a head start")
     lexicon = Lexicon.learn(source.folder, network.config.eos)
     begin(network, lexicon)
-    return GuidedSource(source, lexicon, network.config.eos)
+    return source if parallel else GuidedSource(source, lexicon, network.config.eos)
 
 
 def _objective(
@@ -198,6 +202,8 @@ def _objective(
 ) -> Callable[[Any, Batch], Loss]:
     if model.arch == "npmt":
         return segmental_loss
+    if model.arch == "flowseq":
+        return Elbo(options)
     return minimum_risk(model, options, machine) if options.risk else Likelihood(options)
 
 
@@ -246,7 +252,7 @@ def _introduce(model: Model, options: TrainOptions, counts: list[Counts], machin
         _weights(model) / 1e6,
         f"preset {options.preset}" if options.preset else "fine-tuning",
         f"{sum(one.pairs for one in counts):,}",
-        str(machine.dtype).removeprefix("torch.") if model.arch == "transformer" else "float32",
+        "float32" if model.arch in ("npmt", "lstm") else str(machine.dtype).removeprefix("torch."),
         machine.device if machine.processes == 1 else f"{machine.processes} processes",
     )
 

@@ -13,19 +13,21 @@ from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import InputError
 from unabridged.metrics.corpus import bleu, tokeniser_for
+from unabridged.model.flowseq.decoding import Order, ParallelDecoder
+from unabridged.model.flowseq.network import FlowNetwork
 from unabridged.model.folder import AnyNetwork, Model
 from unabridged.model.network import Network
 from unabridged.model.stepwise import Stepwise
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import Context
 from unabridged.train.data import Batch
-from unabridged.train.likelihood import sentence_log_probs
+from unabridged.train.elbo import terms
+from unabridged.train.likelihood import segmental_loss, sentence_log_probs
 from unabridged.train.loop import DevScores
 from unabridged.train.machine import Machine
 from unabridged.train.mixture import Change
 from unabridged.train.options import ObjectiveOptions
 from unabridged.train.risk import MinimumRisk, Tokens
-from unabridged.train.segmental import segmental_loss
 
 _BATCH_TOKENS = 1500
 
@@ -82,6 +84,10 @@ def validator(
 def _loss(network: AnyNetwork, batch: Batch) -> float:
     if isinstance(network, Stepwise):
         return -float(sentence_log_probs(network, batch).sum())
+    if isinstance(network, FlowNetwork):
+        # The same draws each time, so that two validations differ by their weights alone.
+        torch.manual_seed(0)
+        return float(sum(terms(network, batch)))
     return float(segmental_loss(network, batch).total)
 
 
@@ -111,6 +117,9 @@ def minimum_risk(model: Model, options: ObjectiveOptions, machine: Machine) -> M
 def _search(
     model: Model, batch: Batch, options: SearchOptions, machine: Machine
 ) -> list[list[Tokens]]:
+    if isinstance(model.network, FlowNetwork):
+        proposed = ParallelDecoder(model.network, batch.frame).propose([*map(Order, batch.sources)])
+        return [[candidate.tokens for candidate in own] for own in proposed]
     engine = Engine(
         model, EngineOptions(device=str(machine.device), threads=torch.get_num_threads())
     )

@@ -22,6 +22,10 @@ class RisingDropout:
         return self.first + _RISE * min(rises, _MOST_RISES)
 
     def __call__(self, network: nn.Module, step: int) -> None:
-        for module in network.modules():
-            if isinstance(module, nn.Dropout):
-                module.p = self.rate(step)
+        set_dropout(network, self.rate(step))
+
+
+def set_dropout(network: nn.Module, rate: float) -> None:
+    for module in network.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = rate

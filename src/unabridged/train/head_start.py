@@ -15,6 +15,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from unabridged.model.flowseq.network import FlowNetwork
+from unabridged.model.layers import Layer
 from unabridged.model.network import Network
 from unabridged.phrase.arrays import Array, pair_keys, split_keys
 from unabridged.train.data import Batch, Source
@@ -46,7 +48,7 @@ class GuidedSource:
 
 
 @torch.no_grad()
-def begin(network: Network, lexicon: Lexicon) -> None:
+def begin(network: Network | FlowNetwork, lexicon: Lexicon) -> None:
     """Make a freshly initialised network a rough word-for-word translator."""
     words, width = network.embedding.shape
     seen = torch.from_numpy(np.bincount(lexicon.sides[1].values, minlength=words)).float()
@@ -58,9 +60,7 @@ def begin(network: Network, lexicon: Lexicon) -> None:
     for name, weight in network.named_parameters():
         if name.endswith((".out.weight", ".down.weight")):
             weight.mul_(_QUIET)  # so that words and places reach the top unblurred
-    for layer in network.decoder.each_layer():
-        cross = layer.cross
-        assert cross is not None
+    for cross in (one.cross for one in network.modules() if isinstance(one, Layer) and one.cross):
         # Like queries and keys look at like places, and inverse maps hand on what is found there.
         cross.key.weight.copy_(nn.init.orthogonal_(cross.query.weight, _SHARP))
         cross.out.weight.copy_(nn.init.orthogonal_(cross.value.weight).T)

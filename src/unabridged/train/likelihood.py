@@ -13,15 +13,22 @@ from torch import Tensor
 from torch.nn import functional
 
 from unabridged.model.endings import MultiEos, Stop
+from unabridged.model.flowseq.network import FlowNetwork
 from unabridged.model.forced import Forced, forced_rows
 from unabridged.model.network import Network
 from unabridged.model.padding import pad
 from unabridged.model.recurrent import RecurrentNetwork
+from unabridged.model.segmental import SegmentalNetwork, log_likelihoods
 from unabridged.model.stepwise import Stepwise
 from unabridged.train.data import Batch
 from unabridged.train.loop import Loss
 from unabridged.train.options import ObjectiveOptions
-from unabridged.train.sequence_packing import force_guided, force_packed, round_up_rows
+from unabridged.train.sequence_packing import (
+    ROW_MULTIPLE,
+    force_guided,
+    force_packed,
+    round_up_rows,
+)
 
 
 class Rows(NamedTuple):
@@ -102,6 +109,27 @@ def sentence_log_probs(network: Stepwise, batch: Batch) -> Tensor:
     forced = _force(network, batch)
     rows = score_rows(network, round_up_rows(forced)).log_probs[: len(forced.gold)]
     return rows.new_zeros(len(batch.targets)).index_add(0, forced.sentences, rows)
+
+
+def word_log_probs(network: FlowNetwork, states: Tensor, gold: Tensor) -> Tensor:
+    """[rows]: the fast twin of `FlowNetwork.log_probs`, for the gold tokens."""
+    table, bias, rows = network.embedding, network.output_bias, len(gold)
+    extra = -rows % ROW_MULTIPLE
+    states, gold = (
+        functional.pad(states.float(), (0, 0, 0, extra)),
+        functional.pad(gold, (0, extra)),
+    )
+    logits = (states * functional.embedding(gold, table)).sum(1) + bias.index_select(0, gold)
+    rest = _OtherWords.apply(states, table, bias, gold, network.config.eos)  # type: ignore[no-untyped-call]
+    return (logits - torch.logaddexp(logits, rest))[:rows]
+
+
+def segmental_loss(network: SegmentalNetwork, batch: Batch) -> Loss:
+    """The objective of NPMT: the likelihood of a target, summed over its segmentations."""
+    # A product of many probabilities needs more digits than bfloat16 has.
+    with torch.autocast(network.embedding.device.type, enabled=False):
+        found = log_likelihoods(network.lattice(*batch.framed()))
+    return Loss(-found.sum(), sum(len(target) + 1 for target in batch.targets))
 
 
 def _force(network: Stepwise, batch: Batch) -> Forced:

@@ -47,8 +47,8 @@ class Task(Generic[Net, Part]):
     """Given the steps already taken, yields the parts of each further step."""
     objective: Callable[[Net, Part], Loss]
     validate: Callable[[Net], DevScores]
-    before_step: Callable[[Net, int], None] | None = None
-    """Changes settings that follow the steps already taken."""
+    before_step: Sequence[Callable[[Net, int], None]] = ()
+    """These change settings that follow the steps already taken."""
     concurrent: bool = False
     """Whether the objective may run in two threads at once. See `side_by_side`."""
 
@@ -120,8 +120,8 @@ class Trainer(Generic[Net, Part]):
     def _step(self, parts: Sequence[Part], rate: float, runner: Runner) -> None:
         machine, progress, gradient = self.machine, self.progress, self.optimiser.gradient
         self.network.train()
-        if self.task.before_step:
-            self.task.before_step(self.network, progress.step)
+        for change in self.task.before_step:
+            change(self.network, progress.step)
         sums = torch.zeros(2, device=machine.device)
         own_parts = range(machine.rank, len(parts), machine.processes)
         for loss in runner([self._work(parts[number], number) for number in own_parts]):

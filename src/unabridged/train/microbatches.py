@@ -42,7 +42,7 @@ def in_turn(works: Sequence[Work]) -> Iterator[Loss]:
 
 @contextmanager
 def side_by_side(weights: Sequence[Tensor]) -> Iterator[Runner]:
-    """A runner for losses that change no shared state, and draw nothing but dropout masks."""
+    """A runner for losses that change no shared state, and draw only from `generator`."""
     threads = torch.get_num_threads()
     if threads % _CONCURRENT or not weights[0].is_cpu:
         yield in_turn

@@ -13,6 +13,7 @@ from unabridged.errors import ConfigError
 from unabridged.model.config import (
     ContextConfig,
     EndingConfig,
+    FlowConfig,
     NetworkConfig,
     RecurrentConfig,
     SegmentalConfig,
@@ -21,6 +22,7 @@ from unabridged.model.config import (
 )
 from unabridged.model.context import Cache, ContextEncoder
 from unabridged.model.endings import MultiEos
+from unabridged.model.flowseq.network import FlowNetwork
 from unabridged.model.folder import AnyNetwork
 from unabridged.model.hf.bert import read_bert
 from unabridged.model.layers import Layer, Norm
@@ -32,6 +34,7 @@ from unabridged.model.sde import SoftDecoupled
 from unabridged.model.segmental import SegmentalNetwork
 from unabridged.model.stack import Stack
 from unabridged.model.vocabulary import is_control
+from unabridged.train.dropout import set_dropout
 from unabridged.train.options import ObjectiveOptions, TrainOptions
 
 _LEAST_POSITIONS = 512
@@ -49,6 +52,9 @@ def fresh_network(options: TrainOptions, tokenizer: Path) -> AnyNetwork:
         recurrent = RecurrentConfig(attention=options.attention, ending=ending, **sizes)
         return RecurrentNetwork(recurrent).initialise()
     config = fresh_config(options, len(pieces))
+    if options.arch == "flowseq":
+        flow = FlowConfig(**dict(config), latent=options.latent, steps=options.flow_steps)
+        return FlowNetwork(flow).initialise()
     if options.encoder:
         bert = read_bert(options.encoder, options.encoder_mix)
         if not (tokenizer / ENCODER_TOKENIZER).exists():
@@ -138,7 +144,7 @@ def adapt(network: AnyNetwork, options: TrainOptions) -> AnyNetwork:
         if ending_config(options, ending) != ending:
             raise ConfigError("only a Transformer's ending can be changed; leave out --eos")
         if "dropout" in options.model_fields_set:
-            network.dropout.p = options.dropout
+            set_dropout(network, options.dropout)
         return network
     if options.context and network.front:
         raise ConfigError("--context needs a model without --encoder or sde; choose another --init")

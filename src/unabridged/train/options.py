@@ -23,7 +23,7 @@ class ShapeOptions(Options):
 
     model_config = ConfigDict(title="Network")
 
-    arch: Literal["transformer", "phrase", "npmt", "lstm"] = Field(
+    arch: Literal["transformer", "phrase", "npmt", "lstm", "flowseq"] = Field(
         default="transformer", description="The kind of model."
     )
     preset: PresetName | None = Field(
@@ -64,8 +64,8 @@ class ShapeOptions(Options):
     )
     head_start: Literal["yes", "no"] | None = Field(
         default=None,
-        description="Start a Transformer from a word aligner's counts. Default: for tiny and "
-        "small, if sentences are long.",
+        description="Start from a word aligner's counts. Default: for FlowSeq, and for a tiny "
+        "or small Transformer if sentences are long.",
     )
     attention: bool = Field(default=True, description="LSTM: whether the decoder has attention.")
     window: int = Field(
@@ -73,6 +73,18 @@ class ShapeOptions(Options):
     )
     segment_length: int = Field(
         default=3, ge=1, le=12, description="NPMT: the most subwords that one position emits."
+    )
+    latent: int = Field(
+        default=16, ge=2, le=1024, description="FlowSeq: the size of a subword's latent vector."
+    )
+    flow_steps: int = Field(
+        default=4, ge=1, le=100, description="FlowSeq: the couplings in the prior's flow."
+    )
+    word_dropout: float = Field(
+        default=0.2, ge=0, lt=1, description="FlowSeq: the target's share that the posterior lacks."
+    )
+    kl_warmup: int = Field(
+        default=300, ge=1, description="FlowSeq: steps until the KL term has its full weight."
     )
 
     _boolean = field_validator("head_start", mode="before")(_yes_or_no)

@@ -54,6 +54,8 @@ _NEEDS: dict[PresetName, tuple[int, float]] = {
 }
 # A token costs NPMT several times as much, so it is narrower and takes smaller steps.
 _NPMT = {"width": 128, "encoder_layers": 1, "batch_tokens": 1200, "warmup": 40}
+# FlowSeq has six layers more than its encoder and decoder, and splitting words costs it most.
+_FLOWSEQ = PRESETS["tiny"] | {"vocabulary": 4096}
 _FINE_TUNING = {
     "optimiser": "adam",
     "learning_rate": 2e-4,
@@ -61,6 +63,7 @@ _FINE_TUNING = {
     "warmup": 20,
     "batch_tokens": 2048,
     "validate_every": 100,
+    "kl_warmup": 1,
 }
 _GROWING = {"learning_rate": 5e-4}
 _RISK = {"learning_rate": 5e-5, "batch_tokens": 512, "validate_every": 50}
@@ -68,16 +71,18 @@ _RISK = {"learning_rate": 5e-5, "batch_tokens": 512, "validate_every": 50}
 _CONTEXT = {"batch_tokens": 1024, "parts": 4, "dropout": 0.0, "label_smoothing": 0.0}
 _CONTEXT_RATES = {"encoder": 1e-4, "cache": 3e-4, "memory": 1e-3}
 _CHANGEABLE = {"arch", "dropout", "grow", "context", "context_sentences", "cache_slots"}
-_FROM_SCRATCH_ONLY = ShapeOptions.model_fields.keys() - _CHANGEABLE
+_ELBO_OPTIONS = {"word_dropout", "kl_warmup"}
+_FROM_SCRATCH_ONLY = ShapeOptions.model_fields.keys() - _CHANGEABLE - _ELBO_OPTIONS
 _RISK_OPTIONS = {"risk", "risk_samples", "risk_sharpness"}
 _OWN_OPTIONS = {
     ("phrase",): set(PhraseOptions.model_fields),
     ("npmt",): {"window", "segment_length"},
     ("lstm",): {"attention"},
+    ("flowseq",): {"latent", "flow_steps", *_ELBO_OPTIONS},
+    ("transformer", "flowseq"): {"heads", "feed_forward", "decoder_layers", "head_start"},
     ("transformer", "lstm"): ObjectiveOptions.model_fields.keys() - _RISK_OPTIONS,
     ("transformer",): (_CHANGEABLE - {"arch", "dropout"})
-    | {"heads", "feed_forward", "decoder_layers", "source_embedding", "head_start"}
-    | {"encoder", "encoder_mix", "encoder_rate", *_RISK_OPTIONS},
+    | {"source_embedding", "encoder", "encoder_mix", "encoder_rate", *_RISK_OPTIONS},
 }
 
 _USUAL_PASSES, _FINE_TUNING_PASSES = 30, 4
@@ -131,13 +136,15 @@ def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
         chosen = PRESETS[name] | {"preset": name}
         if asked.arch == "npmt" and name in ("tiny", "small"):
             chosen |= _NPMT
+        if asked.arch == "flowseq" and name in ("tiny", "small"):
+            chosen |= _FLOWSEQ
         if asked.arch == "lstm":
             chosen["encoder_layers"] = 1 if name in ("tiny", "small") else 2
     if asked.max_minutes:
         lines = min(asked.dev_lines, math.ceil(asked.max_minutes * _DEV_LINES_A_MINUTE))
         chosen = chosen | {"dev_lines": lines}
     options = TrainOptions(**chosen | given)
-    if options.arch == "transformer" and options.width % options.heads:
+    if options.arch in ("transformer", "flowseq") and options.width % options.heads:
         raise ConfigError(
             f"width {options.width} is no multiple of heads {options.heads}; change one"
         )

@@ -6,7 +6,6 @@ keeps tensor shapes few, and on a CPU each new shape of a bfloat16 product is co
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,20 +17,22 @@ from unabridged.corpus.store import Integers
 from unabridged.model.forced import Forced, force
 from unabridged.model.layers import Attention
 from unabridged.model.network import Network
+from unabridged.model.padding import Side, apart
 from unabridged.model.stack import Stack, look_at
 from unabridged.phrase.arrays import Array
 from unabridged.train.data import Batch
 
-_ROW_MULTIPLE = 128
+ROW_MULTIPLE = 128
 
 
-class _Side(NamedTuple):
-    """[rows, length] each."""
-
-    tokens: Tensor
-    places: Tensor
-    sentences: Tensor
-    """-1 for padding."""
+def pack(
+    sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]], device: torch.device
+) -> tuple[Side, Side]:
+    """Each pair's two sides are in rows of the same number."""
+    starts, shape = _arrange(np.array([[len(row) for row in s] for s in (sources, targets)]).T)
+    source, _ = _fill(sources, starts[:, 0], shape, device)
+    target, _ = _fill(targets, starts[:, 1], shape, device)
+    return source, target
 
 
 def force_packed(network: Network, batch: Batch) -> Forced:
@@ -59,7 +60,7 @@ def force_guided(network: Network, batch: Batch) -> tuple[Forced, Tensor]:
     encoded = network.encoder(
         words, source.places, look_at(None, _own_bias(network.encoder, source))
     )
-    apart, astray = _apart(target, source), torch.zeros((), device=device)
+    others, astray = apart(target, source), torch.zeros((), device=device)
 
     def look_across(attention: Attention, states: Tensor) -> Tensor:
         nonlocal astray
@@ -67,9 +68,9 @@ def force_guided(network: Network, batch: Batch) -> tuple[Forced, Tensor]:
         if batch.guides and attention is network.decoder.each_layer()[-1].cross:
             corners = np.add(starts, [0, len(frame.start) - 1])
             wanted = _lay_guides(batch.guides, corners, shape).to(device)
-            looks = _first_head(attention, states, keys) + apart[:, 0]
+            looks = _first_head(attention, states, keys) + others[:, 0]
             astray = -(wanted * looks.log_softmax(-1).masked_fill(wanted == 0, 0)).sum()
-        return attention.forward(states, keys, attention.value(encoded), apart)
+        return attention.forward(states, keys, attention.value(encoded), others)
 
     states = network.decoder(
         functional.embedding(target.tokens, network.embedding),
@@ -93,7 +94,7 @@ def force_guided(network: Network, batch: Batch) -> tuple[Forced, Tensor]:
 
 def round_up_rows(forced: Forced) -> Forced:
     """The same rows and then filler, to keep the output layer's shapes few as well."""
-    extra = -len(forced.gold) % _ROW_MULTIPLE
+    extra = -len(forced.gold) % ROW_MULTIPLE
     columns = (getattr(forced, field.name) for field in fields(forced))
     return Forced(*(torch.cat([c, c.new_zeros(extra, *c.shape[1:])]) for c in columns))
 
@@ -120,7 +121,7 @@ def _fill(
     starts: Integers,
     shape: tuple[int, int],
     device: torch.device,
-) -> tuple[_Side, Tensor]:
+) -> tuple[Side, Tensor]:
     """Lay the sentences out in the grid. Also gives the flat cell of each token in turn."""
     sizes = np.array([len(sentence) for sentence in sentences])
     owners = np.repeat(np.arange(len(sizes)), sizes)
@@ -129,7 +130,7 @@ def _fill(
     grids = np.zeros((3, shape[0] * shape[1]), np.int64)
     grids[2] = -1
     grids[:, cells] = np.concatenate(sentences), places, owners
-    side = _Side(*torch.from_numpy(grids).to(device).unflatten(1, shape))
+    side = Side(*torch.from_numpy(grids).to(device).unflatten(1, shape))
     return side, torch.from_numpy(cells).to(device)
 
 
@@ -149,14 +150,8 @@ def _first_head(attention: Attention, states: Tensor, keys: Tensor) -> Tensor:
     return (queries @ keys[..., :width].mT).float() * attention.scale
 
 
-def _own_bias(stack: Stack, side: _Side) -> Tensor:
+def _own_bias(stack: Stack, side: Side) -> Tensor:
     # Within a sentence, offsets between cells are offsets between places.
     cells = torch.arange(side.tokens.shape[1], device=side.tokens.device)
     reach = stack.config.max_positions - 1
-    return stack.bias((cells - cells[:, None]).clamp(-reach, reach)) + _apart(side, side)
-
-
-def _apart(reader: _Side, read: _Side) -> Tensor:
-    """A bias [rows, 1, n, m] that hides other sentences. Padding may look anywhere."""
-    own = reader.sentences[:, None, :, None]
-    return torch.where((own == read.sentences[:, None, None, :]) | (own < 0), 0.0, -torch.inf)
+    return stack.bias((cells - cells[:, None]).clamp(-reach, reach)) + apart(side, side)

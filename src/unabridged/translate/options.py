@@ -39,7 +39,9 @@ class HybridOptions(Options):
         None, description="This model translates a sentence that two tries leave flagged."
     )
     rescore: str | None = Field(
-        None, description="Rescore n-best lists with this model's word table and language model."
+        None,
+        description="Rescore n-best lists with this model's word table and language model. For "
+        "FlowSeq, name a Transformer.",
     )
     rescore_weights: tuple[float, ...] = Field(
         RESCORING_WEIGHTS, description=f"From tune --rescore: {', '.join(RESCORING_FEATURES)}."

@@ -262,7 +262,13 @@ class Translator:
     def load_rescorer(
         self, folder: str | Path, weights: Sequence[float] = RESCORING_WEIGHTS
     ) -> None:
-        """Choose among a network's outputs with the help of this phrase-based model."""
+        """Choose among a network's outputs with the help of this phrase-based model, or among
+        FlowSeq's with the help of this network."""
+        if self.backend.parallel and not self.via:
+            placing = self.options.part(EngineOptions).given()
+            judge = Translator.load(folder, str(self.source), str(self.target), **placing)
+            self.backend.rescorer = judge._scorer("rescoring FlowSeq")
+            return
         self._scorer("rescoring")
         model = load_phrase_model(folder, str(self.source), str(self.target))
         self._rescorer = Rescorer(model, weights)
@@ -281,7 +287,7 @@ class Translator:
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def _scorer(self, job: str) -> Scoring:
-        return self._part(self.backend.scorer, f"{job} needs a neural model")
+        return self._part(self.backend.scorer, f"{job} needs a neural model that goes word by word")
 
     def _adapter(self) -> Adapting:
         return self._part(self.backend.adapter, "adapting needs a neural model, a Transformer")

@@ -98,7 +98,10 @@ class Backend:
     reads_sources_alone = False
     """Whether an earlier sentence serves as context while its translation is still empty. If so,
     a document is cut into enough runs to keep every thread busy."""
+    parallel = False
+    """Whether it writes all its words at once. Then a `rescorer` may choose among its drafts."""
     scorer: Scoring | None = None
+    rescorer: Scoring | None = None
     adapter: Adapting | None = None
 
     def __init__(self, name: str, source: Language, target: Language) -> None:

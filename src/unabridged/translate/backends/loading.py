@@ -48,4 +48,8 @@ def _load(
     from unabridged.translate.backends.neural import Neural
 
     model = load_model(name, source, target, prompt=options.prompt, causal=True)
+    if model.arch == "flowseq":
+        from unabridged.translate.backends.flowseq import FlowSeq
+
+        return FlowSeq(model, engine)
     return (Causal if model.arch == "decoder-only" else Neural)(model, engine)
