@@ -1,17 +1,19 @@
 """What /metrics reports."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily
 
 _SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, usages: Sequence[Mapping[str, int]]) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
+        registry.register(_EndpointTokens(usages))
         self.requests = Counter(
             "unabridged_requests", "Requests answered.", ["route", "status"], registry=registry
         )
@@ -42,3 +44,18 @@ class Metrics:
         self._characters.inc(sum(map(len, texts)))
         for flag in chain.from_iterable(flags):
             self._flags.labels(flag).inc()
+
+
+class _EndpointTokens:
+    """The backends do the counting."""
+
+    def __init__(self, usages: Sequence[Mapping[str, int]]) -> None:
+        self._usages = usages
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        tokens = CounterMetricFamily(
+            "unabridged_endpoint_tokens", "Tokens that --endpoint has used.", labels=["kind"]
+        )
+        for kind in ("prompt", "completion"):
+            tokens.add_metric([kind], sum(usage.get(kind, 0) for usage in self._usages))
+        yield tokens

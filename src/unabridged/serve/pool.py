@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,6 +46,8 @@ class ModelPool:
         self.served = served
         self.on_behind: Callable[[], None] = lambda: None
         """Told when some translator's weights have corrections to learn."""
+        self.usages: list[Counter[str]] = []
+        """The `usage` of every backend that has been loaded, even if it has made room since."""
         self._load, self._store, self._options, self._aids = load, store, options, aids
         # In order of last use.
         self._slots: dict[tuple[LanguagePair, bool], _Slot] = {}
@@ -130,6 +133,7 @@ class ModelPool:
     def _slot(self, pair: LanguagePair, model: PairModel, trusted: bool) -> _Slot:
         aids = self._aids if trusted else self._aids.replace(memory=None, adaptation=None)
         translator = self._load(model, aids)
+        self.usages.append(translator.backend.usage)
         if not trusted:
             return _Slot(translator, None, users=1)
         # What is stored builds on these files too, and suits no translator that lacks them.

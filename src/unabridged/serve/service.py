@@ -46,7 +46,7 @@ class Service:
         self.estimator = SharedEstimator(load_estimator if options.estimate else None)
         self.worker = ReviewWorker(self.store, self.models, self.estimator, search)
         self.downloads = Downloads(_FILES_HELD * limits.file_bytes)
-        self.metrics = Metrics()
+        self.metrics = Metrics(self.models.usages)
         self.metrics.loaded.set_function(lambda: len(self.models))
         self._queued = 0
 

@@ -1,6 +1,7 @@
 """A backend is a kind of model. Splitting, masking, checks and second tries serve every kind."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -106,6 +107,8 @@ class Backend:
 
     def __init__(self, name: str, source: Language, target: Language) -> None:
         self.name, self.source, self.target = name, source, target
+        self.usage: Counter[str] = Counter()
+        """The "requests" sent to a server so far, and their "prompt" and "completion" tokens."""
 
     def translate(self, query: Query) -> list[Draft]:
         """Up to `query.wanted` translations, the best first."""

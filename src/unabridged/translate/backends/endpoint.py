@@ -51,6 +51,7 @@ class Endpoint(Backend):
         super().__init__(name, source, target)
         self.threads = options.concurrency
         self.client = ChatClient(options.endpoint, name, options.concurrency, options.timeout)
+        self.usage = self.client.usage
         self._before, self._after = prompt_for(name, options.prompt).around(source, target)
         self._journals: list[Journal] = []
         self._thinks = False
@@ -86,12 +87,12 @@ class Endpoint(Backend):
 
     @contextmanager
     def working_on(self, output: Path | None) -> Iterator[None]:
-        usage = self.client.usage.copy()
+        usage = self.usage.copy()
         try:
             with self._journalled(output):
                 yield
         finally:
-            if used := self.client.usage - usage:
+            if used := self.usage - usage:
                 counts = (f"{used[name]:,}" for name in ("requests", "prompt", "completion"))
                 message = "%s: %s requests, %s prompt tokens and %s completion tokens."
                 logging.getLogger("unabridged").info(message, self.name, *counts)
