@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from unabridged.formats import SUFFIXES, Document, Target, translate_html
+from unabridged.formats.opening import FORMATS
 from unabridged.formats.translating import translate_document
 from unabridged.serve.detection import Detection, detect
 from unabridged.serve.http.downloads import File
@@ -124,6 +125,8 @@ async def frontend_settings(service: Served) -> dict[str, Any]:
         "suggestions": True,
         "filesTranslation": True,
         "supportedFilesFormat": SUFFIXES,
+        "tableFormats": [suffix for suffix, form in FORMATS.items() if form.tabular],
+        "binaryFormats": [suffix for suffix, form in FORMATS.items() if form.binary],
         "language": {"source": source, "target": target},
     }
 

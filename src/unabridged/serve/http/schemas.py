@@ -27,6 +27,7 @@ def _checked(text: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_checked)]
+Encoding = Annotated[str, Field(pattern=r"^[\w -]{0,40}$")]
 
 
 class Keyed(BaseModel):
@@ -59,9 +60,7 @@ class Uploaded(BaseModel):
     target: str
     columns: str = Field("", description="For CSV and XLSX: which to translate, parted by commas.")
     column: list[Text] = Field([], description="One more column, which may hold a comma.")
-    encoding: str = Field(
-        "", pattern=r"^[\w -]{0,40}$", description="Of a text file. Default: as declared, or UTF-8."
-    )
+    encoding: Encoding = Field("", description="Of a text file. Default: as declared, or UTF-8.")
 
 
 class FileRequest(Uploaded, Keyed):
@@ -74,6 +73,7 @@ class ReviewRequest(Uploaded):
         description="Someone's translation of the file, to review in place of the model's.",
         json_schema_extra={"type": "string", "format": "binary"},
     )
+    translation_encoding: Encoding = ""
 
 
 class Translated(BaseModel):

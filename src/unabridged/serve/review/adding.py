@@ -26,7 +26,8 @@ def add(service: Service, asked: ReviewRequest, progress: Progress) -> Summary:
     if asked.translation is None:
         return _store(service, upload, document.segments, _left_out(document))
     name, content = read_file(asked.translation, service.limits, [])
-    translated = upload._replace(name=name, content=content)
+    settings = upload.settings | {"encoding": asked.translation_encoding or None}
+    translated = Upload(name, content, upload.pair, settings)
     return _add_translation(service, upload, document, translated, progress)
 
 

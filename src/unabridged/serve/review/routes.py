@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from unabridged.formats import translate_segments
+from unabridged.formats.opening import format_of
 from unabridged.formats.table.columns import NoColumns
 from unabridged.serve.http.errors import Refusal
 from unabridged.serve.http.schemas import (
@@ -102,6 +103,9 @@ async def add_document(request: Request, service: Served, progress: WhileWanted)
 async def list_columns(request: Request, service: Served) -> list[files.Column]:
     """A table's columns, with their first cells. Empty if there is no choice to make."""
     asked = parse(Uploaded, await read_fields(request, service.limits.body_bytes))
+    # A workbook opens whole unless a column is named, so name one that it cannot have.
+    if (form := format_of(getattr(asked.file, "filename", ""))) and form.tabular and form.binary:
+        asked.column = ["\0"]
     try:
         await run_in_threadpool(receive, asked, service.served, service.limits)
     except NoColumns as error:

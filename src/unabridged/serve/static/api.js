@@ -8,7 +8,7 @@ const PATIENCE_MS = 30_000;
 /** @typedef {RequestInit & { json?: unknown }} Options */
 
 export class Refused extends Error {
-  /** @param {number} status 0 when no answer came. @param {string} message */
+  /** @param {number} status 0 when no answer came from the server itself. @param {string} message */
   constructor(status, message) {
     super(message);
     this.status = status;
@@ -28,7 +28,7 @@ let asking = null;
 export async function connect() {
   if (!server) {
     const answers = await Promise.all([request("frontend/settings"), request("languages")]);
-    const [settings, languages] = await Promise.all(answers.map((answer) => answer.json()));
+    const [settings, languages] = await Promise.all(answers.map((answer) => answer.json().catch(unreachable)));
     server = { settings, languages };
   }
   return server;
@@ -45,7 +45,7 @@ export async function download(path) {
   const response = await send(path, { signal: null });
   const [, name] = String(response.headers.get("Content-Disposition")).split("filename*=UTF-8''");
   // Untyped, so that the browser can only save it and never shows it as one of our pages.
-  const blob = new Blob([await response.blob()], { type: "application/octet-stream" });
+  const blob = new Blob([await response.blob().catch(unreachable)], { type: "application/octet-stream" });
   const link = document.createElement("a");
   Object.assign(link, { href: URL.createObjectURL(blob), download: decodeURIComponent(name) });
   link.click();
@@ -74,7 +74,9 @@ async function request(path, { json, signal = AbortSignal.timeout(PATIENCE_MS), 
   const response = await fetch(path, { ...options, signal }).catch(unreachable);
   if (response.ok) return response;
   const body = await response.json().catch(() => null);
-  throw new Refused(response.status, body?.error ?? `The server answered ${response.status}.`);
+  if (typeof body?.error === "string") throw new Refused(response.status, body.error);
+  // A proxy has answered, and its 404 does not mean that a document is gone.
+  throw new Refused(0, `The server answered ${response.status}.`);
 }
 
 /** @returns {never} */

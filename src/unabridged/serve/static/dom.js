@@ -80,8 +80,13 @@ export function writtenIn(code) {
 
 /** A key with its modifiers, such as "Ctrl Enter". Cmd does for Ctrl.
  * @param {KeyboardEvent} event */
-export function chord({ ctrlKey, metaKey, altKey, shiftKey, key }) {
-  return [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && "Shift", key].filter(Boolean).join(" ");
+export function chord({ ctrlKey, metaKey, altKey, shiftKey, key = "", code }) {
+  // In a layout of another script, such as Russian or Arabic, a key goes by its place.
+  if (/^[^ -~]$/u.test(key)) key = { Comma: ",", Period: "." }[code] ?? code.replace("Key", "");
+  // A French keyboard has its full stop under Shift.
+  const shifted = shiftKey && !/^[.,]$/.test(key);
+  const name = key.length === 1 ? key.toLowerCase() : key;
+  return [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shifted && "Shift", name].filter(Boolean).join(" ");
 }
 
 /** @param {number} delay */

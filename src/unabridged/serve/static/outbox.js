@@ -45,6 +45,9 @@ class Outbox extends EventTarget {
       if (data.added?.length) this.#sendIn(RETRY_MS);
     };
     addEventListener("beforeunload", (event) => this.empty || event.preventDefault());
+    addEventListener("online", () => this.send());
+    // A phone may never wake a tab that it has hidden.
+    document.addEventListener("visibilitychange", () => this.send());
   }
 
   get empty() {
@@ -119,7 +122,7 @@ class Outbox extends EventTarget {
   }
 
   /** Gives the reason if it should be tried again.
-   * @param {Edit[]} edits */
+   * @param {Edit[]} edits @returns {Promise<string | null>} */
   async #put(edits) {
     const [{ document }] = edits;
     try {
@@ -131,6 +134,9 @@ class Outbox extends EventTarget {
       this.#publish({ removed, document, entries: saved.map(({ entry }) => entry) });
     } catch (error) {
       if (!(error instanceof Refused) || error.passing) return /** @type {Error} */ (error).message;
+      // One edit that the server will not take must not hold back the rest of its batch.
+      const isGone = error.status === 404;
+      if (edits.length > 1 && !isGone) return (await this.#put(edits.slice(0, 1))) ?? this.#put(edits.slice(1));
       for (const edit of edits) this.#refusals.set(edit, error);
     }
     return null;

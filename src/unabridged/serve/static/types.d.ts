@@ -15,6 +15,8 @@ interface Server {
     keyRequired: boolean;
     fileLimit: number;
     supportedFilesFormat: string[];
+    tableFormats: string[];
+    binaryFormats: string[];
     language: Record<"source" | "target", { code: string }>;
   };
   languages: { code: string; name: string; targets: string[] }[];

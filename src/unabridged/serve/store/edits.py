@@ -96,7 +96,9 @@ class _Saving:
         current = rows.entry_of(row)
         if isinstance(edit, FlagEdit):
             flags = {*current.dismissed} - {edit.flag} | ({edit.flag} if edit.dismissed else set())
-            self._update(edit.number, dismissed=json.dumps(sorted(flags)))
+            # The dismissal is of this text, and must not hide a fault of the model's next.
+            due = 0 if flags and current.state == "machine" else row["due"]
+            self._update(edit.number, dismissed=json.dumps(sorted(flags)), due=due)
             return True
         if edit.writer and edit.writer == row["writer"] and edit.sequence <= row["sequence"]:
             return True  # it is a repeat, or a later edit has overtaken it

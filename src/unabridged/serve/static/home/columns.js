@@ -8,8 +8,11 @@ const NEW_COLUMN = ":";
 export class ColumnChooser {
   #parts = fromTemplate("columns");
 
-  /** @param {HTMLElement} host @param {Column[]} columns @param {HTMLSelectElement} language Names a new column. */
-  constructor(host, columns, language) {
+  /** @param {HTMLElement} host @param {Column[]} columns @param {HTMLSelectElement} language Names a new column.
+   * @param {boolean} optional A workbook may be translated whole. */
+  constructor(host, columns, language, optional) {
+    this.optional = optional;
+    this.#parts.whole.hidden = !optional;
     this.language = language;
     this.lines = columns.map((column) => {
       const others = columns.filter(({ letter }) => letter !== column.letter);
@@ -24,7 +27,7 @@ export class ColumnChooser {
     const headed = this.#parts.headed.checked;
     const nameOf = (/** @type {Column} */ { heading, letter }) => (headed && heading) || letter;
     const ticked = this.lines.filter(({ box }) => box.checked);
-    if (this.lines.length && !ticked.length) throw new Error("Tick the columns to translate.");
+    if (this.lines.length && !ticked.length && !this.optional) throw new Error("Tick the columns to translate.");
     return ticked.map(({ column, others, into }) => {
       if (into.value === IN_PLACE) return nameOf(column);
       const target = into.value === NEW_COLUMN ? null : others[Number(into.value)];

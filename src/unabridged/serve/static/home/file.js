@@ -4,9 +4,6 @@ import { call } from "../api.js";
 import { fromTemplate, messageOf, say } from "../dom.js";
 import { ColumnChooser } from "./columns.js";
 
-const TABLE = /\.(csv|tsv|xlsx|jsonl|ndjson)$/i;
-const BINARY = /\.(docx|xlsx)$/i;
-
 export class ChosenFile {
   refused = false;
   #parts = fromTemplate("file");
@@ -24,11 +21,17 @@ export class ChosenFile {
     /** @type {HTMLElement} */
     this.element = parts.root;
     parts.remove.onclick = remove;
-    parts.encodingLabel.hidden = BINARY.test(file.name);
-    if (TABLE.test(file.name)) {
+    const isOneOf = (/** @type {string[]} */ suffixes) => suffixes.some((one) => file.name.toLowerCase().endsWith(one));
+    this.binary = parts.encodingLabel.hidden = isOneOf(server.settings.binaryFormats);
+    if (isOneOf(server.settings.tableFormats)) {
       this.#columns = this.#preview();
       parts.encoding.onchange = () => (this.#columns = this.#preview());
     }
+  }
+
+  /** @returns {string} */
+  get encoding() {
+    return this.#parts.encoding.value;
   }
 
   /** The fields of a request to translate it. */
@@ -51,7 +54,7 @@ export class ChosenFile {
     try {
       const columns = await call("api/columns", { method: "POST", body: await this.#fields(), signal: null });
       this.refuse(null);
-      return new ColumnChooser(this.#parts.columns, columns, this.languages.target);
+      return new ColumnChooser(this.#parts.columns, columns, this.languages.target, this.binary);
     } catch (error) {
       return this.refuse(messageOf(error));
     }
@@ -73,7 +76,7 @@ export class ChosenFile {
     body.set("file", await this.read());
     body.set("source", this.languages.source.value);
     body.set("target", this.languages.target.value);
-    body.set("encoding", this.#parts.encoding.value);
+    body.set("encoding", this.encoding);
     return body;
   }
 }

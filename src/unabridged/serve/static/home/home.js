@@ -47,6 +47,7 @@ export async function showHome(view, server, signal) {
   document.title = "Unabridged";
   new Upload(parts, server, refresh, signal);
   outbox.addEventListener("change", draw, { signal });
+  document.addEventListener("visibilitychange", () => document.hidden || refresh(), { signal });
   draw();
   view.replaceChildren(parts.content);
   parts.text.focus();

@@ -102,6 +102,7 @@ export class Upload {
     try {
       const body = await source.form();
       body.set("translation", await translation.read());
+      body.set("translation_encoding", translation.encoding);
       return [await add(body)];
     } catch (error) {
       say(problem, messageOf(error));

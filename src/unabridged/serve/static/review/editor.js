@@ -24,6 +24,9 @@ export class Editor {
   #basis;
   #value = "";
   #typedAt = -Infinity;
+  #composing = false;
+  /** The machine's newer text is offered once, so that it stays dismissed. */
+  #offered = "";
   #timer = 0;
 
   /** @param {import("./work.js").Work} work @param {number} number @param {Parts} tools The buttons.
@@ -47,8 +50,10 @@ export class Editor {
     this.#value = this.input.value = asTyped(this.#seen.text);
     this.input.oninput = (event) => this.#typed(/** @type {InputEvent} */ (event).isComposing);
     this.input.addEventListener("compositionend", () => this.#typed(false));
-    this.input.onkeydown = (event) => this.#pressed(event);
-    this.input.onkeyup = this.input.onclick = () => this.#caretMoved();
+    this.input.onkeydown = (event) => this.pressed(event);
+    this.input.onkeyup = () => this.#caretMoved();
+    // Touch has no Esc.
+    this.input.onclick = () => this.#dismiss();
     parts.keepMine.onclick = () => this.#resolve(true);
     parts.takeTheirs.onclick = () => this.#resolve(false);
     say(parts.problem, this.#seen.problem && `This cannot be accepted: ${this.#seen.problem}`);
@@ -70,7 +75,7 @@ export class Editor {
     const shown = this.work.shown(this.number);
     const watched = document.hasFocus() && document.activeElement === this.input;
     const byPerson = shown.state !== "machine" && shown.state !== "waiting";
-    const quietIn = this.#typedAt + QUIET_MS - performance.now();
+    const quietIn = this.#composing ? QUIET_MS : this.#typedAt + QUIET_MS - performance.now();
     clearTimeout(this.#timer);
     if (asTyped(shown.text) === this.#value) {
       this.#agree(shown);
@@ -82,7 +87,8 @@ export class Editor {
       this.#basis = shown.basis;
       this.#agree(shown);
       this.suggestions.dismiss();
-    } else {
+    } else if (shown.text !== this.#offered) {
+      this.#offered = shown.text;
       this.suggestions.propose(shown.text, 0, "takes the newer translation");
     }
     this.#draw();
@@ -113,6 +119,7 @@ export class Editor {
     parts.conflict.hidden = !this.#inConflict;
     parts.theirs.replaceChildren(...differing(this.#inConflict ? this.work.entries[this.number].text : "", value, lang));
     this.tools.complete.ariaDisabled = String(!this.suggestions.offer);
+    this.tools.word.ariaDisabled = String(!this.suggestions.ghost);
     this.tools.tag.ariaDisabled = String(!missing(shown, value).length);
   }
 
@@ -120,6 +127,7 @@ export class Editor {
   #typed(composing) {
     const before = this.#value;
     [this.#value, this.#typedAt, this.typing] = [this.input.value, performance.now(), true];
+    this.#composing = composing;
     say(this.#parts.problem, null);
     this.suggestions.typed(before, composing);
     if (this.#value !== before) this.#save(this.#value, false);
@@ -136,10 +144,19 @@ export class Editor {
     if (from && from !== this.input.selectionEnd) this.suggestions.dismiss();
   }
 
-  complete(wordOnly = false) {
-    if (!this.suggestions.offer) return;
-    const { text, from } = this.suggestions.offer;
-    this.write(wordOnly ? firstWord(this.#seen, text, this.input.lang) : text, from);
+  #dismiss() {
+    say(this.#parts.problem, null);
+    this.suggestions.dismiss();
+  }
+
+  complete() {
+    const { offer } = this.suggestions;
+    if (offer) this.write(offer.text, offer.from);
+  }
+
+  completeWord() {
+    const { ghost } = this.suggestions;
+    if (ghost) this.write(firstWord(this.#seen, ghost, this.input.lang), this.input.value.length);
   }
 
   async listAlternatives() {
@@ -196,7 +213,7 @@ export class Editor {
   }
 
   /** @param {KeyboardEvent} event */
-  #pressed(event) {
+  pressed(event) {
     // An input method has its own uses for these keys. Safari shows it only in the key code.
     const action = !event.isComposing && event.keyCode !== 229 && this.#actions()[chord(event)];
     if (!action) return;
@@ -219,9 +236,9 @@ export class Editor {
       "Alt ArrowUp": () => this.list.move(-1),
       "Ctrl .": () => this.listAlternatives(),
       "Ctrl ,": () => this.insertToken(),
-      Escape: () => (say(this.#parts.problem, null), suggestions.dismiss()),
+      Escape: () => this.#dismiss(),
       ...(offer && { Tab: () => this.complete() }),
-      ...(ghost && { [forward]: () => this.complete(true) }),
+      ...(ghost && { [forward]: () => this.completeWord() }),
       ...(alternatives.length && {
         ArrowDown: () => suggestions.choose(1),
         ArrowUp: () => suggestions.choose(-1),

@@ -8,7 +8,7 @@ import { Editor } from "./editor.js";
 import { Listing } from "./listing.js";
 import { drawLeftOut, drawProgress } from "./progress.js";
 import { ReplaceDialog } from "./replace.js";
-import { Rows, rowOf } from "./rows.js";
+import { Rows, keepClearOfBars, rowOf } from "./rows.js";
 import { TermDialog } from "./term.js";
 import { Work } from "./work.js";
 
@@ -45,6 +45,7 @@ export class Review {
     this.#listenToList(signal);
     this.#listenToTools(signal);
     view.replaceChildren(parts.content);
+    keepClearOfBars(parts, signal);
     this.#begun = this.listing.keptPage > 0 || this.listing.linked in work.entries;
     this.#arrange(this.listing.keptPage);
     if (this.listing.linked in work.entries) this.#reveal(this.listing.linked);
@@ -88,6 +89,8 @@ export class Review {
       up: (editor) => editor.list.move(-1),
       down: (editor) => editor.list.move(1),
       complete: (editor) => editor.complete(),
+      word: (editor) => editor.completeWord(),
+      newline: (editor) => editor.write("\n", editor.input.selectionStart, editor.input.selectionEnd),
       tag: (editor) => editor.insertToken(),
       others: (editor) => editor.listAlternatives(),
       copy: (editor) => editor.write(work.entries[editor.number].segment.source),
@@ -120,6 +123,9 @@ export class Review {
   /** @param {KeyboardEvent} event */
   #pressed(event) {
     const { search, term, replace } = this.#parts;
+    // The open segment's shortcuts work from its flags too.
+    const onFlag = event.target instanceof HTMLButtonElement && rowOf(event.target);
+    if (onFlag && /^(Ctrl|Alt) /.test(chord(event))) this.#editor?.pressed(event);
     const idle = event.target === document.body || event.target === search;
     /** @type {Record<string, () => void>} */
     const actions = {
@@ -127,8 +133,11 @@ export class Review {
       "Ctrl h": () => replace.click(),
       "Ctrl k": () => (search.focus(), search.select()),
       ...(idle && { Enter: () => this.#resume() }),
+      // On a menu, that key opens it.
+      ...(!(event.target instanceof HTMLSelectElement) && { "Alt ArrowDown": () => this.#resume() }),
     };
-    if (!(chord(event) in actions) || event.isComposing || document.querySelector("dialog[open]")) return;
+    const taken = event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]");
+    if (taken || !(chord(event) in actions)) return;
     event.preventDefault();
     actions[chord(event)]();
   }
@@ -190,7 +199,7 @@ export class Review {
     rows.get(number)?.querySelector(".target")?.replaceChildren(rows.editor.element);
     rows.editor.focus();
     if (scroll) rows.get(number)?.scrollIntoView({ block: "nearest" });
-    this.terms.forgetSelection();
+    this.terms.opened(number);
     this.#draw();
   }
 

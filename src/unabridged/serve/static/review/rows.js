@@ -87,6 +87,20 @@ export class Rows {
   }
 }
 
+/** Tell the style sheet how high the bars are, so that nothing is scrolled to a place beneath one.
+ * @param {Parts} parts @param {AbortSignal} signal */
+export function keepClearOfBars({ above, below }, signal) {
+  const { style } = document.documentElement;
+  const measure = () => {
+    style.setProperty("--top", `${above.offsetHeight}px`);
+    style.setProperty("--footer", `${below.offsetHeight}px`);
+  };
+  const observer = new ResizeObserver(measure);
+  for (const bar of [above, below]) observer.observe(bar);
+  signal.addEventListener("abort", () => observer.disconnect());
+  measure();
+}
+
 /** @param {EventTarget | null} target @returns {HTMLElement | null} */
 export function rowOf(target) {
   return target instanceof Element ? target.closest(".row[data-number]") : null;

@@ -75,7 +75,8 @@ export class Suggestions {
     this.alternatives = answer.alternatives.filter((/** @type {string} */ text) => text !== this.parts.input.value);
     [this.#best, this.choice] = [answer.alternatives[0], 0];
     this.changed();
-    this.parts.alternatives.scrollIntoView({ block: "nearest" });
+    // If there is no room for both, the field stays in sight.
+    for (const part of [this.parts.alternatives, this.parts.input]) part.scrollIntoView({ block: "nearest" });
     return this.alternatives.length ? null : "The model has no other translation.";
   }
 

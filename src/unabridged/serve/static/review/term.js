@@ -2,11 +2,13 @@
 
 import { call } from "../api.js";
 import { messageOf, partsOf, say, toast, writtenIn } from "../dom.js";
+import { rowOf } from "./rows.js";
 import { TAG } from "./tokens.js";
 
 export class TermDialog {
   /** Selecting in the translation ends a selection in the source, so that one is kept here. */
   #selected = "";
+  #selectedIn = -1;
 
   /** @param {import("./work.js").Work} work @param {AbortSignal} signal */
   constructor(work, signal) {
@@ -14,13 +16,17 @@ export class TermDialog {
     const remember = () => {
       const selection = getSelection();
       const inSource = selection?.anchorNode?.parentElement?.closest(".source .text");
-      if (inSource && selection && !selection.isCollapsed) this.#selected = selection.toString();
+      if (!inSource || !selection || selection.isCollapsed) return;
+      this.#selected = selection.toString();
+      this.#selectedIn = Number(rowOf(inSource)?.dataset.number);
     };
     document.addEventListener("selectionchange", remember, { signal });
   }
 
-  forgetSelection() {
-    this.#selected = "";
+  /** What was selected in another segment's source is no longer meant.
+   * @param {number} number */
+  opened(number) {
+    if (number !== this.#selectedIn) this.#selected = "";
   }
 
   /** @param {HTMLTextAreaElement | undefined} input The open translation. */
@@ -40,7 +46,7 @@ export class TermDialog {
         return say(problem, messageOf(error));
       }
       dialog.close();
-      this.forgetSelection();
+      this.#selected = "";
       this.work.expectChanges();
       toast("The term is in the glossary. Untouched segments that hold it are being translated again.");
     };

@@ -152,9 +152,13 @@ export class Work extends EventTarget {
   }
 
   /** Answers can overtake each other, so an older entry never replaces a newer.
+   * The version counts too, as a filled segment's clock is a guess, wrong if someone else had edited it.
    * @param {Entry[]} entries */
   #take(entries) {
-    const newer = entries.filter(({ number, clock }) => !(clock < this.entries[number]?.clock));
+    const newer = entries.filter(({ number, clock, version }) => {
+      const known = this.entries[number];
+      return !known || clock >= known.clock || version > known.version;
+    });
     for (const entry of newer) this.entries[entry.number] = entry;
     return newer.map(({ number }) => number);
   }
