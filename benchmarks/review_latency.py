@@ -17,6 +17,7 @@ from serve_process import serving
 
 EXAMPLE = Path(__file__).parents[1] / "examples/news.en"
 PAIR = {"source": "en", "target": "de"}
+PAGE_ROWS = 100
 # From the key's own time stamp to the frame that shows the next segment, with the focus in it.
 TIMER = """() => {
   window.waits = [];
@@ -33,14 +34,15 @@ TIMER = """() => {
 def time_enter(client: httpx.Client, segments: int, presses: int) -> None:
     lines = EXAMPLE.read_text(encoding="utf-8").splitlines()
     text = "".join(f"{lines[n % len(lines)]} ({n})\n\n" for n in range(segments))
-    document = client.post("/api/documents", data=PAIR, files={"file": ("a.txt", text)}).json()[
-        "id"
-    ]
+    added = client.post("/api/documents", data=PAIR, files={"file": ("a.txt", text)})
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.set_default_timeout(120_000)
-        page.goto(f"{client.base_url}/#{document}?order=number")
-        page.locator("textarea").wait_for()
+        # Half of the presses are on the second page, so that one of them turns it.
+        first = max(1, PAGE_ROWS - presses // 2)
+        page.goto(f"{client.base_url}/#{added.json()['id']}?order=number&at={first}")
+        page.locator(".row.active[data-state=machine]").wait_for()
         page.evaluate(TIMER)
         for _ in range(presses):
             page.keyboard.type(" gut")
@@ -70,15 +72,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="google-t5/t5-small")
     parser.add_argument("--segments", type=int, default=10_000)
-    parser.add_argument("--presses", type=int, default=110, help="Over 100 turns a page too.")
+    parser.add_argument("--presses", type=int, default=40)
+    parser.add_argument("--refusals", action="store_true", help="Time those, and not Enter.")
     given = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving(Path(folder) / "store", "--model", given.model) as server,
+        serving(Path(folder) / "store", "--model", given.model, "--encoder", "small") as server,
         httpx.Client(base_url=f"http://127.0.0.1:{server.port}", timeout=120) as client,
     ):
-        time_refusals(client)
-        time_enter(client, given.segments, given.presses)
+        if given.refusals:
+            time_refusals(client)
+        else:
+            time_enter(client, given.segments, given.presses)
 
 
 if __name__ == "__main__":

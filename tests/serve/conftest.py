@@ -1,9 +1,21 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from serve.fakes import Server
 
 
+@pytest.fixture(scope="session")
+def stop_meanwhile():
+    """Uvicorn sleeps for a fifth of a second as it stops, which the next test need not wait for."""
+    with ThreadPoolExecutor() as pool:
+        stopping = []
+        yield lambda server: stopping.append(pool.submit(server.stop))
+    for one in stopping:
+        one.result()
+
+
 @pytest.fixture
-def start(tmp_path):
+def start(tmp_path, stop_meanwhile):
     """Starts a server, first stopping any earlier one. They share a store."""
     running = []
 
@@ -15,7 +27,7 @@ def start(tmp_path):
 
     yield start
     for server in running:
-        server.stop()
+        stop_meanwhile(server)
 
 
 @pytest.fixture
@@ -24,8 +36,8 @@ def server(start):
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
+def shared(tmp_path_factory, stop_meanwhile):
     """One server for the tests that do not mind what others have stored."""
     server = Server(tmp_path_factory.mktemp("shared") / "store.sqlite")
     yield server
-    server.stop()
+    stop_meanwhile(server)

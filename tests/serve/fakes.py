@@ -97,6 +97,7 @@ class Server(httpx.Client):
         self, store, keys=(), hosts=(), estimator=Spotter, port=0, pairs=PAIRS, delay=0, **options
     ):
         self.delay, self.saves, self.requests = delay, "work", []
+        self._backend = options.pop("backend", None)
         self.go, self.loaded = threading.Event(), []
         self.go.set()
         limits = Limits(**{k: options.pop(k) for k in Limits.model_fields.keys() & options.keys()})
@@ -125,7 +126,10 @@ class Server(httpx.Client):
         super().__init__(base_url=self.url, timeout=120, trust_env=False, verify=False)
 
     def _unreliable(self, app):
-        """A browser's requests take `delay` longer. Its `saves` "work", "fail" or go "unheard"."""
+        """A browser's requests take `delay` longer.
+
+        Its `saves` "work", "fail", go "unheard", or are "misrouted" by a proxy.
+        """
 
         async def unheard(_):
             pass
@@ -136,16 +140,17 @@ class Server(httpx.Client):
             self.requests.append((scope["method"], scope["path"]))
             await asyncio.sleep(self.delay)
             saves = self.saves if scope["method"] == "PUT" else "work"
-            if saves != "fail":
+            if saves in ("work", "unheard"):
                 await app(scope, receive, send if saves == "work" else unheard)
             if saves != "work":
-                await Response(status_code=503)(scope, receive, send)
+                status = 404 if saves == "misrouted" else 503
+                await Response(status_code=status)(scope, receive, send)
             return None
 
         return wrapped
 
     def _load(self, model, aids):
-        self.loaded.append(WordForWord(model, self.go))
+        self.loaded.append(self._backend or WordForWord(model, self.go))
         return Translator(self.loaded[-1], TranslatorOptions(**aids.given()))
 
     def stop(self):
@@ -189,11 +194,11 @@ class Server(httpx.Client):
         return self.put(f"{path}/segments/{number}", json=edit)
 
 
-def until(condition):
-    for _ in range(6000):
+def until(condition, pause=0.01):
+    for _ in range(int(60 / pause)):
         if found := condition():
             return found
-        time.sleep(0.01)
+        time.sleep(pause)
     raise TimeoutError
 
 

@@ -75,6 +75,17 @@ def test_a_text_in_a_language_that_is_not_served_fails_no_other(shared):
     assert shared.translate(texts[1], "auto").status_code == 400
 
 
+def test_the_page_is_told_which_formats_have_columns_or_no_encoding(shared):
+    settings = shared.get("/frontend/settings").json()
+    tables, binary = set(settings["tableFormats"]), set(settings["binaryFormats"])
+    assert tables & binary == {".xlsx", ".ods"}
+    assert ".csv" in tables and ".pdf" in binary
+
+
+def test_the_page_may_reach_no_other_origin(shared):
+    assert shared.get("/").headers["content-security-policy"].startswith("default-src 'self';")
+
+
 def test_health_answers_head(shared):
     assert shared.head("/health").status_code == 200
 

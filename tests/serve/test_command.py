@@ -1,17 +1,20 @@
-"""`unabridged serve` with real models."""
+"""`unabridged serve`, and the server with real models."""
 
 import signal
 import subprocess
 
 import httpx
 import pytest
+from chat_server import ChatServer
 from libretranslatepy import LibreTranslateAPI
 from running import COMMAND
 from serve.fakes import until
 
+from unabridged import Translator
 from unabridged.errors import ModelError
 from unabridged.serve.http import listening
 from unabridged.serve.pairs import find_pairs
+from unabridged.serve.store.records import LanguagePair
 
 T5 = "google-t5/t5-small"
 
@@ -56,27 +59,38 @@ def test_bad_usage_is_told_before_a_model_loads(command, tmp_path):
         assert (ran.code, message in ran.err) == (2, True)
 
 
-def test_a_real_model_translates_learns_and_stops_cleanly(tmp_path):
-    words = ["serve", "--model", T5, "--port", "0", "--threads", "1", "--no-estimate"]
-    store = ["--store", tmp_path / "store"]
-    with subprocess.Popen([*COMMAND, *words, *store], stderr=subprocess.PIPE, text=True) as process:
+def test_the_command_serves_an_endpoint_counts_its_tokens_and_stops_cleanly(tmp_path):
+    endpoint = ChatServer(lambda _: "Öffne das Tor.")
+    words = ["serve", "--endpoint", endpoint.url, "--model", "any", "--from", "en", "--to", "de"]
+    words += ["--port", "0", "--store", tmp_path / "store"]
+    with subprocess.Popen([*COMMAND, *words], stderr=subprocess.PIPE, text=True) as process:
         try:
             url = next(line for line in process.stderr if "Serving" in line).split()[-1]
-            client = LibreTranslateAPI(url)
-            lines = client.translate("Open the gate.\n\n   \nClose it.\n", "en", "de").split("\n")
-            assert ("Tor" in lines[0], lines[1:3], len(lines)) == (True, ["", "   "], 5)
-            own = httpx.Client(base_url=url, timeout=60, trust_env=False)
-            pair = {"source": "en", "target": "de"}
-            text = {"file": ("a.txt", "The ferry is late.\nThe ferry is late.")}
-            path = (
-                "/api/documents/" + own.post("/api/documents", data=pair, files=text).json()["id"]
-            )
-            rest = own.post(f"{path}/segments/0/complete", json={"prefix": "Die Fäh"})
-            assert rest.json()["completion"].startswith("re ")
-            edit = {"text": "Das Boot hat Verspätung.", "version": 0, "accept": True}
-            own.put(f"{path}/segments/0", json=edit)
-            until(lambda: own.get(path).json()["entries"][1]["text"] == edit["text"])
+            found = LibreTranslateAPI(url).translate("Open the gate.\n\n   \n", "en", "de")
+            metrics = httpx.get(f"{url}/metrics", trust_env=False, timeout=60).text
         finally:
             process.send_signal(signal.SIGTERM)
+            endpoint.stop()
         assert process.stderr.read().count("\n") == 1, "no warning follows the store's name"
+    assert found == "Öffne das Tor.\n\n   \n"
+    for kind, each in (("prompt", 10), ("completion", 3)):
+        line = f'unabridged_endpoint_tokens_total{{kind="{kind}"}} {each * len(endpoint.asked)}.0'
+        assert line in metrics
     assert {path.name for path in tmp_path.iterdir()} - {"store.lock"} == {"store"}
+
+
+def test_a_real_model_completes_a_half_typed_word(start, t5_small):
+    server = start(backend=t5_small.backend, adapt=False)
+    path = server.document(b"The ferry is late.")
+    rest = server.post(f"{path}/segments/0/complete", json={"prefix": "Die Fäh"})
+    assert rest.json()["completion"].startswith("re ")
+
+
+def test_a_real_network_s_adapted_weights_are_stored(start, checkpoint):
+    backend = Translator.load(checkpoint("opus-mt"), "en", "de", precision="float32").backend
+    server = start(backend=backend)
+    server.post("/suggest", data={"q": "gate", "s": "Tor", "source": "en", "target": "de"})
+    server.translate("gate")
+    until(lambda: not server.service.models.is_behind(LanguagePair("en", "de")))
+    learned, weights = start().service.store.corrections.adaptation(("en", "de"), "fake")
+    assert (learned, len(weights) > 1000) == (1, True)

@@ -4,15 +4,16 @@ import csv
 import html
 import io
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from urllib.parse import unquote
 
 import openpyxl
 import polib
 import pytest
+from format_samples import SAMPLES
 from serve.fakes import until
 
 from unabridged.errors import ModelError
+from unabridged.formats.opening import output_name
 from unabridged.serve.review.risk import risk
 from unabridged.serve.review.worker import related
 from unabridged.serve.store.backlog import Unreviewed
@@ -20,7 +21,6 @@ from unabridged.serve.store.records import Correction
 from unabridged.text.languages import Language
 from unabridged.text.tmx import read_tmx
 
-SAMPLES = Path(__file__).parents[2] / "examples/files"
 TEXT = b"The ferry is late\nNo ferry today\n\nThe ferry is late\n"
 PAGE = b"<p>The <b>gate</b> is open</p><p>\xf0\x9f\x8d\xb2 An <i>odd</i> word was dropped</p>"
 
@@ -166,6 +166,19 @@ def test_a_line_break_at_the_end_of_an_accepted_entry_is_trimmed(server):
     ]
 
 
+def test_a_singular_may_do_without_its_number(server):
+    entry = b'#, c-format\nmsgid "%d gate"\nmsgid_plural "%d gates"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    path = server.document(entry, "a.po")
+    assert [server.save(path, form, "Ein Tor").status_code for form in (0, 1)] == [200, 400]
+
+
+def test_a_correction_that_ends_in_brackets_spills_into_no_other_line(start):
+    server, source, corrected = start(adapt=False), "It is open (see plan).", "Offen. (Siehe Plan)"
+    server.save(server.document(source.encode()), 0, corrected)
+    found = server.translate(f"{source}\nThe ferry is late.").json()["translatedText"]
+    assert found == f"{corrected}\nThe Fähre ist spät."
+
+
 def test_an_accepted_text_is_checked_too(server):
     path = server.document(b"A word was dropped")
     server.save(path, 0, "Ein Wort")
@@ -184,6 +197,17 @@ def test_a_dismissed_flag_outlives_retranslating_and_stays_out_of_the_file(serve
     [entry] = server.settled(path)
     assert (entry["dismissed"], entry["state"]) == (["omission"], "machine")
     assert "omission" not in server.get(f"{path}/file").text
+
+
+def test_a_flag_dismissed_during_retranslating_keeps_the_text_that_it_was_about(server):
+    path = server.document(b"gate dropped")
+    server.go.clear()
+    server.loaded[0].words["gate"] = "Pforte"
+    server.post(f"{path}/retranslate")
+    server.put(f"{path}/segments", json=[{"number": 0, "flag": "omission", "dismissed": True}])
+    server.go.set()
+    assert server.texts(server.document(b"gate")) == ["Pforte"]
+    assert server.texts(path) == ["Tor dropped"]
 
 
 def test_a_segment_that_cannot_be_estimated_costs_no_other_its_estimate(server):
@@ -275,10 +299,12 @@ def test_a_file_s_name_stays_text_in_the_store_and_in_headers(server):
     assert (kind, unquote(spelled)) == ("attachment", "filename*=UTF-8''" + stored["name"])
 
 
-@pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
-def test_every_format_goes_through_review(shared, sample):
-    path = shared.document(sample.read_bytes(), sample.name, columns="*")
-    entry = next(one for one in shared.settled(path) if one["state"] == "machine")
-    assert shared.save(path, entry["number"], "Geprüft " + entry["text"]).status_code == 200
-    again = shared.upload(shared.get(f"{path}/file").content, sample.name, columns="*")
+@pytest.mark.parametrize("suffix", SAMPLES)
+def test_every_format_goes_through_review(shared, suffix):
+    columns = ",".join(SAMPLES[suffix].columns)
+    path = shared.document(SAMPLES[suffix].data(), f"a{suffix}", columns=columns)
+    first = shared.settled(path)[0]
+    assert shared.save(path, 0, "Geprüft " + first["text"], accept=False).status_code == 200
+    written = shared.get(f"{path}/file").content
+    again = shared.upload(written, output_name(f"a{suffix}"), columns=columns)
     assert "Geprüft" in shared.get(f"/api/documents/{again.json()['id']}").text

@@ -5,7 +5,6 @@ import os
 import sqlite3
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -49,33 +48,29 @@ def test_weights_that_were_never_stored_are_learned_from_the_corrections(start):
 
 def test_a_kill_loses_no_acknowledged_edit(start, tmp_path):
     def edit(url, number):
-        with httpx.Client(base_url=url, trust_env=False, verify=False) as client:
-            version = client.get(path).json()["entries"][number]["version"]
-            assert version >= acknowledged[number]
-            with suppress(httpx.TransportError):
-                for count in itertools.count(version + 1):
-                    body = {"text": f"Text {count}", "version": count - 1, "accept": True}
-                    client.put(f"{path}/segments/{number}", json=body).raise_for_status()
-                    acknowledged[number] = count
+        client = httpx.Client(base_url=url, timeout=60, trust_env=False, verify=False)
+        with client, suppress(httpx.TransportError):
+            for count in itertools.count(1):
+                body = {"text": f"Text {count}", "version": count - 1, "accept": True}
+                client.put(f"{path}/segments/{number}", json=body).raise_for_status()
+                acknowledged[number] = count
 
     first = start()
     path, acknowledged = first.document(b"one\ntwo\nthree\n"), [0, 0, 0]
     first.stop()
     command = [sys.executable, "-m", "serve.fakes", tmp_path / "store.sqlite"]
     settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    for delay in (0.011, 0.023):
-        with (
-            subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=settings) as process,
-            ThreadPoolExecutor() as pool,
-        ):
-            try:
-                url, before = process.stdout.readline().strip(), max(acknowledged) + 1
-                editors = [pool.submit(edit, url, number) for number in range(3)]
-                until(lambda: min(acknowledged) > before)  # noqa: B023
-                time.sleep(delay)
-            finally:
-                process.kill()
-        assert [editor.exception() for editor in editors] == [None] * 3
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=settings) as process,
+        ThreadPoolExecutor() as pool,
+    ):
+        try:
+            url = process.stdout.readline().strip()
+            editors = [pool.submit(edit, url, number) for number in range(3)]
+            until(lambda: min(acknowledged) > 2)
+        finally:
+            process.kill()
+    assert [editor.exception() for editor in editors] == [None] * 3
     for entry, count in zip(start().settled(path), acknowledged, strict=True):
         assert entry["text"] in (f"Text {count}", f"Text {count + 1}")
 

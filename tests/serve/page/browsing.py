@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 DELAY = float(os.environ.get("UNABRIDGED_TEST_DELAY", 0))
 """Seconds added to each of the browser's requests."""
-
-also_slow = pytest.mark.parametrize("delay", sorted({DELAY, 0.4}), ids="{}s".format)
+SLOW = max(DELAY, 0.4)
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
 
 def editor(page):
@@ -43,12 +42,14 @@ def expect_open(page, number):
     expect(row(page, number).locator("textarea")).to_be_focused()
 
 
-def expect_saving(page, state):
+def expect_saving(page, state, hurry=True):
+    if hurry:
+        poll(page)
     expect(page.locator(".saved")).to_have_text(state)
 
 
 def poll(page):
-    """Have the page ask for news now, as it does when its tab comes to the front."""
+    """Have the page save and ask for news now, as it does when its tab comes to the front."""
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
 

@@ -1,27 +1,28 @@
 import functools
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import sync_playwright
 from serve.page.browsing import DELAY, expect
 
+# The server's policy bars every other origin, so a breach of it is an attempt to reach one.
+REPORT_BREACHES = "addEventListener('securitypolicyviolation', (e) => reportError(e.blockedURI))"
+
 
 @pytest.fixture(scope="package")
 def browser(program):
-    chromium = program("chromium", "chromium-browser")
+    # The headless shell does the same with half the processor time.
+    chromium = program("chromium-headless-shell", "chromium", "chromium-browser")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+        with closing(playwright.chromium.launch(executable_path=chromium, args=flags)) as browser:
+            yield browser
 
 
 @pytest.fixture
-def delay():
-    return DELAY
-
-
-@pytest.fixture
-def start(start, delay):
-    return functools.partial(start, delay=delay)
+def start(start):
+    return functools.partial(start, delay=DELAY)
 
 
 @pytest.fixture
@@ -36,11 +37,10 @@ def visit(browser):
         if profile not in profiles:
             profiles[profile] = browser.new_context(**device)
             profiles[profile].set_default_timeout(45_000)
+            profiles[profile].add_init_script(REPORT_BREACHES)
         page = profiles[profile].new_page()
-        own = (server.url, "blob:", "data:")
         page.on("pageerror", faults.append)
         page.on("dialog", lambda d: (d.type == "alert" and faults.append(d.message), d.accept()))
-        page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
         document = path.removeprefix("/api/documents/")
         page.goto(server.url + (path if document == path else f"/#{document}{query}"))
         if document != path:

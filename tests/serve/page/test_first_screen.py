@@ -2,7 +2,8 @@
 
 import os
 
-from serve.page.browsing import button, choose, editor, expect, press, rewrite, row
+from format_samples import SAMPLES
+from serve.page.browsing import button, choose, editor, expect, poll, press, rewrite, row
 
 ATTACK = "<img src=x onerror=alert(1)><script>alert(2)</script>'); DROP TABLE segments;--"
 
@@ -51,6 +52,19 @@ def test_several_files_start_together_and_a_table_s_columns_are_ticked(server, v
     assert server.get(f"{path}/file").text == table.replace("gate,", "gate,Tor")
 
 
+def test_a_workbook_s_columns_may_be_ticked_or_not(server, visit, tmp_path):
+    for suffix in (".ods", ".xlsx"):
+        (tmp_path / f"a{suffix}").write_bytes(SAMPLES[suffix].data())
+    page = visit(server)
+    choose(page, tmp_path / "a.ods", tmp_path / "a.xlsx")
+    columns = page.get_by_role("checkbox", name="name")
+    expect(columns).to_have_count(2)
+    expect(page.get_by_label("Encoding").locator("visible=true")).to_have_count(0)
+    columns.last.click()
+    button(page, "Translate").click()
+    expect(page.locator(".tally")).to_contain_text(["of 2", "of 4"])
+
+
 def test_a_refused_file_that_was_saved_again_is_asked_for_again(server, visit, tmp_path):
     (file := tmp_path / "menu.txt").write_bytes("The café is open".encode("cp1252"))
     os.utime(file, (0, 86_400))
@@ -72,6 +86,7 @@ def test_progress_goes_on_after_a_restart_and_the_list_keeps_the_focus(start, vi
     page = visit(server)
     page.get_by_role("link", name="text.txt").focus()
     server.stop()
+    poll(page)
     expect(page.locator(".notice")).to_contain_text("cannot be reached")
     start(port=server.port).save(path, 0, "Tor")
     expect(page.get_by_text("1 of 1 accepted")).to_be_visible()
@@ -120,15 +135,16 @@ def test_another_origin_s_page_can_translate_but_not_reach_stored_work(server, b
     assert 'route="/suggest",status="403"' in server.get("/metrics").text
 
 
-def test_two_files_can_be_a_source_and_its_translation(server, visit):
+def test_two_files_can_be_a_source_and_its_translation(server, visit, tmp_path):
+    (tmp_path / "de.json").write_text('{"b": "Fährboot", "old": "Alt"}', "cp1252")
+    (tmp_path / "en.json").write_text('{"a": "gate", "b": "café ferry"}', "utf-8")
     page = visit(server)
-    drop(
-        page, ("de.json", '{"b": "Boot", "old": "Alt"}'), ("en.json", '{"a": "gate", "b": "ferry"}')
-    )
+    choose(page, tmp_path / "de.json", tmp_path / "en.json")
+    page.get_by_label("Encoding").first.press("w")
     page.get_by_label("What to do").press("End")
     button(page, "Check").click()
     expect(page.get_by_role("heading")).to_have_text("de.json")
     expect(row(page, 0).locator(".status")).to_contain_text("omission")
-    expect(row(page, 1).locator(".target")).to_have_text("Boot")
-    page.get_by_text("1 passage could not").click()
+    expect(row(page, 1).locator(".text")).to_have_text(["café ferry", "Fährboot"])
+    press(page, "Shift+Tab", "Enter")
     expect(page.get_by_text("Alt", exact=True)).to_be_visible()

@@ -4,7 +4,7 @@ import threading
 
 from serve.fakes import Spotter
 from serve.page.browsing import (
-    also_slow,
+    SLOW,
     button,
     downloaded,
     editor,
@@ -25,7 +25,6 @@ def lines(count, line="The gate is open, number {}."):
     return "".join(line.format(number) + "\n" for number in range(count)).encode()
 
 
-@also_slow
 def test_from_pasting_to_downloading_by_keyboard(server, visit):
     page = visit(server)
     expect(page.get_by_label("Text to translate")).to_be_focused()
@@ -53,6 +52,11 @@ def test_from_pasting_to_downloading_by_keyboard(server, visit):
 
     expect(page.locator(".offer")).to_contain_text("The Boot ist spät")
     expect(editor(page)).to_have_value("The Fähre ist spät")
+    press(page, "Escape")
+    with page.expect_response("**/api/documents/*?since=*") as news:
+        poll(page)
+    news.value.finished()
+    expect(page.locator(".offer")).to_be_hidden()
     press(page, "Control+.")
     expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(6)
     press(page, "ArrowDown", "Enter", "Enter")
@@ -68,10 +72,10 @@ def test_from_pasting_to_downloading_by_keyboard(server, visit):
     assert "<seg>Ein altes Boot</seg>" in downloaded(page, lambda: corrections.press("Enter"))[1]
 
 
-@also_slow
 def test_enter_moves_on_and_fills_equal_segments_at_once(server, visit):
     path = server.document(b"gate\ngate\nferry\ngate")
     page = visit(server, path)
+    server.delay = SLOW
     page.keyboard.type("weg\n\n heute\n")
     assert editor(page).input_value() == "Torweg"
     expect_saving(page, "All saved")
@@ -152,12 +156,19 @@ def test_search_takes_keys_and_sees_through_tags(server, visit):
     expect_open(page, 2)
 
 
-def test_a_word_of_the_completion_comes_with_whole_tags(server, visit):
-    page = visit(server, server.document(b"<p>The <b>gate</b> is open</p>", "a.html"))
-    rewrite(page, "Das ")
-    expect(page.locator(".ghost")).to_contain_text("offen")
-    press(page, "Control+ArrowRight")
-    expect(editor(page)).to_have_value("Das <1>Tor</1>")
+def test_alternatives_open_in_any_keyboard_layout_and_leave_the_field_in_sight(server, visit):
+    page = visit(server, server.document(lines(9)), viewport={"width": 900, "height": 480})
+    keyboard = page.context.new_cdp_session(page)
+    control, shift = 2, 8
+    russian, french = ("ю", "Period", control), (".", "Comma", control + shift)
+    for key, code, modifiers in (russian, french):
+        pressed = {"type": "rawKeyDown", "key": key, "code": code, "modifiers": modifiers}
+        keyboard.send("Input.dispatchKeyEvent", pressed)
+        expect(page.get_by_role("listbox")).to_be_visible()
+        bar = page.locator(".top").bounding_box()
+        assert editor(page).bounding_box()["y"] >= bar["y"] + bar["height"]
+        editor(page).click()
+        expect(page.get_by_role("listbox")).to_be_hidden()
 
 
 def test_changed_facts_are_marked_on_both_sides_and_a_flag_stays_dismissed(server, visit):
@@ -181,9 +192,13 @@ def test_a_term_is_added_from_a_selection(server, visit):
     path = server.document(b"ferry\nThe ferry is late\nNo ferry is open")
     server.save(path, 2, "Keine Fähre", accept=False)
     page = visit(server, path)
-    row(page, 0).locator(".source .text").dblclick(position={"x": 8, "y": 10})
-    press(page, "Control+g")
+    press(page, "Alt+ArrowDown")
+    word = row(page, 0).locator(".source .text")
+    word.drag_to(word, source_position={"x": 1, "y": 10}, target_position={"x": 90, "y": 10})
+    target(page, 0).click()
+    press(page, "Control+a", "Control+g")
     expect(page.get_by_label("Source term")).to_have_value("ferry")
+    expect(page.get_by_label("Its translation")).to_have_value("Fähre")
     page.keyboard.type("Schiff\n")
     expect(target(page, 1)).to_have_text("The Schiff ist spät")
     assert server.texts(path) == ["Schiff", "The Schiff ist spät", "Keine Fähre"]

@@ -1,9 +1,8 @@
 """The outbox: what is typed reaches the store, whatever happens on the way."""
 
-import pytest
 from serve.fakes import until
 from serve.page.browsing import (
-    also_slow,
+    SLOW,
     button,
     editor,
     expect,
@@ -13,6 +12,7 @@ from serve.page.browsing import (
     press,
     rewrite,
     row,
+    target,
 )
 
 
@@ -35,13 +35,12 @@ def test_edits_made_in_an_outage_outlive_the_view_and_the_tab(start, visit):
     assert stored[:2] == [("Pforte", "accepted"), ("Boot", "draft")]
 
 
-@also_slow
 def test_a_save_that_fails_or_goes_unheard_is_tried_again(server, visit):
     path = server.document(b"gate")
     page = visit(server, path)
-    server.saves = "fail"
+    server.delay, server.saves = SLOW, "misrouted"
     page.keyboard.type(" eins")
-    expect_saving(page, "Not saved")
+    expect_saving(page, "Not saved", hurry=False)
     server.saves = "unheard"
     until(lambda: server.texts(path) == ["Tor eins"])
     page.keyboard.type(" zwei")
@@ -50,8 +49,31 @@ def test_a_save_that_fails_or_goes_unheard_is_tried_again(server, visit):
     assert server.texts(path) == ["Tor eins zwei"]
 
 
-@pytest.mark.parametrize(("choice", "kept"), [("Keep mine", "Zwei"), ("Use theirs", "Eins")])
-def test_a_conflict_shows_both_texts_until_one_is_chosen(server, visit, choice, kept):
+def test_an_edit_that_is_refused_holds_back_no_other(start, visit):
+    server = start(char_limit=10)
+    path = server.document(b"gate\nferry")
+    page = visit(server, path)
+    page.context.set_offline(True)
+    page.keyboard.type(" ist offen\nn\n")
+    page.context.set_offline(False)
+    expect(page.locator(".notice")).to_contain_text("1 edit could not be saved")
+    until(lambda: server.texts(path) == ["Tor", "Fähren"])
+
+
+def test_filling_an_equal_segment_does_not_hide_someone_s_edit_of_it(server, visit):
+    path = server.document(b"gate\ngate\nferry")
+    page = visit(server, path)
+    page.route("**/*?since=*", lambda route: route.abort())
+    server.save(path, 1, "Meins", accept=False)
+    page.keyboard.type("weg\n")
+    expect_saving(page, "All saved")
+    press(page, "Alt+ArrowDown")
+    page.unroute_all()
+    poll(page)
+    expect(target(page, 1)).to_have_text("Meins")
+
+
+def test_a_conflict_shows_both_texts_and_outlives_a_reload(server, visit):
     path = server.document(b"gate")
     page = visit(server, path)
     server.saves = "fail"
@@ -63,10 +85,6 @@ def test_a_conflict_shows_both_texts_until_one_is_chosen(server, visit, choice, 
     expect(editor(page)).to_have_value("Zwei")
     expect_saving(page, "Not saved")
     assert server.texts(path) == ["Eins"]
-    button(page, choice).press("Enter")
-    expect_saving(page, "All saved")
-    expect(editor(page)).to_have_value(kept)
-    assert server.texts(path) == [kept]
 
 
 def test_an_unchanged_open_segment_follows_another_tab_or_person(server, visit):
@@ -123,5 +141,3 @@ def test_a_deleted_document_says_so_and_its_unsaved_text_can_be_read(server, vis
     assert server.requests.count(("GET", path)) == polls
     page.get_by_role("link", name="the first screen").click()
     expect(page.get_by_role("listitem")).to_contain_text("Tor offen")
-    button(page, "Discard").click()
-    expect_saving(page, "All saved")

@@ -2,10 +2,10 @@
 
 import os
 import random
-import re
 from collections import defaultdict
 
 import pytest
+from serve.fakes import until
 from serve.page.browsing import button, editor, expect, expect_open, poll, press
 
 WALKS = int(os.environ.get("UNABRIDGED_TEST_WALKS", 3))
@@ -14,6 +14,10 @@ ACTIONS = {
     **{"type": 10, "accept": 4, "move": 3, "wait": 1, "switch": 3},
     **{"navigate": 1, "reload": 1, "reopen": 1, "outage": 2, "saves": 2},
 }
+# Each is typed once, and none is in the document, so every keystroke can be accounted for.
+KEYS = "ABCDEGHIJKLMNOPQRSUVWXYZbcdijklmqsuvwxz0123456789"
+TEXTS_SHOWN = """(texts) => [...document.querySelectorAll(".target")].every(
+  (cell, at) => (cell.querySelector("textarea") ? texts[at] : cell.textContent) === texts[at])"""
 
 
 class Walk:
@@ -25,7 +29,7 @@ class Walk:
         self.visit = lambda profile: (profile, visit(server, self.path, profile=profile))
         self.tabs = [self.visit(profile) for profile in ([0], [0, 0], [0, 1])[seed % 3]]
         self.offline = set()
-        self.typed = defaultdict(list)
+        self.keys, self.typed = iter(KEYS), []
 
     @property
     def page(self):
@@ -36,16 +40,15 @@ class Walk:
         if self.tabs[0][0] in self.offline and not self.page.locator(".review").count():
             return None
         self.page.locator(".review").wait_for()
-        if not editor(self.page).count():
-            self.page.locator(".row .target").first.click()
-        return self.page.locator(".row.active").get_attribute("data-number")
+        if not self.page.locator("textarea:focus").count():
+            press(self.page, "Alt+ArrowDown")
+        return int(self.page.locator(".row.active").get_attribute("data-number"))
 
     def type(self):
         if (number := self.open_segment()) is not None:
-            word = f"w{sum(map(len, self.typed.values()))}x"
-            editor(self.page).press("Control+End")
-            self.page.keyboard.type(f" {word}")
-            self.typed[int(number)].append(word)
+            keys = next(self.keys) + next(self.keys)
+            self.page.keyboard.type(keys)
+            self.typed += [(number, key) for key in keys]
 
     def accept(self):
         press(self.page, "Control+Enter")
@@ -61,7 +64,11 @@ class Walk:
         self.tabs.reverse()
 
     def navigate(self):
-        self.page.get_by_role("link", name="Unabridged").click()
+        # While a document is opening, the logo may be replaced in the middle of a click.
+        if self.page.locator(".review").count():
+            self.page.locator(".brand").click()
+        else:
+            self.page.goto(f"{self.server.url}/#")
         expect(self.page.locator(".review")).to_have_count(0)
         self.page.go_back()
 
@@ -86,19 +93,26 @@ class Walk:
 
     def conflicts(self):
         """Let all be saved, and give the number and text of each edit that could not be."""
-        self.server.saves = "work"
+        self.server.saves, found = "work", []
         for tab in self.tabs:
             self.connect(tab)
-        for _, page in self.tabs:
-            links = page.locator(".review + footer .notice button")
-            saved = page.locator(".bar:has(h1) .saved", has_text="All saved")
-            while saved.or_(links).first.wait_for() or links.count():
-                number = int(links.first.get_attribute("value"))
-                links.first.click()
-                expect_open(page, number)
-                expect(page.locator(".conflict")).to_be_visible()
-                yield number, editor(page).input_value()
-                button(page, "Use theirs").click()
+            poll(tab[1])
+
+        def all_saved():
+            # Tabs of one browser hold the same conflicts, so one of them resolves all.
+            for page in dict(self.tabs).values():
+                if (links := page.locator(".review + footer .notice button")).count():
+                    number = int(links.first.get_attribute("value"))
+                    links.first.click()
+                    expect_open(page, number)
+                    expect(page.locator(".conflict")).to_be_visible()
+                    found.append((number, editor(page).input_value()))
+                    button(page, "Use theirs").click()
+            saved = ".bar:has(h1) .saved:text-is('All saved')"
+            return all(page.locator(saved).count() for _, page in self.tabs)
+
+        until(all_saved, pause=0.05)
+        return found
 
 
 @pytest.mark.parametrize("seed", range(WALKS))
@@ -106,14 +120,15 @@ def test_nothing_typed_is_lost(server, visit, seed, record_property):
     walk = Walk(seed, server, visit)
     for action in walk.random.choices(list(ACTIONS), list(ACTIONS.values()), k=STEPS):
         getattr(walk, action)()
-    conflicts = list(walk.conflicts())
+    conflicts = walk.conflicts()
     assert len(walk.tabs) > 1 or not conflicts, "a lone tab has nobody to be in conflict with"
-    kept = defaultdict(list)
-    for number, text in [*enumerate(server.texts(walk.path)), *conflicts]:
-        kept[number] += re.findall(r"w\d+x", text)
-    lost = [
-        word for number, words in walk.typed.items() for word in words if word not in kept[number]
-    ]
-    assert lost == []
-    record_property("words", sum(map(len, walk.typed.values())))
+    stored, kept = server.texts(walk.path), defaultdict(str)
+    for number, text in [*enumerate(stored), *conflicts]:
+        kept[number] += text
+    assert [(number, key) for number, key in walk.typed if key not in kept[number]] == []
+    for _, page in walk.tabs:
+        press(page, "Shift")  # lets the row under the pointer catch up
+        poll(page)
+        until(lambda page=page: page.evaluate(TEXTS_SHOWN, stored), pause=0.05)
+    record_property("keys", len(walk.typed))
     record_property("conflicts", len(conflicts))
