@@ -2,12 +2,12 @@
 
     python benchmarks/files_fuzz.py FOLDER [--seconds 600] [SUFFIX ...]
 
-The seeds are the tests' samples and the folder's small files. Of an archive, one part is damaged.
-Each file that opens is written with other words, and opened again.
+The seeds are the tests' samples and the folder's files; the smaller they are, the more are tried.
+Of an archive, one part is damaged. Each file that opens is written with awkward words, and must
+then open again.
 """
 
 import argparse
-import contextlib
 import os
 import random
 import signal
@@ -23,31 +23,39 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from format_samples import SAMPLES, packed, parts
 
 from unabridged.errors import UnabridgedError
-from unabridged.formats import FileOptions, Target, markup, open_document
-from unabridged.formats.opening import FORMATS, output_name
+from unabridged.formats import FileOptions, Target, markup
+from unabridged.formats.document import InputFile
+from unabridged.formats.merge.earlier import read_back
+from unabridged.formats.opening import FORMATS, read
 from unabridged.text.languages import Language
 
 LARGEST_SEED = 60_000
 HANG_SECONDS = 10
 TOKEN = regex.compile(rb"(?s)<[^<>]{0,200}>|\w+|\s+|.")
+LINE = regex.compile(rb".+\n")
 ELEMENT = regex.compile(rb'<[\w:]+(?: [^<>]*)?/>|<([\w:]+)[^<>]*>[^<>]*</\1>| [\w:]+="[^"]*"')
 VALUE = regex.compile(rb'(?<==")[^"<>]*(?=")|(?<=>)[^<>]+(?=<)')
+SIGNS = [
+    *"\r\n\t\f\x1c\x85\xa0\u2028\ufeff\ufffe\u0301\\\"'<>{}[]%&#|=:*`²٣İ漢ש😀",
+    *("\\u0000", "\\ud800", "\\0", "\\xff", "&#0;", "<1>", "</1>", "<2/>", "9" * 5000),
+]
+ENDINGS = [" \"'<*", "\\", " ]]> &", "\n\n# -", "。", " --> |", ': "', "\t=", "\u2028ש"]
+
+
+class Hang(BaseException):
+    """No reader may take it for an error of its file."""
 
 
 def damaged(data: bytes, other: bytes, chance: random.Random, as_xml: bool) -> bytes:
     """XML mostly stays well formed, or no reader would get past the parser."""
-    for _ in range(chance.randint(1, 6)):
-        pattern = chance.choice([ELEMENT, VALUE]) if as_xml else TOKEN
+    for _ in range(chance.choice([1, 1, 2, 3, 6])):
+        pattern = chance.choice([ELEMENT, VALUE] if as_xml else [TOKEN, TOKEN, LINE])
         here, there = (pattern.search(one, chance.randint(0, len(one))) for one in (data, other))
         if here:
-            times = chance.choice([0, 1, 1, 1, 2, 300])
-            new = (there or here)[0] if chance.random() < 0.7 else here[0]
-            times = min(times, 1 + LARGEST_SEED // (len(new) + 1))
-            data = (
-                data[: here.start()]
-                + new * times
-                + data[here.start() if chance.random() < 0.4 else here.end() :]
-            )
+            new = chance.choice([here[0], *[(there or here)[0]] * 2, chance.choice(SIGNS).encode()])
+            times = chance.choices([0, 1, 2, 300], [20, 60, 15, 1])[0]
+            times = min(times, 1 + LARGEST_SEED // 4 // (len(new) + 1))
+            data = data[: here.start()] + new * times + data[chance.choice(here.span()) :]
     return data
 
 
@@ -64,20 +72,27 @@ def mutant(seeds: list[bytes], chance: random.Random) -> bytes:
     return packed(members)
 
 
-def exercise(suffix: str, data: bytes, target: Language) -> None:
-    options = FileOptions(columns=("*",) if FORMATS[suffix].tabular else ())
-    with contextlib.suppress(UnabridgedError):
-        document = open_document(f"a{suffix}", data, Language("en"), target, options)
-        texts = [markup.TAG.sub(r"é \g<0>", one.source) + " \"'<*" for one in document.segments]
+def exercise(suffix: str, data: bytes, chance: random.Random) -> bool:
+    """Returns whether the file opened."""
+    kind, target = FORMATS[suffix], Language(chance.choice(["de", "ar", "ja"]))
+    options = FileOptions(columns=("*",) if kind.tabular else ())
+    file = InputFile(f"a{suffix}", data, Language("en"), target, options)
+    try:
+        document, ending = read(file), chance.choice(ENDINGS)
+        texts = [markup.TAG.sub(r"é \g<0>", one.source) + ending for one in document.segments]
         pairs = zip(document.segments, texts, strict=True)
         written = document.render(
             [None if one.problem(text) else Target(text) for one, text in pairs]
         )
-        open_document(output_name(f"a{suffix}"), written, Language("en"), target, options)
+    except UnabridgedError:
+        return False
+    if keys := [one.key for one in document.segments]:
+        read_back(file, kind, written, () if kind.kind == "bilingual" else keys)
+    return True
 
 
 def hang(*_: object) -> None:
-    raise TimeoutError
+    raise Hang
 
 
 def main() -> None:
@@ -93,20 +108,22 @@ def main() -> None:
         paths = sorted(one for one in given.folder.rglob(f"*{suffix}") if one.is_file())
         seeds = [SAMPLES[suffix].data()]
         seeds += [one.read_bytes() for one in paths if one.stat().st_size < LARGEST_SEED]
-        end, count = sum(os.times()[:4]) + given.seconds, 0
+        end, count, opened = sum(os.times()[:4]) + given.seconds, 0, 0
         while sum(os.times()[:4]) < end:
             data, count = mutant(seeds, chance), count + 1
             signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)
             try:
-                exercise(suffix, data, Language(chance.choice(["de", "ar"])))
-            except Exception as error:
-                if (place := traceback.extract_tb(error.__traceback__)[-1][:2]) not in faults:
+                opened += exercise(suffix, data, chance)
+            except (Exception, Hang) as error:
+                place = suffix, traceback.extract_tb(error.__traceback__)[-1][:2]
+                if place not in faults:
                     faults.add(place)
                     with tempfile.NamedTemporaryFile(suffix=suffix, delete=False) as kept:
                         kept.write(data)
-                    print(kept.name, "".join(traceback.format_exception(error, limit=-3)))
+                    trace = "".join(traceback.format_exception(error, limit=-3, chain=False))
+                    print(kept.name, trace, flush=True)
             signal.setitimer(signal.ITIMER_PROF, 0)
-        print(f"{suffix}: {count} files", flush=True)
+        print(f"{suffix}: {count} files, of which {opened} opened", flush=True)
     sys.exit(bool(faults))
 
 
