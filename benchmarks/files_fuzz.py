@@ -4,7 +4,7 @@
 
 The seeds are the tests' samples and the folder's files; the smaller they are, the more are tried.
 Of an archive, one part is damaged. Each file that opens is written with awkward words, and must
-then open again.
+then open again. A catalogue of keys must also give those words back.
 """
 
 import argparse
@@ -81,14 +81,21 @@ def exercise(suffix: str, data: bytes, chance: random.Random) -> bool:
         document, ending = read(file), chance.choice(ENDINGS)
         texts = [markup.TAG.sub(r"é \g<0>", one.source) + ending for one in document.segments]
         pairs = zip(document.segments, texts, strict=True)
-        written = document.render(
-            [None if one.problem(text) else Target(text) for one, text in pairs]
-        )
+        targets = [None if one.problem(text) else Target(text) for one, text in pairs]
+        written = document.render(targets)
     except UnabridgedError:
         return False
-    if keys := [one.key for one in document.segments]:
-        read_back(file, kind, written, () if kind.kind == "bilingual" else keys)
+    keys = [one.key for one in document.segments]
+    found = keys and read_back(file, kind, written, () if kind.kind == "bilingual" else keys)
+    if found and kind.kind == "keyed":
+        plain = (one.text for one in targets if one and not markup.marks(one.text))
+        lost = set(map(letters, plain)) - {letters(one.source) for one in found}
+        assert not lost, f"written, but not read back: {str(lost)[:200]}"
     return True
+
+
+def letters(text: str) -> str:
+    return str(regex.sub(r"\P{L}", "", text))
 
 
 def hang(*_: object) -> None:

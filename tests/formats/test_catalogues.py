@@ -239,3 +239,10 @@ def test_xliff_2_is_marked_and_then_reviewed(loud):
     final = document.render([Target("<2/> <1>a & b</1>", True), None]).decode()
     assert '<target><ph id="2" dataRef="d"/> <pc id="1">a &amp; b</pc></target>' in final
     assert "unabridged" not in final and 'state="reviewed"' in final and 'trgLang="de"' in final
+
+
+def test_the_numbered_escapes_of_po_are_bytes(fake):
+    (segment,) = fake().open("a.po", r'msgid "caf\303\251 \x41"' '\nmsgstr ""\n').segments
+    assert segment.source == "café A"
+    with pytest.raises(InputError, match="ends a string"):
+        fake().open("a.po", r'msgid "a\0b"' '\nmsgstr ""\n')

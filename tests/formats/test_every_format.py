@@ -56,3 +56,15 @@ def test_a_known_format_is_refused_by_name(fake, name, message):
 
 def test_a_suffix_that_names_a_language_is_not_refused():
     assert not {".en", ".de", ".pl", ".cs", ".ml", ".ps", ".so", ".el"} & UNSUPPORTED.keys()
+
+
+@pytest.mark.parametrize("suffix", [".html", ".md", ".vtt"])
+def test_an_endless_character_reference_is_refused(fake, suffix):
+    with pytest.raises(InputError, match="names no character"):
+        fake().open(f"a{suffix}", SAMPLES[suffix].content.replace("boat", f"&#{'9' * 5000};"))
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".srt", ".html", ".md", ".json", ".yml"])
+def test_an_address_on_its_own_counts_as_kept(fake, suffix):
+    text = SAMPLES[suffix].content.replace("red boat", "https://example.org/boat")
+    assert fake().open(f"a{suffix}", text).kept_words == 1

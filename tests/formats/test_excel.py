@@ -1,63 +1,13 @@
 """A workbook is translated whole, and its formulas give what they gave."""
 
 import io
-import subprocess
 
 import openpyxl
 import pytest
 from format_samples import packed, parts, saved
-from openpyxl.chart import BarChart, Reference
-from openpyxl.comments import Comment
-from openpyxl.workbook.defined_name import DefinedName
-from openpyxl.worksheet.datavalidation import DataValidation
-from openpyxl.worksheet.table import Table
+from formats.workbooks import RESULTS, german, workbook
 
 from unabridged.formats import Target
-
-GERMAN = {
-    "Done": "Fertig",
-    "Finished": "Fertig",
-    "Waiting": "Wartet, noch",
-    "Open jobs": "Anna's Aufträge: offen",
-    "Hours": "Stunden [h]",
-}
-RESULTS = [
-    '=COUNTIF(B2:B5,"Done")',
-    '=COUNTIF(B2:B5,"<>waiting")',
-    "=SUMIF(Jobs[State],B3,Jobs[Hours])",
-    "=VLOOKUP(\"Paint\",'Open jobs'!A2:C5,3,FALSE)",
-    '=IF(B4="Waiting",1,2)+SUM(Times)',
-    "=LEN(H2)",
-]
-
-
-def german(text):
-    return GERMAN.get(text, f"Die {text}")
-
-
-def workbook(*formulas):
-    book = openpyxl.Workbook()
-    sheet = book.active
-    sheet.title = "Open jobs"
-    sheet.append(["Task", "State", "Hours", None, None, None, "Code"])
-    sheet.append(["Paint", "Done", 1, None, None, None, "Red boat", "=G2"])
-    for row in (["Mend", "Finished", 2], ["Sweep", "Waiting", 4], ["Wash", "done", 8]):
-        sheet.append(row)
-    for row, formula in enumerate(formulas, 1):
-        sheet.cell(row, 5, formula)
-    sheet.add_table(Table(displayName="Jobs", ref="A1:C5"))
-    sheet["A2"].comment = Comment("Use green", "Ann")
-    sheet.oddHeader.center.text = "Page &P"
-    choices = DataValidation(
-        "list", formula1='"Done,Waiting,Lost"', prompt="Pick one", sqref="B2:B5"
-    )
-    sheet.add_data_validation(choices)
-    book.defined_names["Times"] = DefinedName("Times", attr_text="'Open jobs'!$C$2:$C$5")
-    chart = BarChart()
-    chart.title = "By task"
-    chart.add_data(Reference(sheet, 3, 1, 3, 5))
-    sheet.add_chart(chart)
-    return saved(book)
 
 
 def sheet_of(data):
@@ -82,16 +32,10 @@ def test_all_around_the_cells_is_translated(fake):
     assert "Die By task" in chart and "'Anna''s Aufträge offen'!$C$1" in chart
 
 
-def test_no_result_changes(fake, program, tmp_path):
-    (tmp_path / "a.xlsx").write_bytes(data := workbook(*RESULTS))
-    (tmp_path / "b.xlsx").write_bytes(fake(german).file("a.xlsx", data, columns=["*"]))
-    (tmp_path / "c.xlsx").write_bytes(fake(german).file("a.xlsx", data, columns=["State"]))
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    words = ["--headless", "--convert-to", "xlsx", "--outdir", "out", "a.xlsx", "b.xlsx", "c.xlsx"]
-    subprocess.run([program("soffice"), profile, *words], cwd=tmp_path, check=True, timeout=200)
-    for name in "abc":
-        sheet = openpyxl.load_workbook(tmp_path / "out" / f"{name}.xlsx", data_only=True).active
-        assert [cell.value for cell in sheet["E"]] == [2, 3, 2, 1, 16, 8]
+@pytest.mark.parametrize(("columns", "turned"), [("*", True), ("State", None)])
+def test_a_whole_workbook_takes_the_direction_of_its_language(fake, columns, turned):
+    written = fake(german, "ar").file("a.xlsx", workbook(), columns=[columns])
+    assert sheet_of(written).sheet_view.rightToLeft is turned
 
 
 @pytest.mark.parametrize(

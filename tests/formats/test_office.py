@@ -1,6 +1,5 @@
 import csv
 import io
-import subprocess
 
 import docx
 import openpyxl
@@ -102,19 +101,6 @@ def test_xlsx_gains_a_column_in_which_a_formula_is_text(fake, workbook):
     assert [one.translation for one in again] == ["=1+1", "_x0041_ <b>", None]
 
 
-def test_libreoffice_reads_the_results(program, loud, letter, workbook, tmp_path):
-    (tmp_path / "a.docx").write_bytes(loud.file("a.docx", letter))
-    (tmp_path / "b.xlsx").write_bytes(loud.file("b.xlsx", workbook, columns=["Name"]))
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = [program("soffice"), profile, "--headless", "--convert-to"]
-    for words in (["html", "a.docx"], ["fods", "b.xlsx"]):
-        subprocess.run(
-            [*command, *words], cwd=tmp_path, check=True, capture_output=True, timeout=200
-        )
-    assert "<b>LEFT</b>" in (tmp_path / "a.html").read_text()
-    assert ">LONG</text:span> DAY" in (tmp_path / "b.fods").read_text()
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -154,3 +140,17 @@ def test_csv(loud, table, columns, expected):
 def test_a_formula_written_to_csv_stays_text(fake, text):
     written = fake().open("a.csv", "x,y\na,b", columns=["y"]).render([Target(text)])
     assert list(csv.reader(written.decode().splitlines()))[1] == ["a", f"'{text}"]
+
+
+@pytest.mark.parametrize("text", ["a; b", "a | b", "a\tb", "a, b"])
+@pytest.mark.parametrize("table", ["one\ntwo\nthree\n", "one,two,x\nthree,four\nfive\n"])
+def test_a_translation_s_signs_do_not_pass_for_the_separator(fake, table, text):
+    document = fake().open("a.csv", table, columns=["*"])
+    written = document.render([Target(text)] * len(document.segments))
+    again = fake().open("a.csv", written, columns=["*"]).segments
+    assert [one.source for one in again] == [text] * len(document.segments)
+
+
+def test_a_tab_in_a_translation_makes_no_column(fake):
+    document = fake().open("a.tsv", "x\ty\na\tb\n", columns=["x"])
+    assert document.render([Target("c\td")]) == b"x\ty\nc d\tb\n"

@@ -121,6 +121,14 @@ def test_a_scan_and_a_comment_are_left_out_and_named(loud):
     assert loud.open("a.pdf", pdf(page_keys=note)).left_out[0].text == "look here"
 
 
+def test_pictures_are_named_but_icons_and_frames_are_not(loud):
+    curve = "0 0 m " + "".join(f"{9 * n} {n * n} l " for n in range(30)) + "S\n"
+    drawn = [SCAN.replace("595 0 0 842", "9 0 0 9"), "9 9 99 99 re S\n"]
+    drawn += [SCAN.replace("595 0 0 842", "99 0 0 99"), curve]
+    document = loud.open("a.pdf", pdf(*([one, *lines(LEFT)] for one in drawn)))
+    assert [one[:2] for one in document.left_out] == [("pages 3, 4", "pictures")]
+
+
 LOCK = f"/ID [(a) (a)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O ({'o' * 32}) /U ({'u' * 32}) >>"  # noqa: E501
 
 

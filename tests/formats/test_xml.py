@@ -1,7 +1,9 @@
+import io
+
 import pytest
 
 from unabridged.errors import InputError
-from unabridged.text.xml import parse_xml
+from unabridged.text.xml import parse_xml, stream_xml
 
 LAUGHS = '<!ENTITY a0 "ha">' + "".join(
     f'<!ENTITY a{n} "{f"&a{n - 1};" * 10}">' for n in range(1, 12)
@@ -31,3 +33,9 @@ def test_a_plain_doctype_is_accepted(encoding):
 def test_refusals(text, message):
     with pytest.raises(InputError, match=message):
         parse_xml(text.encode(), "a.xml")
+
+
+@pytest.mark.parametrize("start", ['<a xmlns:x="é y">', "<a><x:c/>"])
+def test_a_stream_stops_at_a_wrong_namespace(start):
+    with pytest.raises(InputError, match="not well-formed"):
+        next(stream_xml(io.BytesIO(f"{start}<b/></a>".encode()), "a.xml", ["b"]))

@@ -9,6 +9,7 @@ from typing import IO, TYPE_CHECKING
 import typer
 
 from unabridged.cli.console import as_json, note, progress
+from unabridged.cli.translate_files import word_counts
 from unabridged.formats.job import no_bar
 from unabridged.formats.line_job import StreamedJob
 from unabridged.text.flags import explained
@@ -33,7 +34,11 @@ def translate_lines(
     ):
         if windows is None:
             raise typer.Exit
-        return _write(windows, stream or sys.stdout, json, nbest, job.corrections.flags)
+        count, flagged = _write(windows, stream or sys.stdout, json, nbest, job.corrections.flags)
+    # Whoever types lines, or pipes in a single one, sees all of the answer at a glance.
+    if job.lines.total is not None or (count > 1 and not typing):
+        note(word_counts(job.words))
+    return flagged
 
 
 def _write(
@@ -42,8 +47,8 @@ def _write(
     json: bool,
     nbest: bool,
     corrected: Mapping[int, Sequence[str]],
-) -> int:
-    """Write every result and report the flags. Returns how many lines have any."""
+) -> tuple[int, int]:
+    """Write every result and report the flags. Returns how many lines there are, and with flags."""
     numbers = itertools.count(1)
     counts: Counter[str] = Counter()
     flagged = 0
@@ -59,11 +64,12 @@ def _write(
         stream.flush()
         for warning in warnings:
             note(warning)
+    count = next(numbers) - 1
     if flagged:
         kinds = ", ".join(f"{count} {flag}" for flag, count in counts.most_common())
         more = " --json gives every line's flags." if flagged > _LINES_NAMED and not json else ""
-        note(f"Lines to check: {flagged} of {next(numbers) - 1} ({kinds}).{more}")
-    return flagged
+        note(f"Lines to check: {flagged} of {count} ({kinds}).{more}")
+    return count, flagged
 
 
 def _format(translation: Translation, number: int, json: bool, nbest: bool) -> str:

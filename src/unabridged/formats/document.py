@@ -20,6 +20,9 @@ from unabridged.text.lines import MAX_LINE_CHARACTERS, decode
 LINE_END = regex.compile(r"\r\n|\r|\n")
 BOM = "\ufeff"
 
+# Python's `html` module raises on a number of so many digits.
+_ENDLESS_REFERENCE = regex.compile(r"&#[0-9]{4000}")
+
 
 class UnsupportedFormat(InputError):
     """The file is sound, but of a kind that is not read. In a folder it is copied."""
@@ -48,7 +51,7 @@ class InputFile:
     def text(self, declared: str | None = None) -> str:
         """The file as text. A byte-order mark stays, so that it is written back."""
         try:
-            return decode(self.data, self.name, self.encoding or declared or "utf-8")
+            text = decode(self.data, self.name, self.encoding or declared or "utf-8")
         except ConfigError:
             if self.encoding:
                 raise
@@ -56,6 +59,10 @@ class InputFile:
                 f"{self.name}: it declares the encoding {declared!r}, which is not known; name "
                 "the right one with --encoding"
             ) from None
+        if found := _ENDLESS_REFERENCE.search(text):
+            place = Lines(text).key(found.start())
+            raise InputError(f"{self.name}, {place}: this &# names no character; remove it")
+        return text
 
 
 class Change(NamedTuple):
@@ -217,6 +224,10 @@ def encoding_label(encoding: str) -> str:
     )
 
 
+def newline_of(text: str) -> str:
+    return found[0] if (found := LINE_END.search(text)) else "\n"
+
+
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
     pieces, done = [], 0
     for start, end, new in edits:
@@ -235,7 +246,7 @@ class Lines:
             self.ends.append(end.start())
             self.starts.append(end.end())
         self.ends.append(len(text))
-        self.newline = text[self.ends[0] : self.starts[1]] if len(self.starts) > 1 else "\n"
+        self.newline = newline_of(text)
 
     def __iter__(self) -> Iterator[str]:
         return (self._text[start:end] for start, end in zip(self.starts, self.ends, strict=True))

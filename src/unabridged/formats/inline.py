@@ -45,6 +45,9 @@ class Sentence:
     owners: tuple[int, ...]
     """The piece that each tag starts with."""
     around: tuple[tuple[str, ...], tuple[str, ...]]
+    before: str
+    after: str
+    """The code of the pieces that it does not take."""
 
     def segment(self, key: str, note: str = "", running: bool = True) -> Segment:
         return Segment(
@@ -81,14 +84,19 @@ def partners(pieces: Sequence[Piece]) -> dict[int, int]:
     return found
 
 
-def compose(pieces: Sequence[Piece], trim: bool = True) -> Sentence | None:
-    """The pieces as tagged text. With `trim`, less what surrounds it, and None if wordless."""
+def compose(pieces: Sequence[Piece]) -> Sentence | None:
+    """The pieces as tagged text, less what surrounds the words. None if there are none."""
+    worded = has_words("".join(one.text if one.kind == "text" else " " for one in pieces))
+    return compose_all(pieces, trim=True) if worded else None
+
+
+def compose_any(pieces: Sequence[Piece]) -> Sentence:
+    return compose(pieces) or compose_all(pieces)
+
+
+def compose_all(pieces: Sequence[Piece], trim: bool = False) -> Sentence:
     pairs = partners(pieces)
-    first, end = 0, len(pieces)
-    if trim:
-        if not has_words("".join(one.text if one.kind == "text" else " " for one in pieces)):
-            return None
-        first, end = _trimmed(pieces, pairs)
+    first, end = _trimmed(pieces, pairs) if trim else (0, len(pieces))
     tags: list[Tag] = []
     owners: list[int] = []
     closing: dict[int, int] = {}
@@ -108,12 +116,10 @@ def compose(pieces: Sequence[Piece], trim: bool = True) -> Sentence | None:
                 closing[pairs[place]] = len(tags)
         written += [escape(text), str(mark)]
         text = ""
-    before, after = (
-        tuple(one.hint or one.code for one in side if one.kind != "text")
-        for side in (pieces[:first], pieces[end:])
-    )
-    source = "".join(written) + escape(text)
-    return Sentence(first, end, source, tuple(tags), tuple(owners), _shared_frame(before, after))
+    source, sides = "".join(written) + escape(text), (pieces[:first], pieces[end:])
+    hints = (tuple(one.hint or one.code for one in side if one.kind != "text") for side in sides)
+    codes = ("".join(one.code for one in side) for side in sides)
+    return Sentence(first, end, source, tuple(tags), tuple(owners), _shared_frame(*hints), *codes)
 
 
 def runs_on(before: str, after: str) -> bool:

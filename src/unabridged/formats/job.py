@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING
 from unabridged.errors import InputError
 from unabridged.formats.document import Document, InputFile
 from unabridged.formats.merge import record
-from unabridged.formats.merge.record import OutputChanged, blocks, digest, keep_backup, look_at
+from unabridged.formats.merge.record import (
+    OutputChanged,
+    blocks,
+    digest,
+    is_packed,
+    keep_backup,
+    look_at,
+)
 from unabridged.formats.merge.update import Merged, Outcome, Update
 from unabridged.formats.opening import MAX_FILE_BYTES, Format, format_of, output_name, read
 from unabridged.formats.options import FileOptions
@@ -99,7 +106,7 @@ class FileJob:
         if (kind := format_of_path(path, options)) is None:
             refuse_if_known(str(path))
             raise InputError(f"{path}: its format is not known; name it with --format")
-        name = str(path.with_suffix("") if _is_packed(path) else path)
+        name = str(path.with_suffix("") if is_packed(path) else path)
         file = InputFile(name, _read(path), *languages, options, encoding, in_folder=in_folder)
         file = replace(file, linked=linked, output_suffix=output.suffix.lower() if output else "")
         if output:
@@ -179,7 +186,7 @@ class FileJob:
 
 
 def format_of_path(path: Path, options: FileOptions | None = None) -> Format | None:
-    name = path.stem if _is_packed(path) else path.name
+    name = path.stem if is_packed(path) else path.name
     return format_of(name, options.format if options else None)
 
 
@@ -188,7 +195,7 @@ def is_text_file(kind: Format | None) -> bool:
 
 
 def is_larger(path: Path, most: int) -> bool:
-    return (len(_read(path, most)) if _is_packed(path) else path.stat().st_size) > most
+    return (len(_read(path, most)) if is_packed(path) else path.stat().st_size) > most
 
 
 def _check_output(path: Path, output: Path, kind: Format, options: FileOptions) -> None:
@@ -209,10 +216,6 @@ def _check_output(path: Path, output: Path, kind: Format, options: FileOptions) 
         raise InputError(
             f"cannot write {output}: formats are not converted; name a {kind.name} file"
         )
-
-
-def _is_packed(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
 
 
 def _read(path: Path, most: int = MAX_FILE_BYTES) -> bytes:

@@ -1,5 +1,6 @@
 """Translating a file or a pipe as a stream of lines, in memory that does not grow with it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from unabridged.formats.merge.record import blocks, has_record
 from unabridged.formats.merge.streams import Corrections, StreamedOutput
 from unabridged.formats.merge.update import Outcome
 from unabridged.formats.options import FileOptions
-from unabridged.formats.segment import Segment, Target
+from unabridged.formats.segment import Segment, Target, count_words, has_words
 from unabridged.formats.unsupported import refuse_if_known
 from unabridged.text.lines import check_rereadable, read_lines
 from unabridged.text.output import is_stream, write_text
@@ -60,8 +61,14 @@ class StreamedJob:
         encoding: str | None,
     ) -> None:
         self._path, self._output, self._options, self._encoding = path, output, options, encoding
-        self.lines = LineJob(path, output, lines, encoding or "utf-8")
+        self.lines = LineJob(path, output, lines, encoding or "utf-8", self._counted)
+        self.words: Counter[str] = Counter()
+        """Of the lines read so far: how many are `translated`, and how many `kept`."""
         self._recorded: StreamedOutput | None = None
+
+    def _counted(self, line: str) -> str:
+        self.words["translated" if has_words(line) else "kept"] += count_words(line)
+        return line
 
     @property
     def corrections(self) -> Corrections:

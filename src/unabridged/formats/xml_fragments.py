@@ -6,15 +6,17 @@ from xml.sax.saxutils import escape, quoteattr
 import regex
 from lxml import etree
 
-from unabridged.formats.document import LINE_END, encoding_label
+from unabridged.formats.document import encoding_label, newline_of
 from unabridged.text.lines import decode
 from unabridged.text.xml import Element, Tree, parse_xml
 
 _DECLARATION = regex.compile(r' xmlns(?::([^=\s]+))?="([^"]*)"')
 _ENCODING = regex.compile(r"""<\?xml[^>]*encoding\s*=\s*["']\K[^"']*""")
-_PROLOG = regex.compile(
-    r"(?s)\ufeff?(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+"
+PROLOG = regex.compile(
+    r"""(?sx) \ufeff? (?: \s++ | (?><\?.*?\?>) | (?><!--.*?-->)
+    | <!DOCTYPE (?: "[^"]*+" | '[^']*+' | [^>\["']++ | (?>\[.*?\]\s*+(?=>)) )*+ > )*+"""
 )
+"""All before the root element."""
 
 
 class Fragments:
@@ -55,6 +57,13 @@ def sibling_tag(element: Element, name: str) -> str:
     return str(element.tag[: element.tag.rfind("}") + 1] + name)
 
 
+def child_of(parent: Element, name: str, place: int = 0) -> Element:
+    """The child of this name, which is put at `place` if there is none."""
+    if (found := parent.find(sibling_tag(parent, name))) is None:
+        parent.insert(place, found := etree.Element(sibling_tag(parent, name)))
+    return found
+
+
 def serialise(tree: Tree, original: bytes, encoding: str | None = None) -> bytes:
     """A tree's bytes, with the declaration, the line ends and the encoding of its original."""
     declared = "utf-16" if original[:2] in (b"\xff\xfe", b"\xfe\xff") else tree.docinfo.encoding
@@ -64,12 +73,8 @@ def serialise(tree: Tree, original: bytes, encoding: str | None = None) -> bytes
     body += "".join(
         "\n" + etree.tostring(copy.copy(one), encoding="unicode") for one in root.itersiblings()
     )
-    newline = (
-        found[0]
-        if (found := LINE_END.search(old.lstrip().partition("?>")[2].lstrip() or old))
-        else "\n"
-    )
-    prolog = _PROLOG.match(old)[0]
+    newline = newline_of(old.lstrip().partition("?>")[2].lstrip() or old)
+    prolog = PROLOG.match(old)[0]
     if encoding:
         prolog = _ENCODING.sub(encoding_label(encoding), prolog, 1)
     text = prolog + body.replace("\n", newline) + old[len(old.rstrip()) :]

@@ -17,6 +17,9 @@ _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 100_000
 HEADER_WITHIN = 30
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_QUOTED_CELL = re.compile(
+    rf'(?<![^{_SEPARATORS}\r\n\ufeff]) *+"(?:[^"]++|"")*+" *+(?![^{_SEPARATORS}\r\n])'
+)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
 # What we call a column -> the headings that mean it, the preferred one first.
@@ -49,13 +52,18 @@ def find_separator(
     A table that may have one column has its `usual` one, unless most rows agree on another.
     """
 
+    sample = text[:_SAMPLE_CHARACTERS]
+    # What stands inside a quoted cell separates nothing.
+    lines = _QUOTED_CELL.sub('""', sample).replace("\r", "\n").split("\n")
+    lines = list(filter(None, lines))[:_SAMPLE_ROWS]
+
     def merit(separator: str) -> tuple[bool, int]:
-        stream = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
-        quote = None if separator == "\t" else '"'
+        stream, quote = io.StringIO(sample, newline=""), None if separator == "\t" else '"'
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, quotechar=quote)
-        rows = list(islice(reader, _SAMPLE_ROWS))
-        even = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
-        return has_header(rows), even if not usual or 2 * even > sum(map(bool, rows)) else 0
+        widths = Counter(line.count(separator) for line in lines if separator in line)
+        even = max(widths.values(), default=0)
+        is_headed = has_header(list(islice(reader, _SAMPLE_ROWS)))
+        return is_headed, even if not usual or 2 * even > len(lines) else 0
 
     return max(usual + _SEPARATORS, key=merit)
 

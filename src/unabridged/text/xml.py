@@ -49,10 +49,14 @@ def stream_xml(stream: IO[bytes], name: str, names: Sequence[str]) -> Iterator[E
     The outermost are dropped once they have been seen, with all that stands before them.
     """
     tags = [f"{{*}}{one}" for one in names]
+    events = etree.iterparse(stream, tag=tags, **_SAFE)
     try:
-        for number, (_, element) in enumerate(etree.iterparse(stream, tag=tags, **_SAFE)):
+        for number, (_, element) in enumerate(events):
             if not number:
                 _check_entities(element.getroottree(), name)
+            # lxml would go on past a wrong namespace, and raise only at the end.
+            for fault in events.error_log and events.error_log.filter_from_errors():
+                raise etree.XMLSyntaxError(fault.message, fault.type, fault.line, fault.column)
             yield element
             if next(element.iterancestors(*tags), None) is None:
                 element.clear()

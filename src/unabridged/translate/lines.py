@@ -1,7 +1,7 @@
 """Translating plain text line for line, from a pipe or a file of any size."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -44,11 +44,16 @@ class LineJob:
     """Files that were found fit for the job. No model is needed before `run`."""
 
     def __init__(
-        self, path: Path | None, output: Path | None, options: LineOptions, encoding: str = "utf-8"
+        self,
+        path: Path | None,
+        output: Path | None,
+        options: LineOptions,
+        encoding: str = "utf-8",
+        noted: Callable[[str], str] = str,
     ) -> None:
-        """With no `path`, the lines come from standard input."""
+        """With no `path`, the lines come from standard input. Each passes through `noted`."""
         self._output, self._options = output, options
-        self._lines = read_lines(path, encoding)
+        self._lines = map(noted, read_lines(path, encoding))
         self.total = count_lines(path, encoding) if path and path.is_file() else None
         if options.in_parts and (self.total is None or output is None):
             raise ConfigError("--resume and torchrun need a FILE to read and an --output to write")

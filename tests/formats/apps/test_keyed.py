@@ -188,3 +188,7 @@ def test_yaml_without_a_language(loud):
 def test_a_bad_file_is_refused_with_its_cause(fake, name, text, message):
     with pytest.raises(InputError, match=message):
         fake().open(name, text)
+
+
+def test_yaml_with_two_byte_order_marks(loud):
+    assert loud.file("en.yml", "\ufeff\ufeffa: red boat\n") == "\ufeff\ufeffa: RED BOAT\n"

@@ -28,7 +28,7 @@ from unabridged.translate.lines import LineOptions
 from unabridged.translate.options import TranslateOptions
 
 SEQUENCES = int(os.environ.get("UNABRIDGED_SEQUENCES", 28))
-ONCE_FAILED = (727,)
+ONCE_FAILED = (623, 727, 1604)
 STEPS = 14
 TEXT = "boat ferry harbour ticket late early red green deck rope storm keys night bread"
 WORDS = TEXT.split()

@@ -1,4 +1,5 @@
 import gzip
+import sys
 from pathlib import Path
 
 import pytest
@@ -167,3 +168,16 @@ def test_text_is_not_written_under_the_name_of_a_word_file(run):
     write("a.txt", "Red boat.\n")
     assert "formats are not converted" in run("a.txt", "-o", "b.docx").err
     assert names() == ["a.txt"]
+
+
+def test_a_stream_ends_with_its_counts_unless_it_is_one_piped_line(run, monkeypatch):
+    def piped(text):
+        write("a.en", text)
+        with Path("a.en").open() as stdin:
+            monkeypatch.setattr(sys, "stdin", stdin)
+            return run().err
+
+    counts = "Words: 3 translated, 1 kept on purpose, 0 left out.\n"
+    assert piped("Yes, we do.\nwww.example.org/a\n").endswith(counts)
+    assert run("a.en", "-o", "a.de", "--resume").err.endswith(counts)
+    assert "Words" not in piped("Yes, we do.\n")

@@ -88,10 +88,11 @@ class Reader:
             return self._with_template(source, translation)
         if kinds == ["keyed", "keyed"]:
             return self._by_key(source, translation)
-        (ours, unread), (theirs, _) = (
-            self.prose(source, self.source),
-            self.prose(translation, self.target),
-        )
+        ours, unread = self.prose(source, self.source)
+        theirs, unread_there = self.prose(translation, self.target)
+        # What `translate` leaves out is left out on both sides, and is named once.
+        reasons = {reason for _, reason in unread}
+        unread += [one for one in unread_there if one[1] not in reasons]
         return TextPair(ours, theirs, unread=unread)
 
     def bilingual(self, file: File) -> TextPair:
@@ -109,9 +110,9 @@ class Reader:
                 f"{file.name} holds one language; name its translation too, or give a bilingual "
                 "file (PO, XLIFF, TMX, or a table with --columns English:German)"
             )
-        segments = self._open(file, self.source, self.target).segments
+        segments = (document := self._open(file, self.source, self.target)).segments
         pairs = [[_entry(file, one), _entry(file, one, one.translation or "")] for one in segments]
-        return self._in_step(file, file, pairs)
+        return replace(self._in_step(file, file, pairs), unread=_unread(file, document))
 
     def _with_template(self, source: File, translation: File) -> TextPair:
         """A catalogue beside the one that it was made from, whose own texts may be mere names."""
@@ -132,12 +133,13 @@ class Reader:
         return self._in_step(source, translation, pairs)
 
     def _by_key(self, source: File, translation: File) -> TextPair:
-        segments = self._open(source, self.source, self.target).segments
+        segments = (document := self._open(source, self.source, self.target)).segments
         found = self._open(translation, self.source, self.target, [one.key for one in segments])
         others = {one.key: _entry(translation, one) for one in found.segments}
         pairs = [[_entry(source, one), others.pop(one.key, None)] for one in segments]
         pairs += [[None, one] for one in others.values()]
-        return replace(self._in_step(source, translation, pairs), bilingual=False)
+        paired = self._in_step(source, translation, pairs)
+        return replace(paired, bilingual=False, unread=_unread(source, document))
 
     def _in_step(
         self, source: File, translation: File, pairs: Sequence[Sequence[Sentence | None]]
@@ -160,7 +162,7 @@ class Reader:
         else:
             document, content = self._open(file, language, language), self._content(file)
             blocks = [(one.plain(), one.key) for one in document.segments]
-            unread = [(f"{file.name}, {one.key}", one.reason) for one in document.left_out]
+            unread = _unread(file, document)
         lines = Lines(content).texts if kind else []
         sentences = [one for block in blocks for one in self._split(file, *block, lines, language)]
         return Text(file.name, sentences, content), unread
@@ -197,7 +199,12 @@ class Reader:
 
     def _content(self, file: File) -> str:
         """Only for finding lines, so a file in another encoding will do."""
-        return "" if file.data.startswith(b"PK") else file.data.decode(errors="replace")
+        kind = format_of(file.name, self.options.format)
+        return "" if kind and kind.binary else file.data.decode(errors="replace")
+
+
+def _unread(file: File, document: Document) -> list[tuple[str, str]]:
+    return [(f"{file.name}, {one.key}", one.reason) for one in document.left_out]
 
 
 def _entry(file: File, segment: Segment, text: str | None = None) -> Sentence:

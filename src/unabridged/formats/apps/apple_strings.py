@@ -3,7 +3,13 @@
 import regex
 
 from unabridged.errors import InputError
-from unabridged.formats.apps.entries import Catalogue, Value, printf_syntax, read_text
+from unabridged.formats.apps.entries import (
+    Catalogue,
+    Value,
+    printf_syntax,
+    read_text,
+    with_pairs_joined,
+)
 from unabridged.formats.document import LINE_END, Document, InputFile, Lines
 
 _PARTS = r"""(?(DEFINE)
@@ -54,7 +60,7 @@ def _unquoted(code: str) -> str:
         return chr(int(found[1], 16) if found[1] else int(found[2], 8))
 
     text = _ESCAPE.sub(character, LINE_END.sub("\n", code[1:-1] if code[0] in "\"'" else code))
-    return str(text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
+    return with_pairs_joined(text)
 
 
 def _quoted(text: str) -> str:

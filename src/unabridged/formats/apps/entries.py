@@ -10,7 +10,6 @@ from unabridged.formats.apps import notes
 from unabridged.formats.catalogue.messages import Message, left_out_of, share_out, string_pieces
 from unabridged.formats.catalogue.plurals import CATEGORIES, category_sources
 from unabridged.formats.document import (
-    LINE_END,
     Changes,
     Document,
     InputFile,
@@ -226,8 +225,9 @@ def read_text(file: InputFile, declared: str | None = None) -> tuple[str, str]:
     return file.text(declared), declared or "utf-8"
 
 
-def newline_of(text: str) -> str:
-    return found[0] if (found := LINE_END.search(text)) else "\n"
+def with_pairs_joined(text: str) -> str:
+    """Escapes give a letter beyond the first plane as two halves."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def _refuse_other_language(file: InputFile) -> None:

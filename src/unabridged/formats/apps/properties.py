@@ -6,7 +6,7 @@ from functools import partial
 import regex
 
 from unabridged.errors import InputError
-from unabridged.formats.apps.entries import Catalogue, Value, read_text
+from unabridged.formats.apps.entries import Catalogue, Value, read_text, with_pairs_joined
 from unabridged.formats.catalogue.settings import is_plain_configuration, is_prose
 from unabridged.formats.document import Document, InputFile, Lines, Passage, Span
 from unabridged.formats.segment import has_words
@@ -75,13 +75,8 @@ def _entries(name: str, text: str) -> Iterator[tuple[str, int, Span, str, str]]:
                     f"{name}, {Lines(text).key(line.start())}: \\u needs four hexadecimal digits; "
                     "write a backslash as \\\\"
                 ) from None
-            yield (
-                key,
-                line.start("key"),
-                line.span("value"),
-                value,
-                "\n".join(filter(None, comments)),
-            )
+            note = "\n".join(filter(None, comments))
+            yield key, line.start("key"), line.span("value"), value, note
         comments = []
 
 
@@ -93,7 +88,7 @@ def _unescaped(code: str) -> str:
         return chr(int(found["number"], 16)) if sign is None else str(_SIGNS.get(sign, sign))
 
     text = _ESCAPE.sub(character, _WRAP.sub(r"\1", code))
-    return str(text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
+    return with_pairs_joined(text)
 
 
 def _escaped(is_unicode: bool, doubled: bool, text: str) -> str:

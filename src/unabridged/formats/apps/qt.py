@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from unabridged.formats.apps import notes
-from unabridged.formats.apps.entries import message_of, newline_of, pieces_of
+from unabridged.formats.apps.entries import message_of, pieces_of
 from unabridged.formats.apps.xml_source import Element, escaped, open_xml
 from unabridged.formats.catalogue import plurals
 from unabridged.formats.catalogue.messages import AUTHOR, Message, flags_in, share_out, state_of
@@ -17,6 +17,7 @@ from unabridged.formats.document import (
     InputFile,
     Passage,
     UnsupportedFormat,
+    newline_of,
     splice,
 )
 from unabridged.text.languages import Language
@@ -156,8 +157,7 @@ def _forms(
     for place, taking in enumerate(numbers if entry.is_plural else [[]]):
         count = plurals.form_source(taking, source, source, "qt")[1]
         own = f"{key} [{place}]" if entry.is_plural else key
-        shown = f"Plural form for {', '.join(map(str, taking[:4]))}{', …' * (len(taking) > 4)}"
-        notes = "\n".join(filter(None, [shown * entry.is_plural, note]))
+        notes = "\n".join(filter(None, [plurals.form_note(taking) * entry.is_plural, note]))
         forms.append(form := message_of(file, own, source, notes, "qt", count))
         if place < len(entry.texts):
             form.adopt(pieces_of(entry.texts[place], "qt"), entry.finished, flags_in(entry.remark))

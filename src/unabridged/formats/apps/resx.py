@@ -4,9 +4,9 @@ from functools import partial
 
 import regex
 
-from unabridged.formats.apps.entries import Catalogue, Value, newline_of
+from unabridged.formats.apps.entries import Catalogue, Value
 from unabridged.formats.apps.xml_source import escaped, open_xml
-from unabridged.formats.document import Document, InputFile, Passage
+from unabridged.formats.document import Document, InputFile, Passage, newline_of
 
 # A designer's names for its controls, and those properties of a control that are not shown.
 _SETTING = regex.compile(

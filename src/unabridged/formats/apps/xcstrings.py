@@ -37,7 +37,7 @@ def read(file: InputFile) -> Document:
             f"{file.name}: this is not a string catalog as Xcode writes it; save it with Xcode"
         ) from None
     segments = [segment for unit in catalog.units for segment in unit.message.segments]
-    return Document(file.name, segments, catalog.write, "", "", catalog.kept, catalog.left_out)
+    return Document(file.name, segments, catalog.write, kept=catalog.kept)
 
 
 class _Catalog:
@@ -49,7 +49,6 @@ class _Catalog:
         self._inherited = self._take_over(file.earlier) if file.earlier else set()
         self.units: list[_Unit] = []
         self.kept: list[Passage] = []
-        self.left_out: list[Passage] = []
         for name, entry in self._strings.items():
             self._add(name, entry)
 

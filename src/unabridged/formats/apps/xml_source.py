@@ -7,15 +7,13 @@ import regex
 
 from unabridged.formats.apps.entries import read_text
 from unabridged.formats.document import LINE_END, InputFile, Span, UnsupportedFormat
-from unabridged.formats.xml_fragments import quote
+from unabridged.formats.xml_fragments import PROLOG, quote
 from unabridged.text.xml import parse_xml
 
 TOKEN = regex.compile(
     r"""(?sx) <!--(?P<comment>.*?)--> | <!\[CDATA\[(?P<cdata>.*?)\]\]> | <\?.*?\?>
     | <(?P<closing>/?)(?P<name>[^\s/>]++) (?:"[^"]*+"|'[^']*+'|[^>"'/]++)*+ (?P<empty>/?)>"""
 )
-_PROLOG = r"""(?sx) \ufeff? (?: \s++ | (?><\?.*?\?>) | (?><!--.*?-->)
-    | <!DOCTYPE (?: "[^"]*+" | '[^']*+' | [^>\["']++ | (?>\[.*?\]\s*+(?=>)) )*+ > )*+"""
 _DECLARED = regex.compile(rb"""<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
 _ATTRIBUTE = regex.compile(r"""\s([^\s=]++)\s*+=\s*+(?|"([^"]*+)"|'([^']*+)')""")
 _REFERENCE = regex.compile(r"&(?:#x0*([0-9a-fA-F]{1,6})|#0*([0-9]{1,7})|(lt|gt|amp|quot|apos));")
@@ -64,9 +62,8 @@ def open_xml(file: InputFile, root: str, otherwise: str) -> tuple[Element, str]:
 
     One with another root is refused: `otherwise` says what it is then.
     """
-    start = regex.compile(rf"{_PROLOG} (?=<{root}[\s/>])")
-    # This much can be seen in any encoding.
-    if not start.match(file.data.replace(b"\0", b"").decode("ascii", "ignore")):
+    legible = file.data.replace(b"\0", b"").decode("ascii", "ignore")  # in any encoding
+    if not regex.match(rf"<{root}[\s/>]", legible, pos=PROLOG.match(legible).end()):
         raise UnsupportedFormat(
             f"{file.name}: this is {otherwise}, which is not supported; export its messages as "
             "PO, XLIFF or JSON. If it is plain text all the same, give --format text"
@@ -74,7 +71,7 @@ def open_xml(file: InputFile, root: str, otherwise: str) -> tuple[Element, str]:
     declared = _DECLARED.match(file.data)
     text, encoding = read_text(file, declared and declared[1].decode())
     parse_xml(text.encode(), file.name, "utf-8")
-    return next(_elements(text, start.match(text).end(), len(text))), encoding
+    return next(_elements(text, PROLOG.match(text).end(), len(text))), encoding
 
 
 def unescaped(code: str) -> str:

@@ -9,11 +9,19 @@ import yaml
 
 from unabridged.errors import InputError
 from unabridged.formats import yaml_scalars
-from unabridged.formats.apps.entries import Catalogue, Form, Value, newline_of, read_text
+from unabridged.formats.apps.entries import Catalogue, Form, Value, read_text
 from unabridged.formats.catalogue.json_tree import MAX_DEPTH
 from unabridged.formats.catalogue.plurals import CATEGORIES
 from unabridged.formats.catalogue.settings import is_plain_configuration, is_prose
-from unabridged.formats.document import BOM, Document, InputFile, Passage, Span, UnsupportedFormat
+from unabridged.formats.document import (
+    BOM,
+    Document,
+    InputFile,
+    Passage,
+    Span,
+    UnsupportedFormat,
+    newline_of,
+)
 from unabridged.text.languages import Language
 
 _LOCALE = regex.compile(r"[a-z]{2}(?:[-_](?:[A-Z][A-Za-z]{1,3}|[0-9]{3})){0,2}")
@@ -185,16 +193,14 @@ def _parse(file: InputFile, text: str) -> list[_Node]:
 
 def _documents(name: str, text: str) -> list[_Node]:
     """From the parser's events, so that no alias is expanded and no object is made."""
-    shift, done = int(text.startswith(BOM)), 0
+    shift, done = len(text) - len(text.lstrip(BOM)), 0
     parents, waiting = [_Node("", (0, 0), style="[")], None
     for event in yaml.parse(text[shift:], getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
         if isinstance(event, yaml.CollectionEndEvent):
             closed = parents.pop()
             is_open = closed.children and not closed.is_flow
-            closed.span = (
-                0,
-                closed.children[-1].span[1] if is_open else event.end_mark.index + shift,
-            )
+            last = closed.children[-1].span[1] if is_open else event.end_mark.index + shift
+            closed.span = 0, last
             # Only a collection that is itself a key has no end to its label yet.
             waiting = closed if not closed.label[1] and parents[-1].style == "{" else None
         if not isinstance(event, yaml.NodeEvent):
@@ -225,10 +231,7 @@ def _documents(name: str, text: str) -> list[_Node]:
             start = _PROPERTIES.match(text, start, end).end()
             last = start + len(text[start:end].rstrip(" \t\r\n"))
             node.span = start, last if event.style else _TABBED_LINES.match(text, last).end()
-            node.text, node.style, node.has_anchor = (
-                event.value,
-                event.style or "",
-                bool(event.anchor),
-            )
+            node.text, node.style = event.value, event.style or ""
+            node.has_anchor = bool(event.anchor)
         done = end
     return parents[0].children

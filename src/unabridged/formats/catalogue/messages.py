@@ -12,7 +12,7 @@ from unabridged.formats import markup, placeholders
 from unabridged.formats.catalogue import icu
 from unabridged.formats.catalogue.plurals import one_stands_alone
 from unabridged.formats.document import Change, Changes, InputFile, Passage
-from unabridged.formats.inline import Piece, adopt_tags, compose, partners, text_pieces
+from unabridged.formats.inline import Piece, adopt_tags, compose_any, partners, text_pieces
 from unabridged.formats.segment import Segment
 
 AUTHOR = "unabridged"
@@ -47,12 +47,10 @@ class Message:
         count: int | None = None,
         max_length: int | None = None,
     ) -> None:
-        sentence = compose(pieces) or compose(pieces, trim=False)
-        assert sentence is not None
+        sentence = compose_any(pieces)
         self._file, self._key, self._syntax = file, key, syntax
         self._source, self._tags = sentence.source, sentence.tags
-        self._before = "".join(piece.code for piece in pieces[: sentence.first])
-        self._after = "".join(piece.code for piece in pieces[sentence.end :])
+        self._before, self._after = sentence.before, sentence.after
         self.segments = [
             Segment(
                 key=f"{key} [{one.label}]" if one.label else key,
@@ -70,8 +68,7 @@ class Message:
 
     def adopt(self, pieces: Sequence[Piece], reviewed: bool, flags: Iterable[str] = ()) -> None:
         """Note a translation that exists already."""
-        sentence = compose(pieces) or compose(pieces, trim=False)
-        if sentence is None or not sentence.source.strip():
+        if not (sentence := compose_any(pieces)).source.strip():
             return
         whole = Segment(key=self._key, source=self._source, tags=self._tags)
         text, tags = adopt_tags(whole, sentence.source, sentence.tags)

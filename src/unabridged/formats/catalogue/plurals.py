@@ -54,6 +54,10 @@ def form_source(
     return plural, larger[0] if larger else 1
 
 
+def form_note(numbers: Sequence[int]) -> str:
+    return f"Plural form for {', '.join(map(str, numbers[:4]))}{', …' * (len(numbers) > 4)}"
+
+
 def categories(language: Language, ordinal: bool = False) -> set[str]:
     return set(_categories(language, ordinal))
 

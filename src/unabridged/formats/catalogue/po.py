@@ -139,9 +139,7 @@ class _Catalogue:
             if entry.plural:
                 text, count = plurals.form_source(taking, text, entry.plural, syntax)
                 key += f" [{index}]"
-                shown = [
-                    f"Plural form for {', '.join(map(str, taking[:4]))}{', …' * (len(taking) > 4)}"
-                ]
+                shown = [plurals.form_note(taking)]
             note = "\n".join(filter(None, [*shown, *notes]))
             form = Message(self._file, key, string_pieces(text, syntax), note, syntax, count)
             if index < len(entry.strings):

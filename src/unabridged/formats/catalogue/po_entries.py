@@ -12,7 +12,7 @@ _STRING = regex.compile(
     r'\s*+(msgctxt|msgid_plural|msgid|msgstr(?:\[\d\])?)?\s*+"((?:[^"\\]++|\\.)*+)"\s*'
 )
 _OBSOLETE = regex.compile(r"#~\s*+(?=[m\"])")
-_ESCAPE = regex.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
+_ESCAPE = regex.compile(r"(?:\\(?P<byte>[0-7]{1,3}|x[0-9a-fA-F]{1,2}))++|\\(?P<sign>.)")
 _ESCAPED = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
 _ESCAPES = {ord(sign): f"\\{letter}" for letter, sign in _ESCAPED.items()}
 _ORDER = regex.compile(
@@ -115,6 +115,8 @@ def _filled(name: str, entry: Entry, values: Sequence[list[str]]) -> Entry:
             f"{name}, line {entry.end}: an entry needs one msgid and then its msgstr; mend it"
         )
     given = {keyword: "".join(parts) for keyword, *parts in values}
+    if any("\0" in one for one in given.values()):
+        raise InputError(f"{name}, line {entry.end}: gettext ends a string at \\0; remove it")
     entry.context, entry.singular = given.pop("msgctxt", None), given.pop("msgid")
     entry.plural = given.pop("msgid_plural", "")
     entry.strings = list(given.values())
@@ -122,6 +124,8 @@ def _filled(name: str, entry: Entry, values: Sequence[list[str]]) -> Entry:
 
 
 def _character(escape: regex.Match) -> str:
-    if escape[3]:
-        return _ESCAPED.get(escape[3], str(escape[0]))
-    return chr(int(escape[1], 8) if escape[1] else int(escape[2], 16))
+    if escape["sign"]:
+        return _ESCAPED.get(escape["sign"], str(escape[0]))
+    codes = escape.captures("byte")
+    data = bytes(int(one.lstrip("x"), 16 if one[0] == "x" else 8) % 256 for one in codes)
+    return data.decode(errors="replace")

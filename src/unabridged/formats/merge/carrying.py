@@ -29,7 +29,7 @@ def carry(
                 segment.plain(), fitted.plain(text), segment.syntax
             ):
                 continue
-            old = replace(old, by_hand=True, flags=SOURCE_CHANGED)
+            old = replace(old, flags=SOURCE_CHANGED)
         elif kind == "bilingual" and old.by_hand and not _is_same_entry(old, segment):
             old = replace(old, flags=SOURCE_CHANGED)
         carried[place] = old

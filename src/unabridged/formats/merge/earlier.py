@@ -7,7 +7,7 @@ import regex
 
 from unabridged.errors import InputError
 from unabridged.formats.document import Change, Document, InputFile
-from unabridged.formats.merge.carrying import carry
+from unabridged.formats.merge.carrying import SOURCE_CHANGED, carry
 from unabridged.formats.merge.corrections import (
     Earlier,
     as_corrected,
@@ -109,7 +109,7 @@ def from_monolingual(
     else:
         earlier = _adopted(earlier, found)
     if file.options.accept:  # before this run marks any more
-        earlier = [replace(one, flags=()) if one.by_hand else one for one in earlier]
+        earlier = [replace(one, flags=()) if _awaits_a_look(one) else one for one in earlier]
     base = render(old, dict(enumerate(earlier)), kind) if old else None
     if keyed:
         earlier += _added(set(keys), found, document.segments)
@@ -149,6 +149,11 @@ def from_bilingual(
     typed = {word.encode("latin-1") for word in record.typed} if record else set()
     typed = (now := words(output.data)) - words(known) | typed & now
     return Inheritance(document, carried, [one.key for one in unplaced], typed=frozenset(typed))
+
+
+def _awaits_a_look(old: Earlier) -> bool:
+    """The machine's text is a person's concern too, once they have joined it to another."""
+    return old.by_hand or (old.layout == "joined" and old.flags == SOURCE_CHANGED)
 
 
 def _read_output(

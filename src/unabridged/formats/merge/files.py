@@ -53,7 +53,7 @@ class TextMerge:
 
 def _stretches(versions: Sequence[bytes], pattern: re.Pattern[bytes]) -> Iterator[list[bytes]]:
     tokens = [list(filter(None, pattern.findall(data))) for data in versions]
-    for chunk in chunks(tokens[0], tokens[1], tokens[2], _is_no_number):
+    for chunk in chunks(tokens[0], tokens[1], tokens[2], _is_distinctive):
         yield [b"".join(own[at.start : at.stop]) for own, at in zip(tokens, chunk, strict=True)]
 
 
@@ -61,8 +61,9 @@ def _agreed(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     return ours if theirs in (base, ours) else theirs if ours == base else None
 
 
-def _is_no_number(token: bytes) -> bool:
-    return not token.strip().isdigit()
+def _is_distinctive(token: bytes) -> bool:
+    """An empty line or a cue's number does not say where it belongs."""
+    return bool(token.strip(b" \t\r\n0123456789"))
 
 
 @dataclass

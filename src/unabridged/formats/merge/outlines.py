@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from unabridged.errors import InputError
-from unabridged.formats.document import LINE_END, Document, Outline, splice
+from unabridged.formats.document import LINE_END, Document, Outline, newline_of, splice
 
 _WORD = regex.compile(r"\w+")
 _LINE_REST = regex.compile(r"[^\r\n]*+")
@@ -84,8 +84,7 @@ class _Merge:
         """An entry of theirs with our line ends, and our indentation where that is its nesting."""
         if self.ours.nests_by_indent:
             code = code.replace(f"\n{_indent(self.theirs, start)}", f"\n{indent}")
-        newline = LINE_END.search(self.ours.text)
-        return (lead + code).replace("\n", newline[0] if newline else "\n")
+        return (lead + code).replace("\n", newline_of(self.ours.text))
 
 
 def _code(outline: Outline, parent: str, key: str) -> str:

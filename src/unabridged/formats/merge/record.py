@@ -95,7 +95,7 @@ def digest(data: bytes | str) -> str:
 def blocks(path: Path) -> Iterator[bytes]:
     """The content of a plain or `.gz` file."""
     try:
-        with gzip.open(path) if _is_packed(path) else path.open("rb") as stream:
+        with gzip.open(path) if is_packed(path) else path.open("rb") as stream:
             while block := stream.read(_BLOCK):
                 yield block
     except (OSError, EOFError, zlib.error) as error:
@@ -204,7 +204,7 @@ def _write(path: Path, content: Iterable[bytes], output: Path) -> str:
 
 
 def _compressing(raw: IO[bytes], output: Path) -> IO[bytes] | gzip.GzipFile:
-    return gzip.GzipFile("", "wb", 6, raw, 0) if _is_packed(output) else raw
+    return gzip.GzipFile("", "wb", 6, raw, 0) if is_packed(output) else raw
 
 
 def _write_record(path: Path, record: Record, attachments: Attachments, like: Path) -> None:
@@ -239,5 +239,5 @@ def _reading(path: Path) -> Iterator[None]:
         ) from None
 
 
-def _is_packed(path: Path) -> bool:
+def is_packed(path: Path) -> bool:
     return path.suffix.lower() == ".gz"

@@ -72,7 +72,8 @@ class Update:
                 return segment.translation is None or bool(redo and not segment.reviewed)
             if old.layout != "same" or self._is_reviewed(old):
                 return False
-            return bool(redo) or (not old.by_hand and (is_stale or "failed" in old.flags))
+            is_outdated = is_stale or "failed" in old.flags or "source_changed" in old.flags
+            return bool(redo) or (not old.by_hand and is_outdated)
 
         return [
             place

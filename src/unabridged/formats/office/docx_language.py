@@ -3,13 +3,11 @@
 import regex
 from lxml import etree
 
-from unabridged.formats.office.runs import CODE
-from unabridged.formats.xml_fragments import sibling_tag
+from unabridged.formats.office.runs import CODE, script_class
+from unabridged.formats.xml_fragments import child_of, sibling_tag
 from unabridged.text.languages import Language
 from unabridged.text.xml import Element, Tree, local_name
 
-_EAST_ASIAN = {"Hans", "Hant", "Jpan", "Kore"}
-_SIMPLE = {"Latn", "Cyrl", "Grek", "Armn", "Geor", "Ethi"}
 _LEFT_TO_RIGHT = regex.compile(r"[^\p{bc=R}\p{bc=AL}]*\p{bc=L}[^\p{bc=R}\p{bc=AL}]*")
 # Word insists on the schema's order. For each holder, what may stand after the element we add.
 _AFTER = {
@@ -27,11 +25,9 @@ def set_language(tree: Tree, source: Language, target: Language) -> bool:
     """Of a story, the styles or the settings. Returns whether the part may have changed."""
     root = tree.getroot()
     if local_name(root) == "styles":
-        defaults = _first(_first(_first(root, "docDefaults"), "rPrDefault"), "rPr")
+        defaults = child_of(child_of(child_of(root, "docDefaults"), "rPrDefault"), "rPr")
         _add(defaults, "lang", "eastAsianLayout specVanish oMath")
-    # Word has a language for each of three kinds of script.
-    script = target.likely_script
-    own = "eastAsia" if script in _EAST_ASIAN else "val" if script in _SIMPLE else "bidi"
+    own = {"western": "val", "asian": "eastAsia", "complex": "bidi"}[script_class(target)]
     labels = list(root.iter("{*}lang", "{*}themeFontLang"))
     for label in labels:
         label.attrib.update({sibling_tag(root, name): target.with_region for name in ("val", own)})
@@ -51,22 +47,16 @@ def _turn_right_to_left(root: Element) -> None:
     for paragraph in root.iter(sibling_tag(root, "p")):
         style = paragraph.find("{*}pPr/{*}pStyle")
         if style is None or not CODE.search(style.get(sibling_tag(root, "val"), "")):
-            _add(_first(paragraph, "pPr"), "bidi")
+            _add(child_of(paragraph, "pPr"), "bidi")
     for run in root.iter(sibling_tag(root, "r")):
         text = "".join(one.text or "" for one in run.iterchildren("{*}t"))
         in_turned = any(one.find("{*}pPr/{*}bidi") is not None for one in run.iterancestors("{*}p"))
         if text and in_turned and not _LEFT_TO_RIGHT.fullmatch(text):
-            _add(properties := _first(run, "rPr"), "rtl")
+            _add(properties := child_of(run, "rPr"), "rtl")
             # Such a run takes its weight, slant and size from elements of their own.
             for one in list(properties.iterchildren("{*}b", "{*}i", "{*}sz")):
                 if properties.find(f"{one.tag}Cs") is None:
                     one.addnext(etree.Element(f"{one.tag}Cs", one.attrib))
-
-
-def _first(parent: Element, name: str) -> Element:
-    if (found := parent.find(sibling_tag(parent, name))) is None:
-        parent.insert(0, found := etree.Element(sibling_tag(parent, name)))
-    return found
 
 
 def _add(holder: Element, name: str, after: str = "") -> None:

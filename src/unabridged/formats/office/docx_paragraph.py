@@ -1,21 +1,19 @@
 """A paragraph of Word as one tagged sentence, with its links, fields and controls."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import regex
 
-from unabridged.formats import markup
 from unabridged.formats.document import Change
 from unabridged.formats.inline import WORD, Piece, compose, text_pieces
 from unabridged.formats.office.runs import (
     Formatting,
     Run,
     base_formatting,
-    own_tags,
     serialise_runs,
     with_formatting,
+    with_lone_pieces,
 )
 from unabridged.formats.segment import has_words
 from unabridged.formats.xml_fragments import Fragments, quote, sibling_tag
@@ -29,7 +27,6 @@ _DROPPED = {"proofErr", "lastRenderedPageBreak", "softHyphen", "rPr", "pPr"}
 _SHOWN_AS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"} | dict.fromkeys(
     ("sym", "oMath", "object"), WORD
 )
-_RANGE = regex.compile(r"bookmark|commentRange|perm|fldChar|instrText|move\w+Range")
 # The fields whose text Word works out again, or takes from elsewhere.
 _COMPUTED = regex.compile(
     r"""(?xi) \s* (?: \w*(?:PAGES?|DATE|TIME|NUM|NAME) | PAGEREF | NOTEREF | SEQ | AUTHOR | EQ
@@ -60,30 +57,18 @@ class Paragraph:
             first = next((formatting for _, formatting in runs if formatting), None)
             runs.insert(0, (Piece("text", drop_cap.text), first))
         self._usual = base_formatting(runs)
-        self._pieces = with_formatting(self._with_code(runs), self._usual)
+        runs = with_lone_pieces(runs, self._usual, self._shown_as)
+        self._pieces = with_formatting(runs, self._usual)
         self.sentence = compose(self._pieces)
 
     def write(self, change: Change) -> None:
-        sentence = self.sentence
-        assert sentence is not None
-        # The ends of bookmarks and comments must stay in their order.
-        ranged = {
-            n
-            for n, owner in enumerate(sentence.owners, 1)
-            if _RANGE.match(self._pieces[owner].name)
-        }
-        numbers = iter(sorted(ranged & {mark.number for mark in markup.marks(change.text)}))
-        text = markup.TAG.sub(
-            lambda at: f"<{next(numbers)}/>" if int(at[2]) in ranged else at[0], change.text
-        )
+        assert self.sentence
+        text, tags = change.text, change.segment.tags
         if self._drop_cap:
             initial = _INITIAL.match(text)
             self._drop_cap.set_text(initial[0] if initial else "")
             text = text[: initial.start()] + text[initial.end() :] if initial else text
-        before, after = self._pieces[: sentence.first], self._pieces[sentence.end :]
-        code = serialise_runs(
-            before, text, own_tags(sentence, change), after, self._usual, self._run
-        )
+        code = serialise_runs(self._pieces, self.sentence, text, tags, self._usual, self._run)
         kept = [] if self._properties is None else [self._properties]
         self._element[:] = [*kept, *self._fragments.parse(code)]
 
@@ -113,16 +98,8 @@ class Paragraph:
                 yield from self._wrapped(child, name)
             elif name not in _DROPPED and not name.endswith("Pr"):
                 field = "".join(child.itertext()).strip() if name == "fldSimple" else ""
-                yield (
-                    Piece(
-                        "alone",
-                        field or _SHOWN_AS.get(name, ""),
-                        self._fragments.whole(child),
-                        name,
-                        field or name,
-                    ),
-                    None,
-                )
+                shown, code = field or _SHOWN_AS.get(name, ""), self._fragments.whole(child)
+                yield Piece("alone", shown, code, name, field or name), None
 
     def _wrapped(self, element: Element, name: str) -> Iterator[Run]:
         start, end = self._fragments.edges(element)
@@ -142,15 +119,9 @@ class Paragraph:
         for child in run:
             name = local_name(child)
             if name in ("t", "noBreakHyphen"):
-                for piece in text_pieces(child.text or "" if name == "t" else "\u2011"):
-                    yield (
-                        Piece(
-                            "text",
-                            piece.text.replace("\n", " "),
-                            self._run(formatting.code, piece.text.replace("\n", " ")),
-                        ),
-                        formatting,
-                    )
+                text = (child.text or "").replace("\n", " ") if name == "t" else "\u2011"
+                for one in text_pieces(text):
+                    yield Piece("text", one.text, self._run(formatting.code, one.text)), formatting
             elif name == "ruby":  # its reading aid is no use in another language
                 for base in child.iterfind("{*}rubyBase"):
                     yield from self._runs(base)
@@ -158,35 +129,11 @@ class Paragraph:
                 code = f"<{w}r>{formatting.code}{self._fragments.whole(child)}</{w}r>"
                 inline = name == "drawing" and any(local_name(one) == "inline" for one in child)
                 hint = {"fldChar": _value(child, "fldCharType"), "instrText": child.text}.get(name)
-                yield (
-                    Piece(
-                        "alone",
-                        WORD if inline else _SHOWN_AS.get(name, ""),
-                        code,
-                        name,
-                        hint or name,
-                    ),
-                    None,
-                )
-
-    def _with_code(self, runs: Sequence[Run]) -> list[Run]:
-        """Make lone pieces of code in a sentence, of raised numbers and of ruled blanks."""
-        result: list[Run] = []
-        for _, group in itertools.groupby(runs, lambda run: run[1] and run[1].features):
-            own = list(group)
-            formatting, text = own[0][1], "".join(piece.text for piece, _ in own)
-            shown = self._shown_as(formatting, text) if formatting else None
-            if shown is not None:
-                words = [n for n, (piece, _) in enumerate(own) if piece.text.strip()]
-                core = slice(words[0], words[-1] + 1) if words else slice(None)
-                code = "".join(piece.code for piece, _ in own[core])
-                own[core] = [(Piece("alone", shown, code, hint=text.strip() or "blank"), None)]
-            result += own
-        return result
+                shown = WORD if inline else _SHOWN_AS.get(name, "")
+                yield Piece("alone", shown, code, name, hint or name), None
 
     def _shown_as(self, formatting: Formatting, text: str) -> str | None:
-        if formatting.features == self._usual.features:
-            return None
+        """Of a ruled blank, a raised number, or code in a sentence."""
         if text.isspace():
             return " " if len(text) > 2 else None
         if "vertAlign superscript" in formatting.features and not has_words(text):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 import regex
-from lxml import etree
 
 from unabridged.formats.document import Change
 from unabridged.formats.inline import WORD, Piece, compose, text_pieces
@@ -13,11 +12,10 @@ from unabridged.formats.office.runs import (
     Formatting,
     Run,
     base_formatting,
-    own_tags,
     serialise_runs,
     with_formatting,
 )
-from unabridged.formats.xml_fragments import Fragments, quote, sibling_tag
+from unabridged.formats.xml_fragments import Fragments, child_of, quote
 from unabridged.text.languages import Language
 from unabridged.text.xml import Element, local_name
 
@@ -52,9 +50,8 @@ def _find(name: str, target: Language, cached: bool, elements: Iterable[Element]
 def picture_units(key: str, element: Element) -> Iterator[Unit]:
     """What a screen reader says of a picture."""
     for attribute in ("title", "descr"):
-        if not regex.search(
-            r"\.\w{3,4}$", element.get(attribute, "")
-        ):  # Office puts its path there
+        is_path = regex.search(r"\.\w{3,4}$", element.get(attribute, ""))  # as Office puts there
+        if not is_path:
             yield from value_unit(f"{key}, picture", element, attribute)
 
 
@@ -84,8 +81,7 @@ def paragraph_unit(key: str, element: Element, target: Language, running: bool) 
         return
 
     def write(change: Change) -> None:
-        before, after = pieces[: sentence.first], pieces[sentence.end :]
-        code = serialise_runs(before, change.text, own_tags(sentence, change), after, usual, run)
+        code = serialise_runs(pieces, sentence, change.text, change.segment.tags, usual, run)
         at = element.index(content[0])
         element[at : at + len(content)] = list(fragments.parse(code))
         _set_language(element, target)
@@ -95,12 +91,6 @@ def paragraph_unit(key: str, element: Element, target: Language, running: bool) 
 
 def _set_language(paragraph: Element, target: Language) -> None:
     for run in paragraph.iterchildren("{*}r"):
-        _properties(run, "rPr").set("lang", target.with_region)
+        child_of(run, "rPr").set("lang", target.with_region)
     if target.right_to_left or paragraph.find("{*}pPr[@rtl='1']") is not None:
-        _properties(paragraph, "pPr").set("rtl", str(int(target.right_to_left)))
-
-
-def _properties(element: Element, name: str) -> Element:
-    if (found := element.find(sibling_tag(element, name))) is None:
-        element.insert(0, found := etree.Element(sibling_tag(element, name)))
-    return found
+        child_of(paragraph, "pPr").set("rtl", str(int(target.right_to_left)))

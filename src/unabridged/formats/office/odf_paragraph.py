@@ -1,24 +1,23 @@
 """A paragraph of OpenDocument as one tagged sentence."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import regex
 
-from unabridged.formats import markup
 from unabridged.formats.document import Change, Passage
 from unabridged.formats.inline import WORD, Piece, compose, text_pieces
 from unabridged.formats.office.odf_styles import OFFICE, TEXT, Styles
 from unabridged.formats.office.parts import Found, Unit
 from unabridged.formats.office.runs import (
     CODE,
+    PLAIN,
     Formatting,
     Run,
     base_formatting,
     is_typed_code,
-    own_tags,
     serialise_runs,
     with_formatting,
+    with_lone_pieces,
 )
 from unabridged.formats.segment import has_words
 from unabridged.formats.xml_fragments import Fragments, quote
@@ -27,19 +26,17 @@ from unabridged.text.xml import Element, local_name
 _WRAPPERS = {"a": "link", "meta": "field", "meta-field": "field"}
 _SHOWN_AS = {"tab": "\t", "line-break": "\n", "s": " "}
 _SPACE = regex.compile(r"[ \t\r\n]+")
-_RANGE = regex.compile(r".*-(?:start|end)|annotation")
-_PLAIN = Formatting(frozenset(), "")
 
 
 def paragraph_units(key: str, element: Element, styles: Styles, running: bool = True) -> Found:
     """A `text:p` or `text:h`. Notes and frames in it are lone tags, and are read on their own."""
     fragments = Fragments(element)
     reader = _Runs(element, styles, fragments)
-    runs = list(reader.runs(element, _PLAIN))
+    runs = list(reader.runs(element, PLAIN))
     text = "".join(piece.text for piece, _ in runs)
     own = styles.features(element)
     usual = base_formatting(runs)
-    pieces = with_formatting(_with_code(runs, usual), usual)
+    pieces = with_formatting(with_lone_pieces(runs, usual, _shown_as), usual)
     is_code = any(map(CODE.search, own)) or usual.is_code
     fonts = [" ".join(own | one.features) for piece, one in runs if one and piece.text.strip()]
     if is_code or is_typed_code(text, fonts) or not (sentence := compose(pieces)):
@@ -47,15 +44,7 @@ def paragraph_units(key: str, element: Element, styles: Styles, running: bool = 
         return
 
     def write(change: Change) -> None:
-        # The ends of bookmarks, comments and tracked changes must stay in their order.
-        owners = enumerate(sentence.owners, 1)
-        ranged = {n for n, owner in owners if _RANGE.fullmatch(pieces[owner].name)}
-        numbers = iter(sorted(ranged & {mark.number for mark in markup.marks(change.text)}))
-        new = markup.TAG.sub(
-            lambda at: f"<{next(numbers)}/>" if int(at[2]) in ranged else at[0], change.text
-        )
-        before, after = pieces[: sentence.first], pieces[sentence.end :]
-        code = serialise_runs(before, new, own_tags(sentence, change), after, usual, reader.run)
+        code = serialise_runs(pieces, sentence, change.text, change.segment.tags, usual, reader.run)
         content = fragments.parse(code)
         element.text, element[:] = content.text, list(content)
         element.getparent().attrib.pop(f"{OFFICE}string-value", None)  # it would overrule the text
@@ -119,19 +108,8 @@ class _Runs:
         return Piece("alone", shown, code, name, name), None
 
 
-def _with_code(runs: Sequence[Run], usual: Formatting) -> list[Run]:
-    """Make lone pieces of code in a sentence, and of raised numbers."""
-    result: list[Run] = []
-    for features, group in itertools.groupby(runs, lambda run: run[1] and run[1].features):
-        own = list(group)
-        text = "".join(piece.text for piece, _ in own).strip()
-        if text and features and features != usual.features:
-            is_raised = any(regex.match(r"position (?:super|[1-9])", one) for one in features)
-            is_code = any(map(CODE.search, features))
-            if is_code or (is_raised and not has_words(text)):
-                words = [n for n, (piece, _) in enumerate(own) if piece.text.strip()]
-                core = slice(words[0], words[-1] + 1)
-                code = "".join(piece.code for piece, _ in own[core])
-                own[core] = [(Piece("alone", text * is_code, code, hint=text), None)]
-        result += own
-    return result
+def _shown_as(formatting: Formatting, text: str) -> str | None:
+    """Of code in a sentence, or a raised number."""
+    is_raised = any(regex.match(r"position (?:super|[1-9])", one) for one in formatting.features)
+    is_lone = text.strip() and (formatting.is_code or (is_raised and not has_words(text)))
+    return text.strip() * formatting.is_code if is_lone else None

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import regex
 from lxml import etree
 
+from unabridged.formats.office.runs import script_class
 from unabridged.text.languages import Language
 from unabridged.text.xml import Element, Tree, local_name
 
@@ -16,8 +17,6 @@ OFFICE, TEXT, TABLE, STYLE, FO = map(
 # An editor marks each session's typing with a style of its own, which cuts words in two.
 _UNSEEN = regex.compile(r"rsid|language|country|script|rfc-|-asian$|-complex$|kerning|opacity")
 _NAMES = {"font-weight bold": "bold", "font-style italic": "italic"}
-_EAST_ASIAN = {"Hans", "Hant", "Jpan", "Kore"}
-_SIMPLE = {"Latn", "Cyrl", "Grek", "Armn", "Geor", "Ethi"}
 _TURNED = {"paragraph-properties", "page-layout-properties", "table-properties"}
 _DIRECTION = f"{STYLE}writing-mode"
 
@@ -70,9 +69,7 @@ def set_language(tree: Tree, source: Language, target: Language) -> None:
 
 
 def _label(properties: Element, target: Language) -> None:
-    """There is a language for each of three kinds of script."""
-    script = target.likely_script
-    kind = "-asian" if script in _EAST_ASIAN else "" if script in _SIMPLE else "-complex"
+    kind = f"-{script_class(target)}".removesuffix("-western")
     space = STYLE if kind else FO
     for stale in (f"{space}script{kind}", f"{STYLE}rfc-language-tag{kind}"):
         properties.attrib.pop(stale, None)

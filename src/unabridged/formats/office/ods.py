@@ -34,8 +34,14 @@ _BLIND = regex.compile(
     r"SUM|SUBTOTAL|AVERAGE|MEDIAN|MIN|MAX|COUNT(?:A|BLANK)?|STDEV.*|VAR.*|PRODUCT|ROUND.*|ABS|SQRT"
     r"|ROWS?|COLUMNS?|IS(?:BLANK|TEXT|NUMBER)|LARGE|SMALL|RANK"
 )
-_RULES = ("content-validation", "condition", "filter-condition", "source-cell-range")
-_NAMED = ("named-range", "named-expression")
+_RULES = (
+    "content-validation",
+    "condition",
+    "filter-condition",
+    "source-cell-range",
+    "named-expression",
+)
+_NAMED = {"named-range": "cell-range-address", "database-range": "target-range-address"}
 _UNNAMED = regex.compile(r"(?i)(?:sheet)?\P{L}*")
 
 
@@ -93,10 +99,8 @@ class _Book:
         for one in _cells(elements):
             if isinstance(one, _Cell):
                 self._add_cell(one)
-            elif local_name(one) == "named-range":
-                names[one.get(f"{TABLE}name", "").casefold()] += [
-                    one.get(f"{TABLE}cell-range-address", "")
-                ]
+            elif address := _NAMED.get(local_name(one)):
+                names[one.get(f"{TABLE}name", "").casefold()].append(one.get(TABLE + address, ""))
             else:
                 self._add_rule(one)
         for address in (one for name in self._used for one in names.get(name, ())):

@@ -83,11 +83,8 @@ def value_unit(
         return
 
     def write(change: Change) -> None:
-        sides = pieces[: sentence.first], pieces[sentence.end :]
-        before, after = ("".join(one.code for one in side) for side in sides)
-        text = (before + markup.serialise(change.text, change.segment.tags, quote) + after)[
-            :max_length
-        ]
+        code = markup.serialise(change.text, change.segment.tags, quote)
+        text = (sentence.before + code + sentence.after)[:max_length]
         if attribute:
             element.set(attribute, text)
         else:

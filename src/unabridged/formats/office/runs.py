@@ -1,16 +1,18 @@
 """Text in runs of one formatting, as Word, Excel and PowerPoint hold it."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import regex
 
 from unabridged.formats import markup
-from unabridged.formats.document import Change
 from unabridged.formats.inline import Piece, Sentence
 from unabridged.formats.markup import Tag
 from unabridged.formats.xml_fragments import Fragments
+from unabridged.text.languages import Language
 from unabridged.text.xml import Element, local_name
 
 FORMAT_END = "\0"
@@ -31,6 +33,8 @@ CODE = regex.compile(
 _TYPEWRITER = regex.compile(r"(?i)courier|consolas|menlo|monaco|console|\bmono\b")
 _MONOSPACE = regex.compile(rf"(?i)rFonts .*(?:{_TYPEWRITER.pattern})")
 _SIGNS_OF_CODE = regex.compile(r"[={}]|\w[(_]|</|\s--?\p{L}|^\s*(?:\$ |//|#)|\w/\w+/")
+# The ends of bookmarks, comments, fields and tracked changes: in Word, and in OpenDocument.
+_RANGE = regex.compile(r"\w+(?:Start|End)|fldChar|instrText|.*-(?:start|end)|annotation")
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Formatting:
     @staticmethod
     def of(properties: Element | None, fragments: Fragments) -> "Formatting":
         if properties is None:
-            return Formatting(frozenset(), "")
+            return PLAIN
         # DrawingML has as attributes what Word and Excel have as elements.
         features = {
             "not " * (value in ("0", "none"))
@@ -83,8 +87,18 @@ class Formatting:
         )
 
 
+PLAIN = Formatting(frozenset(), "")
+
 Run = tuple[Piece, Formatting | None]
 """A piece, with its formatting if it is text."""
+
+
+def script_class(language: Language) -> Literal["western", "asian", "complex"]:
+    """Office suites keep a proofing language for each of three kinds of script."""
+    if language.likely_script in ("Hans", "Hant", "Jpan", "Kore"):
+        return "asian"
+    is_western = language.likely_script in ("Latn", "Cyrl", "Grek", "Armn", "Geor", "Ethi")
+    return "western" if is_western else "complex"
 
 
 def is_typed_code(text: str, fonts: Iterable[str]) -> bool:
@@ -102,10 +116,27 @@ def base_formatting(runs: Sequence[Run]) -> Formatting:
         if formatting and piece.text.strip():
             sizes[formatting.features] += len(piece.text)
             formats.setdefault(formatting.features, formatting)
-    plain = Formatting(frozenset(), "")
     return min(
-        formats.values(), key=lambda one: (one.stands_out, -sizes[one.features]), default=plain
+        formats.values(), key=lambda one: (one.stands_out, -sizes[one.features]), default=PLAIN
     )
+
+
+def with_lone_pieces(
+    runs: Sequence[Run], usual: Formatting, shown_as: Callable[[Formatting, str], str | None]
+) -> list[Run]:
+    """Make one piece of each stretch in another formatting for which `shown_as` gives a text."""
+    result: list[Run] = []
+    for _, group in itertools.groupby(runs, lambda run: run[1] and run[1].features):
+        own = list(group)
+        formatting, text = own[0][1], "".join(piece.text for piece, _ in own)
+        differs = formatting and formatting.features != usual.features
+        if formatting and differs and (shown := shown_as(formatting, text)) is not None:
+            words = [n for n, (piece, _) in enumerate(own) if piece.text.strip()]
+            core = slice(words[0], words[-1] + 1) if words else slice(None)
+            code = "".join(piece.code for piece, _ in own[core])
+            own[core] = [(Piece("alone", shown, code, hint=text.strip() or "blank"), None)]
+        result += own
+    return result
 
 
 def with_formatting(runs: Sequence[Run], usual: Formatting) -> list[Piece]:
@@ -127,30 +158,25 @@ def with_formatting(runs: Sequence[Run], usual: Formatting) -> list[Piece]:
     return pieces[:-1]
 
 
-def own_tags(sentence: Sentence, change: Change) -> list[Tag]:
-    """Of the tags that a reviewer added in another file, only formatting means anything here."""
-    added = (
-        tag if tag.closing == FORMAT_END else tag.model_copy(update={"opening": "", "closing": ""})
-        for tag in change.segment.tags[len(sentence.tags) :]
-    )
-    return [*sentence.tags, *added]
-
-
 def serialise_runs(
-    before: Sequence[Piece],
+    pieces: Sequence[Piece],
+    sentence: Sentence,
     text: str,
     tags: Sequence[Tag],
-    after: Sequence[Piece],
     usual: Formatting,
     run: Callable[[str, str], str],
 ) -> str:
-    """Tagged text between its frame. `run` serialises text with the code of its properties."""
+    """All pieces, with `text` for the sentence. `run` writes text with its properties' code."""
+    before, after = pieces[: sentence.first], pieces[sentence.end :]
+    # Of the tags that a reviewer added in another file, only formatting means anything here.
+    added = (one if one.closing == FORMAT_END else Tag(hint="") for one in tags)
+    tags = [*sentence.tags, *itertools.islice(added, len(sentence.tags), None)]
     formats = [usual.code]
     for piece in before:
         if piece.name == "format":
             formats = [*formats, piece.code] if piece.kind == "open" else formats[:-1]
     codes = []
-    for part in markup.parts(text):
+    for part in markup.parts(_with_ranges_in_order(pieces, sentence, text)):
         if isinstance(part, str):
             codes.append(run(formats[-1], part))
         elif (tag := tags[part.number - 1]).closing != FORMAT_END:
@@ -159,3 +185,12 @@ def serialise_runs(
             formats = [*formats, tag.opening] if part.kind == "open" else formats[:-1]
     frames = ["".join(one.code for one in side if one.name != "format") for side in (before, after)]
     return frames[0] + "".join(codes) + frames[1]
+
+
+def _with_ranges_in_order(pieces: Sequence[Piece], sentence: Sentence, text: str) -> str:
+    owners = enumerate(sentence.owners, 1)
+    ranged = {number for number, owner in owners if _RANGE.fullmatch(pieces[owner].name)}
+    numbers = iter(sorted(ranged & {mark.number for mark in markup.marks(text)}))
+    return str(
+        markup.TAG.sub(lambda at: f"<{next(numbers)}/>" if int(at[2]) in ranged else at[0], text)
+    )

@@ -9,7 +9,7 @@ import regex
 from unabridged.errors import InputError
 from unabridged.formats import markup
 from unabridged.formats.document import Change, Changes, Document, InputFile, Passage
-from unabridged.formats.inline import adopt_tags, compose
+from unabridged.formats.inline import compose, compose_any
 from unabridged.formats.office.archive import Archive
 from unabridged.formats.office.parts import Parts
 from unabridged.formats.office.xlsx_book import Book, Sheet
@@ -18,6 +18,7 @@ from unabridged.formats.office.xlsx_labels import label_readers, referring_parts
 from unabridged.formats.office.xlsx_terms import LONGEST_TITLE, MAX_CELL_CHARACTERS, Terms
 from unabridged.formats.segment import Segment, has_words
 from unabridged.formats.table import columns
+from unabridged.formats.table.cells import beside
 from unabridged.text.xml import Tree
 
 _UNNAMED = regex.compile(r"(?i)(?:sheet|chart) ?\d*")
@@ -140,6 +141,10 @@ class _Workbook:
                 tree: Tree = trees.get(part) or archive.tree(part)
                 if rename(tree, renaming):
                     trees[part] = tree
+        source, target = self._file.source, self._file.target
+        if trees and self._whole and source.right_to_left != target.right_to_left:
+            for sheet in self._book.sheets:
+                grid(sheet.part).set_direction(target.right_to_left)
         return archive.with_parts(trees)
 
     def _changed(self, changes: Changes) -> Iterator[tuple[_Place, Change]]:
@@ -163,7 +168,4 @@ def _segment(sheet: Sheet, cell: columns.Cell) -> Segment | None:
         return None
     segment = sentence.segment(sheet.key(cell.row, cell.target), cell.heading, running=False)
     given = sheet.text(cell.row, cell.target) if cell.source != cell.target else None
-    if given and (own := compose(given.pieces()[0]) or compose(given.pieces()[0], trim=False)):
-        translation, tags = adopt_tags(segment, own.source, own.tags)
-        return segment.replace(translation=translation, tags=tags, reviewed=True)
-    return segment
+    return beside(segment, compose_any(given.pieces()[0])) if given else segment

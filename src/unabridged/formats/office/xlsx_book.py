@@ -64,7 +64,7 @@ class Book:
             root, related = archive.tree(self.part).getroot(), archive.relations(self.part)
             shared = dict(related.values()).get("sharedStrings")
             strings = [*map(Text.of, archive.stream(shared, ["si"]))] if shared else []
-            self.titles = [one.get("name") for one in root.find("{*}sheets")]
+            self.titles = [one.attrib["name"] for one in root.find("{*}sheets")]
             self.sheets = []
             for one in root.find("{*}sheets"):
                 own = "".join(value for name, value in one.items() if name.endswith("}id"))
@@ -139,7 +139,7 @@ class Book:
 
     def _read_table(self, sheet: Sheet, part: str) -> None:
         root = self.archive.tree(part).getroot()
-        name, area = root.get("displayName"), Area.parse(sheet.title, root.get("ref"))
+        name, area = root.attrib["displayName"], Area.parse(sheet.title, root.get("ref"))
         headings = [unescape(one.get("name")) for one in root.iter("{*}tableColumn")]
         headed = root.get("headerRowCount") != "0"
         body = area._replace(top=area.top + headed)

@@ -8,8 +8,9 @@ from lxml import etree
 from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.utils.escape import unescape
 
-from unabridged.formats.inline import Piece, compose, text_pieces
+from unabridged.formats.inline import Piece, compose_any, text_pieces
 from unabridged.formats.office.runs import (
+    PLAIN,
     Formatting,
     Run,
     base_formatting,
@@ -18,11 +19,10 @@ from unabridged.formats.office.runs import (
 )
 from unabridged.formats.segment import Segment
 from unabridged.formats.table.columns import letters
-from unabridged.formats.xml_fragments import Fragments, quote, sibling_tag
+from unabridged.formats.xml_fragments import Fragments, child_of, quote, sibling_tag
 from unabridged.text.xml import Element, Tree
 
 _NEEDS_ESCAPE = regex.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
-_PLAIN = Formatting(frozenset(), "")
 _UNSCOPED = Fragments(etree.Element("x"))
 
 
@@ -40,23 +40,20 @@ class Text(NamedTuple):
             )
             for child in element.iterchildren("{*}t", "{*}r")
         ]
-        rich = any(formatting != _PLAIN for _, formatting in runs)
+        rich = any(formatting != PLAIN for _, formatting in runs)
         return Text("".join(text for text, _ in runs), tuple(runs) if rich else ())
 
     def pieces(self) -> tuple[list[Piece], Formatting]:
         runs: list[Run] = [
             (Piece("text", piece.text, run_code(formatting.code, piece.text)), formatting)
-            for text, formatting in self.runs or [(self.plain, _PLAIN)]
+            for text, formatting in self.runs or [(self.plain, PLAIN)]
             for piece in text_pieces(text)
         ]
         return with_formatting(runs, usual := base_formatting(runs)), usual
 
     def serialise(self, segment: Segment, text: str) -> str:
         pieces, usual = self.pieces()
-        sentence = compose(pieces)
-        assert sentence is not None
-        before, after = pieces[: sentence.first], pieces[sentence.end :]
-        return serialise_runs(before, text, segment.tags, after, usual, run_code)
+        return serialise_runs(pieces, compose_any(pieces), text, segment.tags, usual, run_code)
 
 
 def escaped(text: str) -> str:
@@ -107,3 +104,11 @@ class Grid:
         string[:] = string_content(parent, runs)
         cells[column].set("t", "inlineStr")
         cells[column][:] = [string]
+
+    def set_direction(self, right_to_left: bool) -> None:
+        """That is the side on which column A stands."""
+        place = len(list(self._root.iterchildren("{*}sheetPr", "{*}dimension")))
+        child_of(views := child_of(self._root, "sheetViews", place), "sheetView")
+        for view in views.iterchildren("{*}sheetView"):
+            view.set("workbookViewId", view.get("workbookViewId", "0"))
+            view.set("rightToLeft", str(int(right_to_left)))

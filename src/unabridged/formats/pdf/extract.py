@@ -24,6 +24,7 @@ MAX_PAGE_SECONDS = 20
 
 _MAY_COPY = 0x10
 _CLUSTER_BYTES = 32
+_ICON_POINTS, _FRAME_SEGMENTS = 24, 20
 _BLANK = " \t\r\n\xa0"
 _HYPHEN = 2
 """What PDFium makes of one at a line's end."""
@@ -89,6 +90,7 @@ def pages(data: bytes) -> Iterator[dict[str, Any]]:
             "box": box,
             "glyphs": glyphs,
             "pictured": _pictured(page),
+            "has_figure": any(map(_is_figure, page.get_objects(max_depth=3))),
             "notes": list(filter(None, _notes(page))),
         }
         page.close()
@@ -168,6 +170,15 @@ def _pictured(page: Any) -> float:
             area += (right - left) * (top - bottom)
         area += one.type == raw.FPDF_PAGEOBJ_PATH
     return float(area / max(width * height, 1))
+
+
+def _is_figure(drawn: Any) -> bool:
+    """A picture or an intricate line. Icons are smaller, and rules and frames simpler."""
+    is_intricate = raw.FPDFPath_CountSegments(drawn) > _FRAME_SEGMENTS
+    if not (drawn.type == raw.FPDF_PAGEOBJ_IMAGE or is_intricate):
+        return False
+    left, bottom, right, top = drawn.get_bounds()
+    return bool(min(right - left, top - bottom) > _ICON_POINTS)
 
 
 def _notes(page: Any) -> Iterator[str]:

@@ -36,6 +36,7 @@ class Page:
     turned: list[list[Line]]
     """The lines of each other direction, such as a label up the margin."""
     left_out: list[Passage]
+    has_figure: bool
 
 
 def read_pages(name: str, data: bytes) -> list[Page]:
@@ -68,7 +69,12 @@ def read_pages(name: str, data: bytes) -> list[Page]:
 
 
 def _page(
-    number: int, box: list[float], glyphs: list[Any], pictured: float, notes: list[str]
+    number: int,
+    box: list[float],
+    glyphs: list[Any],
+    pictured: float,
+    has_figure: bool,
+    notes: list[str],
 ) -> Page:
     pieces = stretches([one and Glyph._make([*one[:4], Font(*one[4]), one[5]]) for one in glyphs])
     key = f"page {number}"
@@ -92,6 +98,7 @@ def _page(
     if (pictured > 0.7 and words < _STAMP_WORDS) or (pictured and not words and not unreadable):
         reason = "a scan or a picture; recognise its text (OCR) first"
         left_out.append(Passage(key, "the whole page", reason))
+        has_figure = False
     if sum(bool(_ONE_DENSE.fullmatch(line.text)) for line in lines) > max(20, len(lines) / 2):
         left_out.append(Passage(key, "".join(line.text for line in lines), "vertical writing"))
         by_turn.clear()
@@ -99,4 +106,4 @@ def _page(
     turn = max(0, turns[0]) if turns else 0
     top, height = (-box[3], box[0], box[1], -box[2])[turn], box[3 - turn % 2] - box[1 - turn % 2]
     main, *others = [by_turn[one] for one in turns] or [[]]
-    return Page(number, top, height, main, others, left_out)
+    return Page(number, top, height, main, others, left_out, has_figure)

@@ -1,6 +1,6 @@
 """A PDF as a document: its text becomes a DOCX or Markdown file, which is then read as any other.
 
-Headings, lists, tables and code are told by their looks. The layout and the pictures are not kept.
+Headings, lists, tables and code are told by their looks. The layout is not kept.
 """
 
 import itertools
@@ -45,6 +45,9 @@ def read(file: InputFile) -> Document:
         segments.append(one.replace(key=f"{page}, paragraph {counts[page]}", note=""))
     kept += [one._replace(key=page_of(one.key)) for one in found.kept]
     left_out = [one for page in pages for one in page.left_out]
+    if shown := [str(page.number) for page in pages if page.has_figure]:
+        key = f"page{'s' * (len(shown) > 1)} {', '.join(shown)}"
+        left_out.append(Passage(key, "pictures", "they are neither read nor copied"))
     return replace(found, segments=segments, kept=kept, left_out=left_out)
 
 

@@ -45,10 +45,8 @@ class Page:
         if _FILE_NAME.fullmatch(text := "".join(piece.text for piece in pieces)):
             self.keep(span[0], text, "a file's name")
         elif sentence := compose(pieces):
-            frame = pieces[: sentence.first], pieces[sentence.end :]
-            before, after = ("".join(one.code for one in side) for side in frame)
             segment = sentence.segment(f"{self.lines.key(span[0])}, {name}", name, running=False)
-            serialise = partial(_serialise_value, quote, enclose, before, after)
+            serialise = partial(_serialise_value, quote, enclose, sentence.before, sentence.after)
             self.slots.append(Slot(*span, segment, serialise, within))
 
     def keep(self, at: int, text: str, reason: str = "code") -> None:

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import regex
 
-from unabridged.formats.document import LINE_END, Document, InputFile, Lines, Slot, spliced
+from unabridged.formats.document import LINE_END, Document, InputFile, Lines, Passage, Slot, spliced
 from unabridged.formats.markup import escape, unescape
-from unabridged.formats.segment import Segment, has_words
+from unabridged.formats.segment import Segment, count_words, has_words
 from unabridged.text.wrapping import Wrapped, unwrapped
 
 
@@ -20,7 +21,7 @@ def read(file: InputFile) -> Document:
         wrapped = group.rewrap(LINE_END.sub(" ", unescape(translation)), file.target)
         return lines.newline.join(wrapped)
 
-    slots, first = [], 0
+    slots, kept, first = [], [], 0
     for group in _groups(file, lines.texts):
         last = first + len(group.lines) - 1
         if has_words(core := group.text.strip()):
@@ -31,8 +32,10 @@ def read(file: InputFile) -> Document:
                 start += group.text.index(core)
                 end = start + len(core)
             slots.append(Slot(start, end, segment, partial(serialise, group)))
+        elif count_words(core):
+            kept.append(Passage(f"line {first + 1}", core, "an address or a placeholder"))
         first = last + 1
-    return spliced(file.name, text, slots)
+    return replace(spliced(file.name, text, slots), kept=kept)
 
 
 def _groups(file: InputFile, lines: list[str]) -> Iterator[Wrapped]:

@@ -14,10 +14,18 @@ import regex
 
 from unabridged.errors import InputError
 from unabridged.formats import markup
-from unabridged.formats.document import LINE_END, Changes, Document, InputFile, Lines, splice
-from unabridged.formats.inline import Piece, compose, text_pieces
+from unabridged.formats.document import (
+    LINE_END,
+    Changes,
+    Document,
+    InputFile,
+    Lines,
+    Passage,
+    splice,
+)
+from unabridged.formats.inline import Piece, compose, compose_all, text_pieces
 from unabridged.formats.markup import Mark
-from unabridged.formats.segment import Segment
+from unabridged.formats.segment import Segment, count_words
 from unabridged.text.languages import Language
 from unabridged.text.sentences import ends_sentence, runs_into
 from unabridged.text.words import size
@@ -65,7 +73,8 @@ def read(reading: InputFile) -> Document:
     text = reading.text()
     lines = Lines(text)
     web = text.lstrip("\ufeff \r\n").startswith("WEBVTT")
-    groups = _groups(list(_cues(reading, text, lines, web)), reading.keys, reading.source)
+    found = list(_cues(reading, text, lines, web))
+    groups = _groups([one for one in found if isinstance(one, _Cue)], reading.keys, reading.source)
     segments = [_segment(group) for group in groups]
 
     def write(changes: Changes) -> bytes:
@@ -81,10 +90,11 @@ def read(reading: InputFile) -> Document:
         ]
         return splice(text, edits).encode()
 
-    return Document(reading.name, segments, write)
+    kept = [one for one in found if isinstance(one, Passage) and count_words(one.text)]
+    return Document(reading.name, segments, write, kept=kept)
 
 
-def _cues(reading: InputFile, text: str, lines: Lines, web: bool) -> Iterator[_Cue]:
+def _cues(reading: InputFile, text: str, lines: Lines, web: bool) -> Iterator[_Cue | Passage]:
     name = reading.name
     timed = [place for place, line in enumerate(lines.texts) if _TIMED[web].match(line)]
     if not timed and not web and text.strip("\ufeff \r\n"):
@@ -125,6 +135,8 @@ def _cues(reading: InputFile, text: str, lines: Lines, web: bool) -> Iterator[_C
                 max(len(_CODE.sub("", line)) for line in body),
                 speaker[0] if speaker else "",
             )
+        else:
+            yield Passage(f"cue {number}", "".join(one.text for one in pieces), "an address")
 
 
 def _milliseconds(parts: Sequence[str]) -> int:
@@ -213,11 +225,9 @@ def _segment(group: Sequence[_Cue]) -> Segment:
     pieces = list(group[0].pieces)
     for cue in group[1:]:
         pieces += [Piece("alone", " ", _NEXT_CUE, hint="next cue"), *cue.pieces]
-    sentence = compose(pieces, trim=False)
-    assert sentence is not None
     first, last = group[0].number, group[-1].number
     key = f"cue {first}" if first == last else f"cues {first}-{last}"
-    return sentence.segment(key, group[0].time)
+    return compose_all(pieces).segment(key, group[0].time)
 
 
 def _share_out(

@@ -1,24 +1,23 @@
-"""The text of a cell or a field as a segment."""
+"""The text of a cell or a field, which may hold HTML, as a segment."""
 
+from unabridged.formats import markup
 from unabridged.formats.catalogue.messages import string_pieces
-from unabridged.formats.inline import Sentence, adopt_tags, compose
+from unabridged.formats.document import Change
+from unabridged.formats.inline import Sentence, adopt_tags, compose_any
 from unabridged.formats.segment import Segment
 
 
-def cell_sentence(text: str) -> tuple[str, Sentence, str]:
-    """A cell, which may hold HTML, and the markup before and after its words."""
-    pieces = string_pieces(text)
-    sentence = compose(pieces) or compose(pieces, trim=False)
-    assert sentence is not None
-    before, after = pieces[: sentence.first], pieces[sentence.end :]
-    return "".join(one.code for one in before), sentence, "".join(one.code for one in after)
-
-
 def cell_segment(key: str, heading: str, text: str, translation: str | None) -> Segment:
-    """A translation that stands beside it is a person's."""
-    segment = cell_sentence(text)[1].segment(key, heading, running=False)
-    if not translation:
-        return segment
-    given = cell_sentence(translation)[1]
-    tagged, tags = adopt_tags(segment, given.source, given.tags)
+    segment = compose_any(string_pieces(text)).segment(key, heading, running=False)
+    return beside(segment, compose_any(string_pieces(translation))) if translation else segment
+
+
+def beside(segment: Segment, translation: Sentence) -> Segment:
+    """A translation that stands in the next cell is a person's."""
+    tagged, tags = adopt_tags(segment, translation.source, translation.tags)
     return segment.replace(translation=tagged, tags=tags, reviewed=True)
+
+
+def cell_text(source: str, change: Change) -> str:
+    sentence = compose_any(string_pieces(source))
+    return sentence.before + markup.serialise(change.text, change.segment.tags) + sentence.after

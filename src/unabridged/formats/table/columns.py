@@ -8,9 +8,7 @@ import regex
 from unabridged.errors import InputError, option
 from unabridged.formats.document import Passage
 from unabridged.formats.segment import count_words, has_words
-from unabridged.text.tables import heading
-
-HEADER_WITHIN = 30
+from unabridged.text.tables import HEADER_WITHIN, heading
 
 Rows = Mapping[int, Mapping[int, str]]
 """The text of a table's cells by row and column, both from 1."""

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping
 import regex
 
 from unabridged.errors import InputError
-from unabridged.formats import markup
 from unabridged.formats.document import BOM, Change, Changes, Document, InputFile, Lines, splice
 from unabridged.formats.segment import Segment
 from unabridged.formats.table import columns
-from unabridged.formats.table.cells import cell_segment, cell_sentence
+from unabridged.formats.table.cells import cell_segment, cell_text
 from unabridged.text.tables import find_separator
 
 _FORMULA_START = tuple("=+-@\t\r")
@@ -58,8 +57,7 @@ def _segment(cell: columns.Cell, row: Mapping[int, str]) -> Segment:
 def _serialised(cell: columns.Cell, row: Mapping[int, str], change: Change) -> str:
     if cell.target in row and change.text == _segment(cell, row).translation:
         return row[cell.target]
-    before, _, after = cell_sentence(row[cell.source])
-    return before + markup.serialise(change.text, change.segment.tags) + after
+    return cell_text(row[cell.source], change)
 
 
 def _edits(
@@ -70,7 +68,10 @@ def _edits(
         row = spans[number]
         start, end = row[column - 1] if column <= len(row) else (row[-1][1], row[-1][1])
         old = text[start:end]
-        if old.lstrip(" ").startswith('"') and old.rstrip(" ").endswith('"'):
+        value = value.replace("\t", " ") if separator == "\t" else value
+        # A sign that is new to the cell might be taken for the file's separator.
+        misleads = separator != "\t" and set(value) & set("\t;,|") - set(old)
+        if misleads or (old.lstrip(" ").startswith('"') and old.rstrip(" ").endswith('"')):
             code = _quoted(value, separator, csv.QUOTE_ALL)
         else:
             lead = len(old) - len(old.lstrip())

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from unabridged.errors import InputError, option
-from unabridged.formats import markup
 from unabridged.formats.catalogue import json_tree
 from unabridged.formats.catalogue.json_tree import Node
 from unabridged.formats.document import Changes, Document, InputFile, Lines, Passage, splice
 from unabridged.formats.segment import Segment, count_words, has_words
 from unabridged.formats.table import columns
-from unabridged.formats.table.cells import cell_segment, cell_sentence
+from unabridged.formats.table.cells import cell_segment, cell_text
+from unabridged.text.tables import HEADER_WITHIN
 
 
 class _Field(NamedTuple):
@@ -43,7 +43,7 @@ def read(file: InputFile) -> Document:
                 counts[number] = counts.get(number, 0) + 1
             elif count_words(field.text):
                 others.append(field.text)
-        if fields and len(rows) < columns.HEADER_WITHIN:
+        if fields and len(rows) < HEADER_WITHIN:
             rows[len(rows) + 2] = {paths[field.path]: field.text for field in fields}
     sources = (one if one in paths else one.partition(":")[0] for one in chosen if one != "*")
     if not chosen or not set(sources) <= set(paths):
@@ -110,8 +110,7 @@ def _changed(file: InputFile, number: int, line: str, changes: Changes) -> str:
     for (field, target), change in zip(chosen, changes, strict=True):
         if not change or change.text == change.segment.translation:
             continue
-        before, _, after = cell_sentence(field.text)
-        text = before + markup.serialise(change.text, change.segment.tags) + after
+        text = cell_text(field.text, change)
         node = field.node if target == field.path else _sibling(field, target)
         if node is None:
             node = _appended(field, json.dumps(_name(field, target), ensure_ascii=False))
