@@ -89,7 +89,7 @@ def exercise(suffix: str, data: bytes, chance: random.Random) -> bool:
     found = keys and read_back(file, kind, written, () if kind.kind == "bilingual" else keys)
     if found and kind.kind == "keyed":
         plain = (one.text for one in targets if one and not markup.marks(one.text))
-        lost = set(map(letters, plain)) - {letters(one.source) for one in found}
+        lost = set(map(letters, plain)) - {letters(one.plain()) for one in found}
         assert not lost, f"written, but not read back: {str(lost)[:200]}"
     return True
 

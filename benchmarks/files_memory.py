@@ -1,10 +1,10 @@
 """The memory that each reader takes, for each MB of its input.
 
-    python benchmarks/files_memory.py [--entries 20000] [SUFFIX ...]
+    python benchmarks/files_memory.py [--entries 20000] [SUFFIX or FILE ...]
 
-Each file holds short sentences, every fifth with markup, and is read in a process of its own. The
-figure is the growth of that process's peak, which Linux reports. An archive counts as unpacked.
-A format joins with a line in `MAKERS`.
+For a suffix, a file is made of short sentences, every fifth with markup. Each is read in a process
+of its own. The figure is the growth of that process's peak, which Linux reports. An archive counts
+as unpacked. A format joins with a line in `MAKERS`.
 """
 
 import argparse
@@ -158,20 +158,21 @@ def main() -> None:
     given = parser.parse_args()
     if given.read:
         return read(*given.read)
-    for suffix in given.suffixes:
+    for name in given.suffixes:
+        suffix = Path(name).suffix or name
         with tempfile.TemporaryDirectory() as folder:
-            paths = [Path(folder, name + suffix) for name in ("small", "large")]
-            for path, count in zip(paths, (50, given.entries), strict=True):
+            paths = [Path(folder, f"small{suffix}"), Path(folder, f"large{suffix}")]
+            counts = (50, given.entries) if name == suffix else (50,)
+            for path, count in zip(paths, counts, strict=False):
                 made = MAKERS[suffix](sentences(count))
                 path.write_bytes(made.encode() if isinstance(made, str) else made)
+            paths[1] = paths[1] if name == suffix else Path(name)
             peak = int(subprocess.check_output([sys.executable, __file__, "--read", *paths]))
             size, packed = paths[1].stat().st_size, ""
             if zipfile.is_zipfile(paths[1]):
-                packed = f" ({peak / size:.0f} for each MB packed)"
+                packed = f" ({peak / size:.0f} for each of {size / 1e6:.2f} MB packed)"
                 size = sum(one.file_size for one in zipfile.ZipFile(paths[1]).infolist())
-            print(
-                f"{suffix}: {size / 1e6:.1f} MB, {peak / size:.1f} MB for each{packed}", flush=True
-            )
+            print(f"{name}: {size / 1e6:.1f} MB, {peak / size:.1f} MB for each{packed}", flush=True)
     return None
 
 

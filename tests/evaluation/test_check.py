@@ -7,6 +7,7 @@ import shutil
 import docx
 import numpy as np
 import pytest
+from document_samples import SCAN, pdf
 from estimating import ENGLISH, EXAMPLES, GERMAN, SMALL, estimator, loaded_once, write  # noqa: F401
 
 from unabridged import InputError, check_documents
@@ -144,6 +145,18 @@ def test_folders_pair_their_files_and_name_what_was_not_read(tmp_path):
         result, "source", "translation_at"
     )
     assert [one.place for one in result.unread] == [str(tmp_path / "en/plan.doc")]
+
+
+def test_catalogues_named_for_their_language_and_pdfs_are_checked_in_a_folder(tmp_path):
+    english = ["a=You have 3 messages.", "b={0,choice,0#no files|1<many files}"]
+    for code, name, entries in (("en", "", english), ("de", "_de", ["a=Sie haben 8 Nachrichten."])):
+        (tmp_path / code).mkdir()
+        write(tmp_path / code / f"messages{name}.properties", entries)
+        (tmp_path / code / "a.pdf").write_bytes(pdf([SCAN] * (code == "de")))
+    result = check(tmp_path / "en", tmp_path / "de")
+    assert found(result) == [("number_changed",)]
+    places = [one.place.removeprefix(str(tmp_path)) for one in result.unread]
+    assert places == ["/de/a.pdf, page 1", "/en/messages.properties, b"]
 
 
 @pytest.mark.usefixtures("loaded_once")

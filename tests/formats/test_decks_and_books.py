@@ -44,9 +44,15 @@ def test_a_deck_is_read_in_the_order_of_the_talk(loud):
 
 
 def test_a_deck_gets_the_language_and_its_direction(fake):
-    written = parts(fake(str.upper, "ar").file("a.pptx", saved(pptx_deck())))
+    deck = pptx_deck()
+    code = deck.slides[0].shapes.add_textbox(0, 0, 9, 9).text_frame.paragraphs[0].add_run()
+    code.text, code.font.name = "print(late)", "Consolas"
+    written = parts(fake(str.upper, "ar").file("a.pptx", saved(deck)))
     slide = written["ppt/slides/slide1.xml"]
-    assert b'rtl="1"' in slide and b'lang="ar-' in slide
+    assert b'rtl="1"' in slide and b'lang="ar-' in slide and b'rtl="0" algn="l"' in slide
+    master = etree.fromstring(written["ppt/slideMasters/slideMaster1.xml"])
+    title, body = (master.find(f".//{{*}}{one}Style/{{*}}lvl1pPr") for one in ("title", "body"))
+    assert (title.get("algn"), body.get("algn"), body.get("rtl")) == ("ctr", "r", "1")
 
 
 def test_a_book_s_chapters_contents_and_metadata(fake):

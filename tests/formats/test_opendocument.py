@@ -1,8 +1,10 @@
 import pytest
 import regex
 from document_samples import frame, odp, ods, odt
+from editing import edit, write
 from format_samples import packed, parts
 
+from unabridged import translate_file
 from unabridged.errors import InputError
 
 NOTE = "<text:note><text:note-citation>1</text:note-citation><text:note-body><text:p>{}</text:p></text:note-body></text:note>"  # noqa: E501
@@ -65,11 +67,27 @@ def test_what_is_not_translated_is_accounted_for(loud):
     [
         ("de", 'fo:language="de" fo:country="DE"'),
         ("ja", 'style:language-asian="ja" style:country-asian="JP"'),
-        ("he", 'style:writing-mode="rl-tb"'),
+        ("he", 'style:writing-mode="rl-tb" fo:text-align="right"'),
     ],
 )
 def test_language_and_direction(fake, target, wanted):
     assert wanted in parts(fake(str.upper, target).file("a.odt", odt()))["styles.xml"].decode()
+
+
+def test_code_is_not_turned(fake):
+    style = '<style:style style:name="Preformatted_20_Text" style:family="paragraph"/>'
+    written = parts(fake(str.upper, "he").file("a.odt", odt(master=style)))["styles.xml"]
+    assert b'style:writing-mode="lr-tb" fo:text-align="left"' in written
+
+
+def test_a_space_that_an_editor_stores_otherwise_is_no_correction(loud, tmp_path):
+    source, output = tmp_path / "a.odt", tmp_path / "b.odt"
+    write(source, odt('<text:p>red<text:s text:c="2"/>boat</text:p><text:p>late</text:p>'))
+    translate_file(loud, source, output)
+    edit(output, '<text:s text:c="2"/>', " <text:s/>")
+    edit(output, "LATE", "spät")
+    statuses = [one.status for one in translate_file(loud, source, output).segments]
+    assert statuses == ["kept", "reviewed"]
 
 
 def test_the_title_is_translated_and_other_metadata_is_not_seen(loud):

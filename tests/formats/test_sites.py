@@ -172,3 +172,9 @@ def test_whatever_is_typed_stays_the_value(page, signs):
     document = open_document("a.md", page.encode(), Language("en"), Language("de"))
     written = document.render([Target(markup.escape(text))]).decode()
     assert VALUES[page](written).split() == text.split()
+
+
+def test_front_matter_with_escaped_halves_of_a_letter(loud):
+    page = '{\n  "title": "red %s boat"\n}\n'
+    assert loud.file("a.md", page % r"\ud83d\udea2") == page.replace("red %s boat", "RED 🚢 BOAT")
+    assert loud.open("a.md", page % r"\ud83d").left_out

@@ -99,7 +99,7 @@ def translate(
         if isinstance(job, FileJob) and job.kind.binary and not (output or json):
             raise ConfigError(f"{file} is no text file; name its translation with --output")
         run = Run(load(), options, functools.partial(progress, "segments"))
-        report = FileReport(json, options.nbest > 1)
+        report = FileReport(json, options.nbest > 1, file.is_dir())
         report.show([job.run(run)] if isinstance(job, FileJob) else job.run(run))
         flagged = report.flagged
         for pair in report.approved if lines.save_memory or lines.save_adaptation else ():

@@ -28,6 +28,7 @@ class FileReport:
 
     json: bool
     nbest: bool
+    in_folder: bool
     flagged: int = 0
     """Flagged segments, and passages that were left out."""
     words: Counter[str] = field(default_factory=Counter)
@@ -65,7 +66,8 @@ class FileReport:
         outcomes = result.outcomes
         flagged = [one for one in outcomes if one.flags]
         for one in flagged[: max(0, _SEGMENTS_NAMED - self.flagged)]:
-            note(f"{one.segment.key}: {explained(one.flags)}")
+            place = f"{file_label(result.file)}, " * self.in_folder + one.segment.key
+            note(f"{place}: {explained(one.flags)}")
         self.flagged += len(flagged) + len(result.document.left_out)
         self.words += words_of(result.document)
         for passage in result.document.left_out:

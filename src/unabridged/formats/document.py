@@ -224,6 +224,11 @@ def encoding_label(encoding: str) -> str:
     )
 
 
+def with_pairs_joined(text: str) -> str:
+    """Escapes give a letter beyond the first plane as two halves."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
 def newline_of(text: str) -> str:
     return found[0] if (found := LINE_END.search(text)) else "\n"
 

@@ -48,7 +48,8 @@ def _readable(
             unread.append((str(one.file), reason))
         else:
             files.append(one.file)
-    return files, unread
+    read = set(map(str, files))  # a PDF is there twice, as it is also copied
+    return files, [one for one in unread if one[0] not in read]
 
 
 def _stem(path: Path, folder: Path, language: Language) -> str:

@@ -195,7 +195,7 @@ class Reader:
         if kind and kind.tabular and not options.columns:
             options = options.replace(columns=("*",))
         given = InputFile(*file, source, target, options, self.encoding)
-        return read(replace(given, keys=keys, in_folder=self.in_folder))
+        return read(replace(given, keys=keys, in_folder=self.in_folder and not keys))
 
     def _content(self, file: File) -> str:
         """Only for finding lines, so a file in another encoding will do."""

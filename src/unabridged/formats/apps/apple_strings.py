@@ -3,14 +3,8 @@
 import regex
 
 from unabridged.errors import InputError
-from unabridged.formats.apps.entries import (
-    Catalogue,
-    Value,
-    printf_syntax,
-    read_text,
-    with_pairs_joined,
-)
-from unabridged.formats.document import LINE_END, Document, InputFile, Lines
+from unabridged.formats.apps.entries import Catalogue, Value, printf_syntax, read_text
+from unabridged.formats.document import LINE_END, Document, InputFile, Lines, with_pairs_joined
 
 _PARTS = r"""(?(DEFINE)
     (?P<remark> (?>/\*.*?\*/) | //[^\r\n]*+ )

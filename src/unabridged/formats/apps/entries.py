@@ -225,11 +225,6 @@ def read_text(file: InputFile, declared: str | None = None) -> tuple[str, str]:
     return file.text(declared), declared or "utf-8"
 
 
-def with_pairs_joined(text: str) -> str:
-    """Escapes give a letter beyond the first plane as two halves."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-
-
 def _refuse_other_language(file: InputFile) -> None:
     """A project's folder holds its translations beside their source."""
     found = _LOCALE_IN_PATH.search(file.name) if file.in_folder else None

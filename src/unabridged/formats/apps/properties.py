@@ -6,9 +6,9 @@ from functools import partial
 import regex
 
 from unabridged.errors import InputError
-from unabridged.formats.apps.entries import Catalogue, Value, read_text, with_pairs_joined
+from unabridged.formats.apps.entries import Catalogue, Value, read_text
 from unabridged.formats.catalogue.settings import is_plain_configuration, is_prose
-from unabridged.formats.document import Document, InputFile, Lines, Passage, Span
+from unabridged.formats.document import Document, InputFile, Lines, Passage, Span, with_pairs_joined
 from unabridged.formats.segment import has_words
 
 _LINE = regex.compile(

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+import regex
+
 from unabridged.formats import markup
 from unabridged.formats.inline import adopt_tags
 from unabridged.formats.markup import Mark
@@ -66,7 +68,7 @@ class _View(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        return [word for one in self.segments for word in _bare(text_of(one)).split()]
+        return [word for one in self.segments for word in _spaced(one).split()]
 
     @property
     def layout(self) -> object:
@@ -181,6 +183,15 @@ def _with_edges(text: str, segment: Segment, hints: Sequence[str], found: Segmen
 def _with_marks_of(segment: Segment, text: str) -> str:
     count = len(segment.tags)
     return str(markup.TAG.sub(lambda at: at[0] * (int(at[2]) <= count), text))
+
+
+def _spaced(found: Segment) -> str:
+    """Without tags. An editor may store a space as one, or as itself."""
+
+    def gap(at: regex.Match) -> str:
+        return " " * markup.reading(markup.mark_of(at), found.tags).isspace()
+
+    return str(markup.TAG.sub(gap, text_of(found)))
 
 
 def _marks(text: str) -> set[Mark]:

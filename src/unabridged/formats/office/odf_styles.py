@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 import regex
-from lxml import etree
 
-from unabridged.formats.office.runs import script_class
+from unabridged.formats.office.runs import CODE, script_class
+from unabridged.formats.xml_fragments import child_of
 from unabridged.text.languages import Language
 from unabridged.text.xml import Element, Tree, local_name
 
@@ -56,16 +56,28 @@ def set_language(tree: Tree, source: Language, target: Language) -> None:
             _label(properties, target)
     for style in tree.iter("{*}default-style"):
         if style.get(f"{STYLE}family") in ("paragraph", "graphic", "table-cell"):
-            if (properties := style.find("{*}text-properties")) is None:
-                properties = etree.SubElement(style, f"{STYLE}text-properties")
-            _label(properties, target)
-            if style.find("{*}paragraph-properties") is None:
-                properties.addprevious(etree.Element(f"{STYLE}paragraph-properties"))
+            _label(properties := child_of(style, "text-properties", len(style)), target)
+            child_of(style, "paragraph-properties", style.index(properties))
     if source.right_to_left != target.right_to_left:
         for properties in tree.iter(*(STYLE + name for name in _TURNED)):
             is_base = local_name(properties.getparent()) in ("default-style", "page-layout")
             if is_base or properties.get(_DIRECTION) in ("lr-tb", "lr", "rl-tb", "rl"):
                 properties.set(_DIRECTION, "rl-tb" if target.right_to_left else "lr-tb")
+        _move_alignment(tree, target.right_to_left)
+
+
+def _move_alignment(tree: Tree, right_to_left: bool) -> None:
+    """LibreOffice takes `start` for the left in either direction, so the side is named."""
+    old, new = (("start", "left"), "right") if right_to_left else (("end", "right"), "left")
+    for properties in tree.iter(f"{STYLE}paragraph-properties"):
+        is_base = local_name(properties.getparent()) == "default-style"
+        if properties.get(f"{FO}text-align", "start" * is_base) in old:
+            properties.set(f"{FO}text-align", new)
+    for style in tree.iter(f"{STYLE}style"):
+        is_code = any(map(CODE.search, _named(style.get(f"{STYLE}name", ""))))
+        if is_code and style.get(f"{STYLE}family") == "paragraph":
+            unturned = {_DIRECTION: "lr-tb", f"{FO}text-align": "left"}
+            child_of(style, "paragraph-properties").attrib.update(unturned)
 
 
 def _label(properties: Element, target: Language) -> None:

@@ -14,8 +14,9 @@ from unabridged.formats.office.archive import Archive
 from unabridged.formats.office.drawing import drawn_parts, paragraph_unit, picture_units
 from unabridged.formats.office.parts import Found, LeftOut, PartReader, Parts, value_unit
 from unabridged.formats.office.runs import is_typed_code
+from unabridged.formats.xml_fragments import child_of
 from unabridged.text.languages import Language
-from unabridged.text.xml import Element, local_name
+from unabridged.text.xml import Element, Tree, local_name
 
 _NAMES = ("p", "cNvPr", "hlinkClick", "text", "oleObj", "section", "title", "subject")
 _MAIN = regex.compile(r".*(?:presentationml|powerpoint)\..*main\+xml")
@@ -23,17 +24,23 @@ _AFTER_SLIDES = regex.compile(
     r".*(?:\.(?:slide|notesSlide|slideLayout|\w+Master|comments|main)|core-properties)\+xml"
 )
 _OF_A_SLIDE = {"notesSlide": "notes", "comments": "comments"}
+_BASE_STYLES = ("defaultTextStyle", "titleStyle", "bodyStyle", "otherStyle", "notesStyle")
+_PROPERTIES = ["{*}pPr", "{*}tblPr", *(f"{{*}}lvl{level}pPr" for level in range(1, 10))]
 
 
 def read(file: InputFile) -> Document:
     archive = Archive(file.name, file.data, "PPTX")
-    parts = Parts(archive, _readers(archive, file.target))
+    parts = Parts(archive, readers := list(_readers(archive, file.target)))
 
     def write(changes: Changes) -> bytes:
         trees = parts.write(changes)
         for tree in trees.values():  # the language of what is typed there next
             for properties in tree.iter("{*}endParaRPr"):
                 properties.set("lang", file.target.with_region)
+        if trees and file.source.right_to_left != file.target.right_to_left:
+            for part, _, _ in readers:
+                trees[part] = trees.get(part) or archive.tree(part)
+                _set_direction(trees[part], file.target.right_to_left)
         return archive.with_parts(trees)
 
     return Document(file.name, parts.segments, write, kept=parts.kept, left_out=parts.left_out)
@@ -90,10 +97,28 @@ def _find(label: str, target: Language, elements: Iterable[Element]) -> Found:
 
 def _paragraph(key: str, element: Element, target: Language) -> Found:
     text = "".join(one.text or "" for one in element.iter("{*}t"))
-    fonts = [run.find("{*}rPr/{*}latin") for run in element.iterchildren("{*}r")]
-    if is_typed_code(text, ("" if one is None else one.get("typeface", "") for one in fonts)):
+    if _is_code(element):
         yield Passage(key, text, "code")
     else:
         yield from (units := list(paragraph_unit(key, element, target, running=True)))
         if not units:
             yield Passage(key, text, "an address, or a field that is filled in")
+
+
+def _is_code(paragraph: Element) -> bool:
+    text = "".join(one.text or "" for one in paragraph.iter("{*}t"))
+    fonts = [run.find("{*}rPr/{*}latin") for run in paragraph.iterchildren("{*}r")]
+    return is_typed_code(text, ("" if one is None else one.get("typeface", "") for one in fonts))
+
+
+def _set_direction(tree: Tree, right_to_left: bool) -> None:
+    """Alignment names a side of the slide, so it does not follow the direction by itself."""
+    old, new = "lr" if right_to_left else "rl"
+    for properties in tree.iter(*_PROPERTIES):
+        is_base = local_name(properties.getparent()) in _BASE_STYLES
+        if is_base or properties.get("rtl") or local_name(properties) == "tblPr":
+            properties.set("rtl", str(int(right_to_left)))
+        if properties.get("algn", "l" * is_base) == old:
+            properties.set("algn", new)
+    for paragraph in filter(_is_code, tree.iter("{*}p")):
+        child_of(paragraph, "pPr").attrib.update({"rtl": "0", "algn": "l"})

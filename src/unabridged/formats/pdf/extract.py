@@ -90,7 +90,7 @@ def pages(data: bytes) -> Iterator[dict[str, Any]]:
             "box": box,
             "glyphs": glyphs,
             "pictured": _pictured(page),
-            "has_figure": any(map(_is_figure, page.get_objects(max_depth=3))),
+            "has_figure": any(_is_figure(one, page) for one in page.get_objects(max_depth=3)),
             "notes": list(filter(None, _notes(page))),
         }
         page.close()
@@ -172,13 +172,14 @@ def _pictured(page: Any) -> float:
     return float(area / max(width * height, 1))
 
 
-def _is_figure(drawn: Any) -> bool:
-    """A picture or an intricate line. Icons are smaller, and rules and frames simpler."""
+def _is_figure(drawn: Any, page: Any) -> bool:
+    """A picture, an intricate line or an included drawing. Icons are smaller, frames simpler."""
     is_intricate = raw.FPDFPath_CountSegments(drawn) > _FRAME_SEGMENTS
-    if not (drawn.type == raw.FPDF_PAGEOBJ_IMAGE or is_intricate):
+    if not (is_intricate or drawn.type in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM)):
         return False
     left, bottom, right, top = drawn.get_bounds()
-    return bool(min(right - left, top - bottom) > _ICON_POINTS)
+    is_whole_page = drawn.type == raw.FPDF_PAGEOBJ_FORM and top - bottom > 0.7 * page.get_height()
+    return bool(min(right - left, top - bottom) > _ICON_POINTS and not is_whole_page)
 
 
 def _notes(page: Any) -> Iterator[str]:

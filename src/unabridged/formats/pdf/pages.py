@@ -92,7 +92,7 @@ def _page(
     left_out = [Passage(key, note, "a comment, or the value of a field") for note in notes]
     if unreadable:
         reason = "their font does not say which letters they are; recognise the text (OCR) first"
-        left_out.append(Passage(key, f"{unreadable} lines", reason))
+        left_out.append(Passage(key, f"{unreadable} line{'s' * (unreadable > 1)}", reason))
     lines = [line for own in by_turn.values() for line in own]
     words = sum(count_words(line.text) for line in lines)
     if (pictured > 0.7 and words < _STAMP_WORDS) or (pictured and not words and not unreadable):

@@ -32,7 +32,8 @@ def read(file: InputFile) -> Document:
     if file.keys:  # an earlier translation, which is no PDF
         return reader(file)
     pages = read_pages(file.name, file.data)
-    blocks, kept = _blocks(pages, file.source)
+    (blocks, kept), left_out = _blocks(pages, file.source), _left_out(pages)
+    del pages  # their lines take as much memory as all that follows
     data, places = writing.markdown(blocks) if is_markdown else writing.docx(blocks, file.source)
     found = reader(replace(file, data=data, encoding=None))
 
@@ -44,11 +45,15 @@ def read(file: InputFile) -> Document:
         counts[page := page_of(one.key)] += 1
         segments.append(one.replace(key=f"{page}, paragraph {counts[page]}", note=""))
     kept += [one._replace(key=page_of(one.key)) for one in found.kept]
-    left_out = [one for page in pages for one in page.left_out]
+    return replace(found, segments=segments, kept=kept, left_out=left_out)
+
+
+def _left_out(pages: Sequence[Page]) -> list[Passage]:
+    passages = [one for page in pages for one in page.left_out]
     if shown := [str(page.number) for page in pages if page.has_figure]:
         key = f"page{'s' * (len(shown) > 1)} {', '.join(shown)}"
-        left_out.append(Passage(key, "pictures", "they are neither read nor copied"))
-    return replace(found, segments=segments, kept=kept, left_out=left_out)
+        passages.append(Passage(key, "pictures", "pictures are neither read nor copied"))
+    return passages
 
 
 def _blocks(pages: Sequence[Page], language: Language) -> tuple[list[Block], list[Passage]]:

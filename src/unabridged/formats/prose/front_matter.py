@@ -8,10 +8,11 @@ from typing import NamedTuple
 import regex
 import yaml
 
-from unabridged.formats.document import Edit
+from unabridged.formats.document import Edit, with_pairs_joined
 from unabridged.formats.inline import text_pieces
 from unabridged.formats.prose.page import Page, is_phrase
 from unabridged.formats.yaml_scalars import is_text, quoted
+from unabridged.text import lines
 from unabridged.text.languages import Language
 
 MAX_CHARACTERS = 200_000
@@ -106,7 +107,9 @@ def _yaml_values(body: str) -> Iterator[_Value]:
         if isinstance(event, yaml.ScalarEvent) and is_text(event):
             start, end = event.start_mark.index, event.end_mark.index
             shared = bool(event.anchor or event.tag)
-            yield _Value(key, start, end, event.value, not event.style, shared)
+            if not lines.is_text(text := with_pairs_joined(event.value)):
+                raise ValueError
+            yield _Value(key, start, end, text, not event.style, shared)
         keys[-1] = None if mappings[-1] else key
 
 
