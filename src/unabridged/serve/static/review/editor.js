@@ -53,7 +53,7 @@ export class Editor {
     this.input.onkeydown = (event) => this.pressed(event);
     this.input.onkeyup = () => this.#caretMoved();
     // Touch has no Esc.
-    this.input.onclick = () => this.#dismiss();
+    this.input.onclick = () => this.suggestions.dismiss();
     parts.keepMine.onclick = () => this.#resolve(true);
     parts.takeTheirs.onclick = () => this.#resolve(false);
     say(parts.problem, this.#seen.problem && `This cannot be accepted: ${this.#seen.problem}`);
@@ -144,11 +144,6 @@ export class Editor {
     if (from && from !== this.input.selectionEnd) this.suggestions.dismiss();
   }
 
-  #dismiss() {
-    say(this.#parts.problem, null);
-    this.suggestions.dismiss();
-  }
-
   complete() {
     const { offer } = this.suggestions;
     if (offer) this.write(offer.text, offer.from);
@@ -236,7 +231,7 @@ export class Editor {
       "Alt ArrowUp": () => this.list.move(-1),
       "Ctrl .": () => this.listAlternatives(),
       "Ctrl ,": () => this.insertToken(),
-      Escape: () => this.#dismiss(),
+      Escape: () => (say(this.#parts.problem, null), suggestions.dismiss()),
       ...(offer && { Tab: () => this.complete() }),
       ...(ghost && { [forward]: () => this.completeWord() }),
       ...(alternatives.length && {
