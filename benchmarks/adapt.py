@@ -2,7 +2,8 @@
 
     python benchmarks/adapt.py DATA [WORK ...] [--split dev] [--threads N]
 
-DATA holds {law,medical,it}-de-en/{train,dev,test}.{en,de}.gz and general-de-en/test.{en,de}.gz.
+DATA holds {law,medical,it,chat}-de-en/{train,dev,test}.{en,de}.gz and
+general-de-en/{test,test_ted}.{en,de}.gz.
 References stand in for post-edits. Only `speed` is timed.
 """
 
@@ -14,13 +15,17 @@ from collections import Counter
 from itertools import compress
 from pathlib import Path
 
+import numpy as np
 from decode_setup import T5, pairs
 
 from unabridged import Glossary, Translator
+from unabridged.metrics.bootstrap import interval, resample
 from unabridged.metrics.corpus import bleu
+from unabridged.metrics.sacre import bleu_metric
 from unabridged.text.words import words
 
 DOMAINS = ("law", "medical", "it")
+DOCUMENTS = ("chat-de-en/test", "general-de-en/test_ted")
 LINES = 300
 NONSENSE_EVERY = 50
 
@@ -65,6 +70,30 @@ def online(translator, arguments):
             sum(0 < one.match < 1 for one in memory),
         )
         print(f"{domain}: {', '.join(scores)}; {exact} exact and {near} near matches", flush=True)
+
+
+def documents(translator, arguments):
+    """The same on dialogues and talks in their order, with a paired bootstrap of the gain."""
+    metric = bleu_metric("13a", False, 1)
+    for name in arguments.documents:
+        sources, references = pairs(arguments.data, name, slice(arguments.lines))
+        static = translator.translate(sources, checks="form")
+        learned = learning(translator, sources, references, True, checks="form")
+        rows = [
+            np.array([metric.statistics(a.text, [b]) for a, b in zip(own, references, strict=True)])
+            for own in (static, learned)
+        ]
+        exact = sum(one.match == 1 for one in learned)
+        print(f"{name}: {exact} exact and {sum(0 < one.match < 1 for one in learned)} near matches")
+        for start in (0, len(sources) // 2):
+            before, after = (metric.score(own[start:].sum(0)) for own in rows)
+            old, new = resample(metric, [own[start:] for own in rows], 1000, 0)
+            low, high = interval(new - old)
+            print(
+                f"  lines {start + 1} to {len(sources)}: static {before:.1f}, learning "
+                f"{after:.1f}, gain {after - before:.1f} ({low:.1f} to {high:.1f})",
+                flush=True,
+            )
 
 
 def forgetting(translator, arguments):
@@ -155,12 +184,16 @@ def speed(translator, arguments):
 
 
 if __name__ == "__main__":
-    works = {work.__name__: work for work in (online, forgetting, memory, glossary, speed)}
+    works = {
+        work.__name__: work for work in (online, documents, forgetting, memory, glossary, speed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("works", nargs="*", help=f"Of {', '.join(works)}. Default: all.")
     parser.add_argument("--split", default="test")
     parser.add_argument("--domains", nargs="+", default=DOMAINS)
+    parser.add_argument("--documents", nargs="+", default=DOCUMENTS)
+    parser.add_argument("--lines", type=int, default=500, help="Of each set of documents.")
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     translator = Translator.load(T5, "en", "de", threads=arguments.threads)

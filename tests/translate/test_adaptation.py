@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import torch
 from checkpoints import ENGLISH, GERMAN
-from running import T5_PAIR
 
 from unabridged import InputError, Translator
 from unabridged.engine.kernels import cpu
 from unabridged.translate.adapt import kfac
+from unabridged.translate.adapt.compact import compact, expand
 
 STORED = Path(__file__).parents[1] / "model" / "stored"
 SOURCE, POST_EDIT = "The customer paid the invoice.", "Der Kunde hat die Faktura bezahlt."
@@ -72,21 +72,43 @@ def test_both_engines_learn_alike_and_leave_the_files_alone(checkpoint, family, 
     assert digests() == files
 
 
-def test_a_restored_adaptation_goes_on_as_if_never_stopped(translator, tmp_path):
-    second = "Good night.", "Gute Nacht."
+def test_a_restored_adaptation_is_small_and_goes_on_as_if_never_stopped(translator, tmp_path):
+    second, base = ("This invoice is wrong.", "Diese Faktura ist falsch."), log_prob(translator)
     translator.learn(SOURCE, POST_EDIT)
     translator.save_adaptation(tmp_path / "learned")
+    assert (tmp_path / "learned").stat().st_size < 30e6
     translator.learn(*second)
     expected = log_prob(translator)
     translator.reset()
     translator.load_adaptation(tmp_path / "learned")
     translator.learn(*second)
-    assert log_prob(translator) == expected
+    assert log_prob(translator) - base == pytest.approx(expected - base, rel=0.002)
     assert list(translator.memory.pairs()) == [(SOURCE, POST_EDIT), second]
 
 
-def test_a_stored_adaptation_of_format_1_opens_for_its_own_model_only(translator, tmp_path):
-    own, stored = Translator.load(STORED / "format-1"), STORED / "adaptation-1.safetensors"
+@pytest.mark.parametrize("sentences", [0, 1, 300])
+def test_a_compact_matrix_takes_the_steps_of_the_whole_one(sentences, monkeypatch):
+    """Inputs share a strong direction, as a network's do. The inverse is tiny along it."""
+    monkeypatch.setattr(kfac, "_WIDEST_BLOCK", 32)
+    torch.manual_seed(0)
+    base, common = torch.randn(8, 64), 10 * torch.randn(64)
+    matrix = kfac.Adapted.of(base)
+
+    def sentence():
+        return common + torch.randn(5, 64), torch.randn(5, 8) * torch.logspace(-4, -2, 8)
+
+    for _ in range(sentences):
+        matrix.step(base, matrix.direction(*sentence()), 1)
+    restored, further = expand(compact(matrix, base), base), sentence()
+    assert (restored.weight - matrix.weight).norm() <= 0.01 * (matrix.weight - base).norm()
+    ours, exact = restored.direction(*further), matrix.direction(*further)
+    for side in (0, 1):
+        assert (ours[side] - exact[side]).norm() < 0.03 * exact[side].norm()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_adaptation_opens_for_its_own_model_only(version, translator, tmp_path):
+    own, stored = Translator.load(STORED / "format-1"), STORED / f"adaptation-{version}.safetensors"
     before = log_prob(own, "eins zwei", "one two")
     own.load_adaptation(stored)
     assert own.translate(["eins zwei"])[0].text == "one two"
@@ -98,18 +120,18 @@ def test_a_stored_adaptation_of_format_1_opens_for_its_own_model_only(translator
         own.load_adaptation(tmp_path / "cut")
 
 
-def test_the_command_learns_from_a_line_only_after_translating_it(command, tmp_path):
-    source, edits = tmp_path / "in.txt", tmp_path / "edits.txt"
-    source.write_text(f"{SOURCE}\n\n{SOURCE}\n")
-    edits.write_text(f"{POST_EDIT}\n\n\n")
-    words = ["translate", source, *T5_PAIR]
+def test_the_command_learns_from_a_line_only_after_translating_it(command, numbers_model, tmp_path):
+    source, edits, edit = tmp_path / "in.txt", tmp_path / "edits.txt", "nine five two"
+    source.write_text("neun fünf eins\n\nneun fünf eins\n")
+    edits.write_text(f"{edit}\n\n\n")
+    words = ["translate", source, "--model", numbers_model, "--precision", "float32"]
     saving = ["--save-memory", tmp_path / "m.tmx", "--save-adaptation", tmp_path / "a"]
     static = command(*words).out.splitlines()
     learning = command(*words, "--learn-from", edits, *saving).out.splitlines()
-    assert learning == [static[0], "", POST_EDIT] != static
+    assert learning == [static[0], "", edit] != static
     for flag, name in (("--memory", "m.tmx"), ("--adaptation", "a")):
         first = command(*words, flag, tmp_path / name, "--json").records[0]
-        assert (first["translation"], first["match"]) == (POST_EDIT, 1)
+        assert (first["translation"], first["match"]) == (edit, 1)
 
     first, _, again = command(*words, "--learn-from-output", "--json").records
     assert again["log_prob"] > first["log_prob"]

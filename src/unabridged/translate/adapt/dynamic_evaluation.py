@@ -4,7 +4,7 @@ Only a few matrices of the top decoder layers move. The gradient then need not p
 encoder, and the engine can pack the new weights in a moment.
 
 The paper scales each weight's step by its gradient's size over the training data. Nobody has that
-for a downloaded model, so the scale comes from the corrections themselves: see `curvature.py`.
+for a downloaded model, so the scale comes from the corrections themselves: see `kfac.py`.
 """
 
 import copy

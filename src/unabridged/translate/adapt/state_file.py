@@ -1,6 +1,7 @@
 """The file that keeps what a translator has learned: safetensors, so it holds no code.
 
-LAYER/FIELD   each field of each `Adapted` matrix, if any has moved
+LAYER/PART    each part of each `Adapted` matrix, if any has moved. Version 1 has its fields as
+              they are, and version 2 has them in a seventh of the room: see `compact.py`
 memory        the memory's pairs, as JSON in UTF-8
 metadata      the format version, the base model's fingerprint, and the usual loss
 """
@@ -15,11 +16,12 @@ from safetensors.torch import save
 
 from unabridged.errors import InputError
 from unabridged.text.output import write_binary
+from unabridged.translate.adapt.compact import compact, expand
 from unabridged.translate.adapt.dynamic_evaluation import Adaptation, Learned
 from unabridged.translate.adapt.kfac import Adapted
 from unabridged.translate.adapt.memory import Memory
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KIND = "unabridged-adaptation"
 
 
@@ -28,7 +30,8 @@ def save_learned(path: Path, adaptation: Adaptation, memory: Memory) -> None:
     pairs = json.dumps(list(memory.pairs()), ensure_ascii=False).encode()
     tensors = {"memory": torch.from_numpy(np.frombuffer(pairs, np.uint8).copy())}
     for name, matrix in learned.matrices.items():
-        tensors |= {f"{name}/{key}": own.cpu().contiguous() for key, own in vars(matrix).items()}
+        parts = compact(matrix, adaptation.base[name])
+        tensors |= {f"{name}/{key}": own.cpu().contiguous() for key, own in parts.items()}
     notes = {
         "kind": _KIND,
         "format_version": FORMAT_VERSION,
@@ -46,7 +49,7 @@ def load_learned(path: Path, adaptation: Adaptation, memory: Memory) -> None:
         raise InputError(f"cannot read {path}: there is no such file; check the path")
     try:
         learned, pairs = _read(path, adaptation)
-    except (SafetensorError, KeyError, TypeError, ValueError):
+    except (SafetensorError, KeyError, TypeError, ValueError, IndexError, RuntimeError):
         raise InputError(
             f"{path} is damaged, or is no adaptation; give a file that --save-adaptation wrote"
         ) from None
@@ -60,9 +63,9 @@ def _read(path: Path, adaptation: Adaptation) -> tuple[Learned, list[tuple[str, 
         notes = file.metadata() or {}
         if notes["kind"] != _KIND:
             raise ValueError
-        if notes["format_version"] != str(FORMAT_VERSION):
+        if (version := int(notes["format_version"])) > FORMAT_VERSION:
             raise InputError(
-                f"{path}: its format is version {notes['format_version']}, and this release reads "
+                f"{path}: its format is version {version}, and this release reads "
                 f"version {FORMAT_VERSION}; upgrade Unabridged"
             )
         if notes["fingerprint"] != adaptation.model.fingerprint():
@@ -72,11 +75,17 @@ def _read(path: Path, adaptation: Adaptation) -> tuple[Learned, list[tuple[str, 
             )
         learned = Learned(usual_loss=float(notes["usual_loss"]))
         for name, base in adaptation.base.items() if len(file.keys()) > 1 else ():
+            parts = {
+                key.removeprefix(f"{name}/"): file.get_tensor(key)
+                for key in file.keys()  # noqa: SIM118
+                if key.startswith(f"{name}/")
+            }
+            stored = Adapted(**parts) if version == 1 else expand(parts, base.cpu())
             learned.matrices[name] = Adapted.of(base)
             for key, own in vars(learned.matrices[name]).items():
-                tensor = file.get_tensor(f"{name}/{key}")
+                tensor = getattr(stored, key)
                 if tensor.shape != own.shape or not tensor.isfinite().all():
                     raise ValueError
                 own.copy_(tensor)
-        stored = json.loads(file.get_tensor("memory").numpy().tobytes())
-    return learned, [(str(source), str(target)) for source, target in stored]
+        pairs = json.loads(file.get_tensor("memory").numpy().tobytes())
+    return learned, [(str(source), str(target)) for source, target in pairs]
