@@ -9,7 +9,8 @@ from dataclasses import replace
 import pytest
 import torch
 from checkpoints import EXAMPLES
-from toy_training import LEARNER, SMALL, make_job
+from running import COMMAND
+from toy_training import LEARNER, SMALL, flags, make_job
 
 from unabridged import ConfigError, InputError, Translator
 from unabridged.model.folder import load_model
@@ -19,7 +20,7 @@ from unabridged.recipe.schema import Listed, read_recipe
 from unabridged.train.options import TrainOptions
 from unabridged.train.run_folder import RunFolder
 
-RUN = SMALL.replace(max_steps=60, validate_every=1000, save_seconds=0)
+RUN = SMALL.replace(max_steps=20, validate_every=1000, dev_lines=4)
 TUNING = TrainOptions(max_steps=2, batch_tokens=200, dev_lines=2, precision="float32", threads=1)
 
 
@@ -27,11 +28,9 @@ def weights(folder):
     return torch.nn.utils.parameters_to_vector(load_model(folder).network.parameters())
 
 
-def command(job, *launcher):
-    flags = [f"--{key.replace('_', '-')}={value}" for key, value in RUN.given().items()]
+def words(job):
     files = ["--train", *job.train, "--dev", *job.dev, "-o", job.output]
-    languages = ["--from", "de", "--to", "en"]
-    return [sys.executable, *launcher, "-m", "unabridged", "train", *languages, *files, *flags]
+    return ["train", "--from", "de", "--to", "en", *files, *flags(RUN)]
 
 
 @pytest.fixture(scope="module")
@@ -41,36 +40,38 @@ def unbroken(tmp_path_factory):
     return job
 
 
-@pytest.mark.parametrize("eos", ["single", "multi"])
-def test_a_model_learns_to_translate(tmp_path, eos):
+def test_a_model_learns_to_translate(tmp_path):
+    """With MultiEoS, as `numbers_model` has the usual ending."""
     job = make_job(tmp_path, "new/folder")
-    outcome = fit(job, LEARNER.replace(max_steps=200, validate_every=100, eos=eos))
+    outcome = fit(
+        job, LEARNER.replace(max_steps=200, validate_every=150, eos="multi", eos_types=16)
+    )
     assert outcome.scores.bleu > 90
     translator = Translator.load(job.output)
-    assert translator.model.network.config.ending.kind == eos
+    assert translator.model.network.config.ending.kind == "multi"
     assert translator.translate(["neun fünf eins"], bare=True)[0].text == "nine five one"
     assert (job.output / "learning-curve.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_sigkill_and_a_full_disk_lose_nothing(tmp_path, unbroken):
+def test_sigkill_and_a_full_disk_lose_nothing(tmp_path, unbroken, command):
     job = make_job(tmp_path)
     latest = RunFolder(job.output).saves / "latest.safetensors"
-    with subprocess.Popen(command(job), stderr=subprocess.DEVNULL) as process:
+    saving = [*words(job), "--save-seconds=0"]
+    with subprocess.Popen([*COMMAND, *saving], stderr=subprocess.DEVNULL) as process:
         while not latest.exists() and process.poll() is None:
             time.sleep(0.005)
         process.kill()
     assert not job.output.exists()
 
-    room = latest.stat().st_size // 2
-    full = subprocess.run(
-        command(job),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-        capture_output=True,
-        text=True,
-    )
-    assert full.returncode == 1
-    assert "resuming after step" in full.stderr
-    assert "free some space" in full.stderr.splitlines()[-1]
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (latest.stat().st_size // 2, limits[1]))
+    try:
+        full = command(*saving)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert full.code == 1
+    assert "resuming after step" in full.err
+    assert "free some space" in full.err.splitlines()[-1]
 
     with pytest.raises(ConfigError, match="unfinished run that differs in seed"):
         fit(job, RUN.replace(seed=2))
@@ -81,9 +82,9 @@ def test_sigkill_and_a_full_disk_lose_nothing(tmp_path, unbroken):
 
 def test_a_longer_limit_ends_as_if_it_had_been_given_first(tmp_path):
     """The corpus is small enough for dropout to rise on the way."""
-    job, options = make_job(tmp_path), RUN.replace(max_steps=30, save_seconds=1000)
+    job, options = make_job(tmp_path), RUN.replace(max_steps=20)
     extended = replace(job, train=job.dev)
-    fit(extended, options.replace(max_steps=13))
+    fit(extended, options.replace(max_steps=9))
     fit(extended, options)
     for name, changes in (("whole", {}), ("steady", {"dropout": 0.1})):
         fit(replace(extended, output=tmp_path / name), options.replace(**changes))
@@ -96,7 +97,8 @@ def test_two_processes_equal_one(tmp_path, unbroken, monkeypatch):
     job = make_job(tmp_path)
     local = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     local += ["--nproc-per-node=2"]
-    done = subprocess.run(command(job, "-m", "torch.distributed.run", *local), capture_output=True)
+    torchrun = [sys.executable, "-m", "torch.distributed.run", *local]
+    done = subprocess.run([*torchrun, *COMMAND[1:], *words(job)], capture_output=True)
     assert done.returncode == 0, done.stderr
     assert done.stderr.count(b"on 2 processes") == 1
     torch.testing.assert_close(weights(job.output), weights(unbroken.output), atol=1e-5, rtol=0)

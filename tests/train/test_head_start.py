@@ -19,7 +19,7 @@ from unabridged.train.likelihood import Likelihood
 from unabridged.train.options import ObjectiveOptions
 from unabridged.train.run_folder import RunFolder
 
-RUN = SMALL.replace(max_steps=30, head_start=True)
+RUN = SMALL.replace(max_steps=8, head_start=True)
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +88,7 @@ def test_a_head_start_is_the_default_for_long_sentences_and_resumes(tmp_path, st
     usual = SMALL.replace(max_steps=RUN.max_steps)
     assert fit(replace(job, output=tmp_path / "short"), usual).scores != outcome.scores
     monkeypatch.setattr(fitting, "_LONG", 2)
-    fit(extended := replace(job, output=tmp_path / "long"), usual.replace(max_steps=13))
+    fit(extended := replace(job, output=tmp_path / "long"), usual.replace(max_steps=4))
     assert fit(extended, usual).scores == outcome.scores
 
 

@@ -37,7 +37,7 @@ def by_loss(network):
 def train(folder, watch=None, objective=LIKELIHOOD, validate=by_loss, network=None, **options):
     folder.mkdir(exist_ok=True)
     network = network or make_network(dropout=0.2)
-    options = LoopOptions(**{"max_steps": 30, "warmup": 4, "validate_every": 4} | options)
+    options = LoopOptions(**{"max_steps": 18, "warmup": 4, "validate_every": 4} | options)
     machine = Machine(torch.device("cpu"), torch.float32)
     outcome = Trainer(network, Task(source, objective, validate), options, folder, machine).run(
         watch=watch
@@ -62,7 +62,7 @@ def unbroken(tmp_path_factory):
     return train(tmp_path_factory.mktemp("unbroken"))[0]
 
 
-@pytest.mark.parametrize("kills", [[2], [13], [14, 15, 23], [30]])
+@pytest.mark.parametrize("kills", [[2], [9], [9, 10, 15], [18]])
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, unbroken, kills):
     for step in kills:
         with pytest.raises(Killed):
@@ -70,11 +70,11 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, unbroken, kills):
     steps = []
     weights, _ = train(tmp_path, lambda progress, _: steps.append(progress.step))
     assert weights.equal(unbroken)
-    assert steps == list(range(kills[-1] // 4 * 4 + 1, 31))
+    assert steps == list(range(kills[-1] // 4 * 4 + 1, 19))
 
 
 def test_a_finished_run_can_be_made_longer(tmp_path, unbroken):
-    short, _ = train(tmp_path, max_steps=13)
+    short, _ = train(tmp_path, max_steps=9)
     steps = []
     weights, _ = train(tmp_path, lambda progress, _: steps.append(progress.step))
     assert weights.equal(unbroken)

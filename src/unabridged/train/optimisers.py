@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from unabridged.train.options import LoopOptions
 
@@ -12,6 +14,14 @@ _MOMENTUM = 0.9
 _ITERATIONS = 4
 # Each iteration maps a singular value s to as + bs³ + cs⁵, which drives it towards 1.
 _A, _B, _C = 3.4445, -4.7750, 2.0315
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.98,
+    "eps": 1e-9,
+    "fused": True,
+    "amsgrad": False,
+    "maximize": False,
+}
 _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 _PRETRAINED = "front.encoder."
 
@@ -40,25 +50,40 @@ class Optimiser:
         self._momenta = {
             shape: torch.zeros_like(torch.stack(group)) for shape, group in self._matrices.items()
         }
-        self._adam = _adam(self._others, options)
+        self._moments = {
+            name: (weight.new_zeros(()), torch.zeros_like(weight), torch.zeros_like(weight))
+            for name, weight in self._others.items()
+        }
 
     def tensors(self) -> dict[str, Tensor]:
         """All that changes in training. Copying into these restores it."""
         moments = {
-            f"adam/{name}/{key}": self._adam.state[weight][key]
-            for name, weight in self._others.items()
-            for key in _ADAM_STATE
+            f"adam/{name}/{key}": tensor
+            for name, own in self._moments.items()
+            for key, tensor in zip(_ADAM_STATE, own, strict=True)
         }
         return self.weights | moments | {f"muon/{key}": m for key, m in self._momenta.items()}
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        for group in self._adam.param_groups:
-            group["lr"] = rate * group["share"]
-        self._adam.step()
+        options = self._options
+        alike: dict[tuple[float, float], list[str]] = defaultdict(list)
+        for name, weight in self._others.items():
+            pretrained = name.startswith(_PRETRAINED)
+            share = options.encoder_rate / options.learning_rate if pretrained else 1
+            alike[rate * share, options.weight_decay * (weight.ndim > 1)].append(name)
+        for (own_rate, decay), names in alike.items():
+            self._adam(names, own_rate, decay)
         for shape, matrices in self._matrices.items():
             self._muon(matrices, self._momenta[shape], rate)
         self.gradient.zero_()
+
+    def _adam(self, names: list[str], rate: float, decay: float) -> None:
+        """By PyTorch's function. Its class imports a compiler, which takes seconds."""
+        weights: list[Tensor] = [self._others[name] for name in names]
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        steps, means, squares = map(list, zip(*map(self._moments.__getitem__, names), strict=True))
+        adamw(weights, gradients, means, squares, [], steps, lr=rate, weight_decay=decay, **_ADAM)
 
     def _muon(self, matrices: list[Tensor], momenta: Tensor, rate: float) -> None:
         """Jordan et al. (2024), scaled to share AdamW's rate as in Liu et al. (2025)."""
@@ -88,21 +113,3 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 def copy_into(tensors: Mapping[str, Tensor], values: Mapping[str, Tensor]) -> None:
     for name, tensor in tensors.items():
         tensor.copy_(values[name])
-
-
-def _adam(weights: Mapping[str, nn.Parameter], options: LoopOptions) -> torch.optim.AdamW:
-    """A group's `share` is its rate over the run's."""
-    alike: dict[tuple[float, float], list[nn.Parameter]] = defaultdict(list)
-    for name, weight in weights.items():
-        share = options.encoder_rate / options.learning_rate if name.startswith(_PRETRAINED) else 1
-        alike[share, options.weight_decay * (weight.ndim > 1)].append(weight)
-    groups = [
-        {"params": group, "share": share, "weight_decay": decay}
-        for (share, decay), group in alike.items()
-    ] or [{"params": [], "share": 1}]
-    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-9, fused=True)
-    # Made now, not at the first step, so that a saved state has somewhere to go.
-    for weight in weights.values():
-        blanks = weight.new_zeros(()), torch.zeros_like(weight), torch.zeros_like(weight)
-        adam.state[weight] = dict(zip(_ADAM_STATE, blanks, strict=True))
-    return adam
