@@ -84,7 +84,7 @@ class ShapeOptions(Options):
         default=0.2, ge=0, lt=1, description="FlowSeq: the target's share that the posterior lacks."
     )
     kl_warmup: int = Field(
-        default=300, ge=1, description="FlowSeq: steps until the KL term has its full weight."
+        default=200, ge=1, description="FlowSeq: steps until the KL term has its full weight."
     )
 
     _boolean = field_validator("head_start", mode="before")(_yes_or_no)
