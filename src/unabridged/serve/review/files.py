@@ -18,6 +18,7 @@ from unabridged.serve.review.mending import mended
 from unabridged.serve.store.documents import Store
 from unabridged.serve.store.edits import trimmed
 from unabridged.serve.store.records import Entry, LeftOut
+from unabridged.text.tables import HEADER_WITHIN
 
 _SAMPLES = 3
 _SAMPLE_CHARACTERS = 60
@@ -78,8 +79,8 @@ def read_again(store: Store) -> None:
 
 def preview(table: columns.Rows) -> list[Column]:
     """A table's columns. The headings are its first fullest row, as a title has one cell."""
-    top = list(itertools.islice(table.values(), columns.HEADER_WITHIN + _SAMPLES))
-    header = max(top[: columns.HEADER_WITHIN], key=len, default={})
+    top = list(itertools.islice(table.values(), HEADER_WITHIN + _SAMPLES))
+    header = max(top[:HEADER_WITHIN], key=len, default={})
     below = top[top.index(header) + 1 :] if top else []
     return [
         Column(
