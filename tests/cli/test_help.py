@@ -3,11 +3,11 @@ import re
 import pytest
 import typer
 
-from unabridged.cli.app import app
+from unabridged.cli.app import build_app
 
 
 def commands(group=None, words=()):
-    for name, command in (group or typer.main.get_command(app)).commands.items():
+    for name, command in (group or typer.main.get_command(build_app())).commands.items():
         yield from (
             commands(command, (name,)) if hasattr(command, "commands") else [(*words, name)]
         )

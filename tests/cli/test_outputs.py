@@ -9,7 +9,7 @@ import pytest
 import typer
 from estimating import ENGLISH, GERMAN, loaded_once  # noqa: F401
 
-from unabridged.cli.app import app
+from unabridged.cli.app import build_app
 from unabridged.train.loop import Trainer
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -99,7 +99,7 @@ def test_every_command_is_listed():
             yield from (f"{name} {rest}".strip() for rest in inner)
 
     lines = [f"{line} " for line in (*FILES, *FOLDERS, STORE, *PRINT_ONLY)]
-    commands = list(names(typer.main.get_command(app)))
+    commands = list(names(typer.main.get_command(build_app())))
     assert "corpus clean" in commands
     assert [name for name in commands if not any(s.startswith(f"{name} ") for s in lines)] == []
 

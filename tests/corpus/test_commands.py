@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from unabridged import ConfigError, InputError
-from unabridged.cli.app import app
+from unabridged.cli.app import build_app
 from unabridged.corpus.checks import find_faults, usual_ratio
 from unabridged.corpus.lengths import LengthTable
 from unabridged.corpus.options import CheckOptions
@@ -27,7 +27,9 @@ ROWS = [
 
 
 def run(*arguments):
-    return CliRunner().invoke(app, ["corpus", *map(str, arguments)], catch_exceptions=False)
+    return CliRunner().invoke(
+        build_app("corpus"), ["corpus", *map(str, arguments)], catch_exceptions=False
+    )
 
 
 def write(folder, rows, end="\n"):

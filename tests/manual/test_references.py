@@ -9,10 +9,10 @@ import pytest
 import typer
 from manual.pages import PAGES, ROOT
 
-from unabridged.cli.app import app
+from unabridged.cli.app import build_app
 
 SOURCE = ROOT / "src" / "unabridged"
-COMMAND_LINE = typer.main.get_command(app)
+COMMAND_LINE = typer.main.get_command(build_app())
 # Flags of other programs, and of the texts that the manual uses as examples.
 FOREIGN_FLAGS = {"--check", "--echo", "--use-fuzzy", "--nproc-per-node", "--help", "--flag"}
 

@@ -13,7 +13,7 @@ from checkpoints import ENGLISH, FAMILIES, GERMAN
 from typer.testing import CliRunner
 
 from unabridged import InputError, ModelError, Translator
-from unabridged.cli.app import app
+from unabridged.cli.app import build_app
 from unabridged.model.config import EndingConfig
 from unabridged.model.export.common import RECORD, Export
 from unabridged.model.export.ctranslate2 import export_ctranslate2
@@ -127,7 +127,7 @@ def test_a_trained_model_translates_alike_in_all_three(numbers_model, tmp_path):
 
     def export(name, *flags):
         arguments = ["export", "--model", numbers_model, "-o", tmp_path / name, "--format", *flags]
-        CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        CliRunner().invoke(build_app("export"), list(map(str, arguments)), catch_exceptions=False)
         return hf.AutoTokenizer.from_pretrained(tmp_path / name)
 
     tokenizer = export("hf", "transformers")
@@ -157,7 +157,7 @@ def test_a_trained_model_translates_alike_in_all_three(numbers_model, tmp_path):
 def test_t5_needs_no_pair_but_follows_one(tmp_path, flags, language):
     folder = tmp_path / "out"
     arguments = ["export", "--model", "google-t5/t5-small", "-o", str(folder), "--format", *flags]
-    CliRunner().invoke(app, arguments, catch_exceptions=False)
+    CliRunner().invoke(build_app("export"), arguments, catch_exceptions=False)
     record = json.loads((folder / RECORD).read_text())
     assert record["source_prefix"] == f"translate English to {language}: "
 

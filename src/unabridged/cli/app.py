@@ -1,42 +1,25 @@
 """The `unabridged` command: its subcommands, and the one place where errors become exits."""
 
+import atexit
+import gc
+import importlib
 import logging
 import signal
 import sys
-from collections.abc import Callable
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from unabridged.cli.align import align
-from unabridged.cli.audit import audit
-from unabridged.cli.back_translate import back_translate
-from unabridged.cli.check import check
 from unabridged.cli.console import note
-from unabridged.cli.corpus import corpus
-from unabridged.cli.estimate import estimate, fit_quality
-from unabridged.cli.evaluate import evaluate
-from unabridged.cli.export import export
 from unabridged.cli.help import Commands, with_first
-from unabridged.cli.models import models
-from unabridged.cli.phrases import phrases
-from unabridged.cli.probe import probe
-from unabridged.cli.recipe import recipe
-from unabridged.cli.repair import repair
-from unabridged.cli.score import score
-from unabridged.cli.selfcheck import selfcheck
-from unabridged.cli.serve import serve
-from unabridged.cli.train import train
-from unabridged.cli.translate import translate
-from unabridged.cli.tune import tune
 from unabridged.errors import UnabridgedError
 
-_COMMANDS: dict[str, list[Callable[..., object]]] = {
-    "To translate files": [translate, serve, models],
-    "To check a translation": [check, estimate, evaluate, fit_quality],
-    "To train a model": [train, back_translate, repair, export, recipe],
-    "To study a model": [audit, score, tune, selfcheck, align, phrases, probe],
+# Each is a function in the module of its name.
+_COMMANDS = {
+    "To translate files": ["translate", "serve", "models"],
+    "To check a translation": ["check", "estimate", "evaluate", "fit-quality"],
+    "To train a model": ["train", "back-translate", "repair", "export", "recipe", "corpus"],
+    "To study a model": ["audit", "score", "tune", "selfcheck", "align", "phrases", "probe"],
 }
 # For the commands with more than a screenful of options: those that most people use.
 _FIRST_FLAGS = {
@@ -47,28 +30,38 @@ _FIRST_FLAGS = {
     "--threads",
 }
 
-app = typer.Typer(
-    cls=Commands,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"max_content_width": 100, "help_option_names": ["--help", "-h"]},
-)
-for _panel, _commands in _COMMANDS.items():
-    for _command in _commands:
-        _layout = with_first(_FIRST_FLAGS.get(_command.__name__, "").split())
-        app.command(cls=_layout, rich_help_panel=_panel)(_command)
-app.add_typer(corpus, name="corpus", rich_help_panel="To train a model")
+
+def build_app(wanted: str = "") -> typer.Typer:
+    """With every command, unless one is `wanted`: importing and building them all takes long."""
+    app = typer.Typer(
+        cls=Commands,
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"max_content_width": 100, "help_option_names": ["--help", "-h"]},
+    )
+    panels = {name: panel for panel, names in _COMMANDS.items() for name in names}
+    for name in [wanted] if wanted in panels else panels:
+        own = name.replace("-", "_")
+        module = importlib.import_module(f"unabridged.cli.{own.replace('fit_quality', 'estimate')}")
+        if isinstance(command := getattr(module, own), typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panels[name])
+        else:
+            layout = with_first(_FIRST_FLAGS.get(name, "").split())
+            app.command(cls=layout, rich_help_panel=panels[name])(command)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"unabridged {version('unabridged')}")
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -78,6 +71,9 @@ def _root(
 
 
 def main() -> None:
+    # Imports make a million objects. The collector would walk them again and again, and at the end.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
     log = logging.getLogger("unabridged")
     log.addHandler(logging.StreamHandler())
@@ -86,7 +82,7 @@ def main() -> None:
     # Leaving by an exception lets temporary files be removed.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
-        app(prog_name="unabridged")
+        build_app(*sys.argv[1:2])(prog_name="unabridged")
     except UnabridgedError as error:
         note(f"error: {error}")
         sys.exit(error.exit_code)
