@@ -12,17 +12,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-import torch
 from decode_setup import T5, opus_shaped, pairs, run, t5
 
-from unabridged import Translator
-from unabridged.engine.buffers import Buffers
-from unabridged.engine.fast import FastScorer
-from unabridged.engine.packing import pack_matrix
 from unabridged.metrics.corpus import bleu
 from unabridged.model.folder import load_model
 
@@ -37,13 +31,11 @@ FORM = OURS | {"options": {"checks": "form"}}
 BARE = OURS | {"options": {"bare": True}}
 # A worker a core, with batches of 32, was the fastest setting that we found for CTranslate2.
 PEER = {"contender": "ctranslate2", "workers": CORES, "threads": 1, "batch": 32}
-PLAIN_SCRIPT = f"""
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-tokenizer = AutoTokenizer.from_pretrained("{T5}", local_files_only=True)
-model = AutoModelForSeq2SeqLM.from_pretrained("{T5}", local_files_only=True)
-given = tokenizer("translate English to German: " + input(), return_tensors="pt")
-print(tokenizer.decode(model.generate(**given, num_beams=4, max_new_tokens=99)[0]))
-"""
+SAME_SEARCH = OURS | {"options": {"bare": True, "max_gap": 1e9}}
+# What a processor without AVX2 would have, for Numba and for PyTorch's three libraries.
+NO_AVX2 = {"NUMBA_CPU_NAME": "x86-64-v2", "NUMBA_CPU_FEATURES": "+ssse3,+sse4.2,+popcnt"}
+NO_AVX2 |= {"ATEN_CPU_CAPABILITY": "default", "MKL_ENABLE_INSTRUCTIONS": "SSE4_2"}
+NO_AVX2 |= {"ONEDNN_MAX_CPU_ISA": "SSE41"}
 
 
 def race(title, job, contenders, runs, references=None, once=()):
@@ -70,25 +62,39 @@ def race(title, job, contenders, runs, references=None, once=()):
 
 
 def batch(arguments, beam):
-    lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, 5))
-    contenders = {"CTranslate2 int8": PEER, "ours": OURS, "ours --checks form": FORM}
-    once = {
-        "ours --bare --max-gap inf": OURS | {"options": {"bare": True, "max_gap": 1e9}},
-        "ours --precision float32": OURS | {"engine": {"precision": "float32"}},
+    lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, arguments.every))
+    contenders = {"CTranslate2 int8": PEER, "ours --bare": BARE}
+    contenders |= {"ours": OURS, "ours --bare --max-gap inf": SAME_SEARCH} if beam > 1 else {}
+    once = {"ours --bare, float32": BARE | {"engine": {"precision": "float32"}}}
+    job, title = t5() | {"lines": lines, "beam": beam}, f"t5-small, beam {beam}, {len(lines)} lines"
+    race(title, job, contenders | once, arguments.runs, references, once)
+
+
+def base(arguments):
+    lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, 4 * arguments.every))
+    contenders = {"CTranslate2 int8": PEER, "ours --bare": BARE}
+    job = t5("base") | {"lines": lines, "beam": 4}
+    race(f"t5-base, beam 4, {len(lines)} lines", job, contenders, arguments.runs, references)
+
+
+def portable(arguments):
+    """The plain scorer runs where Numba is turned off."""
+    lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, 8 * arguments.every))
+    generic = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse2"}
+    contenders = {
+        "plain scorer": BARE | {"environment": NO_AVX2 | {"NUMBA_DISABLE_JIT": "1"}},
+        "kernels with SSE4.2": BARE | {"environment": NO_AVX2},
+        "kernels for any target": BARE | {"environment": NO_AVX2 | generic},
     }
-    contenders |= once if beam > 1 else {"ours --bare": BARE}
-    job, title = t5() | {"lines": lines, "beam": beam}, f"t5-small, beam {beam}, 400 lines"
-    seconds = race(title, job, contenders, arguments.runs, references, once)
-    needed = product_seconds(lines, beam)
-    share = needed / seconds["ours --checks form"]
-    print(f"Matrix products alone need {needed:.1f} s: {share:.0%} of ours with --checks form")
+    job = t5() | {"lines": lines, "beam": 4}
+    race(f"t5-small without AVX2, {len(lines)} lines", job, contenders, arguments.runs, references)
 
 
 def overhead(arguments):
-    """The two are close, so they get more turns."""
-    lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, 5))
-    job, contenders = t5() | {"lines": lines, "beam": 4}, {"ours --bare": BARE, "ours": OURS}
-    race("t5-small, beam 4, 400 lines", job, contenders, arguments.runs + 2, references)
+    lines, references = pairs(arguments.data, "ntrex/test", slice(None, None, arguments.every))
+    contenders = {"ours --bare": BARE, "ours --checks form": FORM, "ours": OURS}
+    job = t5() | {"lines": lines, "beam": 4}
+    race(f"t5-small, beam 4, {len(lines)} lines", job, contenders, arguments.runs, references)
 
 
 def transformers(arguments):
@@ -100,59 +106,21 @@ def transformers(arguments):
     race("t5-small, beam 4, 100 lines", job, contenders, 1, references)
 
 
-def product_seconds(lines, beam):
-    """The job's multiplications, at the speed of our product on operands that stay in cache."""
-    operations = []
-
-    class Counting(Buffers):
-        def linear(self, inputs, count, matrix, *rest):
-            operations.append(count * len(matrix.balance) * matrix.outputs)
-            return super().linear(inputs, count, matrix, *rest)
-
-        def add_linear(self, inputs, count, matrix, out):
-            operations.append(count * len(matrix.balance) * matrix.outputs)
-            super().add_linear(inputs, count, matrix, out)
-
-    translator = Translator.load(T5, "en", "de")
-    for scorer in translator.engine._scheduler._scorers:
-        assert isinstance(scorer, FastScorer)
-        scorer._buffers = Counting()
-    translator.translate(lines, beam=beam)
-    matrix, rows, calls = (
-        pack_matrix(torch.randn(512, 1024), None, translator.engine.precision),
-        96,
-        3000,
-    )
-
-    def multiply(_core):
-        work = Buffers()
-        inputs = work.buffer("inputs", rows, 1024)
-        inputs[:] = torch.randn(inputs.shape).numpy()
-        for _ in range(calls):
-            work.linear(inputs, rows, matrix, "out")
-
-    start = time.perf_counter()
-    with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(multiply, range(CORES)))
-    return (time.perf_counter() - start) * sum(operations) / (CORES * calls * rows * 512 * 1024)
-
-
 def subword_ids(lines):
     vocabulary = load_model(T5, "en", "de").vocabulary
     return [vocabulary.encode_source(line) for line in lines]
 
 
 def opus(arguments):
-    lines, _ = pairs(arguments.data, "ntrex/test", slice(None, None, 5))
+    lines, _ = pairs(arguments.data, "ntrex/test", slice(None, None, 2 * arguments.every))
     job = opus_shaped() | {"lines": subword_ids(lines), "length": FORCED_LENGTH}
-    for beam in (4, 1):
-        title = f"Opus-MT's shape, beam {beam}, 400 lines of {FORCED_LENGTH} tokens"
-        race(title, job | {"beam": beam}, {"CTranslate2 int8": PEER, "ours": OURS}, arguments.runs)
+    title = f"Opus-MT's shape, beam 4, {len(lines)} lines of {FORCED_LENGTH} tokens"
+    race(title, job | {"beam": 4}, {"CTranslate2 int8": PEER, "ours": OURS}, arguments.runs)
 
 
 def wide(arguments):
     lines, _ = pairs(arguments.data, "general-de-en/test", slice(arguments.wide_lines))
-    job = t5() | {"lines": lines, "beam": 512, "rank": "none", "warm_up": False}
+    job = t5() | {"lines": lines, "beam": 512, "rank": "none"}
     contenders = {"CTranslate2 int8": PEER | {"batch": 1}, "ours --bare": BARE}
     race(f"t5-small, beam 512 ranked raw, {len(lines)} lines", job, contenders, arguments.runs)
 
@@ -195,12 +163,13 @@ def translate_command(text, *flags):
 
 
 def start(arguments):
+    translate_command(SENTENCE)  # fills the caches
     turns = [
-        (translate_command(SENTENCE)[0], command("-c", PLAIN_SCRIPT)[0])
-        for _ in range(arguments.runs)
+        (translate_command(SENTENCE)[0], command("-c", "import torch")[0])
+        for _ in range(arguments.runs + 2)
     ]
-    ours, theirs = (median(times) for times in zip(*turns, strict=True))
-    print(f"\nStart to first translation: ours {ours:.1f} s, a transformers script {theirs:.1f} s")
+    ours, ratio = median(own for own, _ in turns), median(own / other for own, other in turns)
+    print(f"\nOne line from the shell: {ours:.1f} s, {ratio:.2f} times an import of torch")
 
 
 def scale(arguments):
@@ -215,6 +184,8 @@ def scale(arguments):
 WORK = {
     "beam": lambda arguments: batch(arguments, 4),
     "greedy": lambda arguments: batch(arguments, 1),
+    "base": base,
+    "portable": portable,
     "transformers": transformers,
     "overhead": overhead,
     "opus": opus,
@@ -231,6 +202,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("work", nargs="*", help=f"any of {', '.join(WORK)}; default: all")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--every", type=int, default=5, help="use every Nth line")
     parser.add_argument("--wide-lines", type=int, default=8)
     arguments = parser.parse_args()
     for name in arguments.work or WORK:

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 PREFIX = "translate English to German: "
+SOME_DOUBT = "No, not never, nor so, and hardly at all, we think."
 
 
 def ours(job):
@@ -48,12 +49,14 @@ def ctranslate2(job):
         intra_threads=job["threads"],
     )
     settings = {"beam_size": job["beam"], "max_batch_size": job["batch"]}
+    if "length" in job:
+        words = list(json.loads(Path(job["model"], "vocab.json").read_text()))
     if job.get("rank") == "none":
         settings |= {"length_penalty": 0, "min_decoding_length": 0}
 
     def forced(sources):
         lengths = {"min_decoding_length": job["length"], "max_decoding_length": job["length"]}
-        pieces = [[*(f"w{token}" for token in source), "</s>"] for source in sources]
+        pieces = [[*(words[token] for token in source), "</s>"] for source in sources]
         found = translator.translate_batch(pieces, **settings, **lengths)
         return [each.hypotheses[0] for each in found]
 
@@ -93,8 +96,8 @@ def main():
     job = json.load(sys.stdin)
     contenders = {"ours": ours, "ctranslate2": ctranslate2, "transformers": transformers}
     translate = contenders[job["contender"]](job)
-    if job.get("warm_up", True):
-        translate([min(job["lines"], key=len)])
+    # The second is in doubt, so that the encoder is loaded too.
+    translate(job["lines"][:1] if "length" in job else ["Yes.", SOME_DOUBT])
     times = []
     for _ in range(job.get("repeats", 1)):
         start = time.perf_counter()

@@ -1,6 +1,7 @@
 """The models and text that the decoding benchmarks share, and the way they run a contender."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -20,30 +21,38 @@ def pairs(data, name, pick):
 
 def run(job):
     script = Path(__file__).with_name("decode_contenders.py")
+    environment = os.environ | job.get("environment", {})
     done = subprocess.run(
-        [sys.executable, script], input=json.dumps(job), text=True, capture_output=True
+        [sys.executable, script],
+        input=json.dumps(job),
+        text=True,
+        capture_output=True,
+        env=environment,
     )
     if done.returncode:
         sys.exit(f"{job['contender']} failed:\n{done.stderr}")
     return json.loads(done.stdout)
 
 
-def t5():
-    return _with_ctranslate2(locate(T5), "t5-small")
+def t5(size="small"):
+    return _with_ctranslate2(locate(f"google-t5/t5-{size}"), f"t5-{size}")
 
 
 def opus_shaped():
-    """A Marian checkpoint of Opus-MT's size, with random weights and made-up words."""
+    """A Marian checkpoint of Opus-MT's size, with random weights, and T5's words among others."""
     folder = CACHE / "opus-shaped"
     if not (folder / "model.safetensors").exists():
         import torch
+        from sentencepiece import SentencePieceProcessor
         from transformers import MarianConfig, MarianMTModel
 
         folder.mkdir(parents=True, exist_ok=True)
-        words = ["</s>", "<unk>", *(f"w{number}" for number in range(2, OPUS_WORDS - 1)), "<pad>"]
+        cutter = locate(T5) / "spiece.model"
+        words = SentencePieceProcessor(model_file=str(cutter)).id_to_piece(list(range(1, 32_000)))
+        words += [*(f"w{number}" for number in range(len(words), OPUS_WORDS - 1)), "<pad>"]
         (folder / "vocab.json").write_text(json.dumps({word: n for n, word in enumerate(words)}))
         for name in ("source.spm", "target.spm"):
-            (folder / name).write_bytes((locate(T5) / "spiece.model").read_bytes())
+            (folder / name).write_bytes(cutter.read_bytes())
         sizes = {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}
         config = MarianConfig(
             **{
