@@ -49,6 +49,15 @@ def _no_downloads_when_quick(pytestconfig):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory, worker_id):
+    """The workers share one cache of packed weights, which is not the user's."""
+    folder = tmp_path_factory.getbasetemp()
+    os.environ["UNABRIDGED_CACHE"] = str(
+        (folder if worker_id == "master" else folder.parent) / "packed"
+    )
+
+
 @pytest.fixture(scope="session")
 def program():
     """Gives the path of an outside program, by any of its names. Only CI insists on having it."""

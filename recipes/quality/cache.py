@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from unabridged.quality.encoder import Encoder
+from unabridged.quality.encoder import Encoder, Floats
 
 
 class CachedEncoder(Encoder):
@@ -24,7 +22,7 @@ class CachedEncoder(Encoder):
             "CREATE TABLE IF NOT EXISTS pieces (ids BLOB PRIMARY KEY, vector BLOB, states BLOB)"
         )
 
-    def read(self, pieces: Sequence[Sequence[int]]) -> list[tuple[Tensor, Tensor]]:
+    def read(self, pieces: Sequence[Sequence[int]]) -> list[tuple[Floats, Floats]]:
         keys = [np.array(piece, dtype=np.int32).tobytes() for piece in pieces]
         query = "SELECT vector, states FROM pieces WHERE ids = ?"
         rows = [self._store.execute(query, [key]).fetchone() for key in keys]
@@ -32,16 +30,12 @@ class CachedEncoder(Encoder):
         fresh = super().read([pieces[index] for index in missing])
         with self._store:
             for index, (states, vector) in zip(missing, fresh, strict=True):
-                rows[index] = vector.float().numpy().tobytes(), states.half().numpy().tobytes()
+                rows[index] = vector.tobytes(), states.astype(np.float16).tobytes()
                 self._store.execute(
                     "REPLACE INTO pieces VALUES (?, ?, ?)", [keys[index], *rows[index]]
                 )
         shape = len(self.kind.layers), -1, self.kind.width
         return [
-            (_tensor(states, np.float16, shape), _tensor(vector, np.float32, [-1]))
+            (np.frombuffer(states, np.float16).reshape(shape), np.frombuffer(vector, np.float32))
             for vector, states in rows
         ]
-
-
-def _tensor(data: bytes, kind: type, shape: Sequence[int]) -> Tensor:
-    return torch.from_numpy(np.frombuffer(data, dtype=kind).reshape(shape).copy())

@@ -13,7 +13,7 @@ from unabridged.engine.engine import Engine
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
-from unabridged.engine.packing import PackedNetwork
+from unabridged.engine.packing import pack_network
 from unabridged.engine.plain import PlainScorer
 from unabridged.model import forced
 from unabridged.model.config import ContextConfig
@@ -33,7 +33,7 @@ CASES += [("memory", kind) for kind in KINDS]
 def scorer_for(model, kind):
     network, frame = model.network, model.vocabulary.frame
     if kind == "fast":
-        return FastScorer(PackedNetwork(network, "float32"), frame)
+        return FastScorer(model, pack_network(network, "float32"))
     return (ContextScorer if network.context else PlainScorer)(network, frame, kind == "static")
 
 

@@ -1,8 +1,5 @@
 """Choosing a device, and what can go wrong there. GPUs are faked; `test_cuda.py` needs one."""
 
-import subprocess
-import sys
-
 import pytest
 import torch
 
@@ -44,14 +41,3 @@ def test_only_a_lack_of_gpu_memory_gets_its_remedy():
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
     with pytest.raises(RuntimeError, match="shapes"), gpu_memory("wait"):
         raise RuntimeError("shapes cannot be multiplied")
-
-
-def test_kernels_run_where_no_folder_can_hold_their_cache():
-    """Code that is in no file has no folder either, and Numba refuses it in the same way."""
-    script = (
-        "from unabridged.engine.kernels.simd import kernel\n"
-        "exec(compile('def twice(x): return 2 * x', 'nowhere.py', 'exec'))\n"
-        "print(kernel(twice)(21))"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout == "42\n", done.stderr

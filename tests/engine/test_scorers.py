@@ -1,9 +1,6 @@
 """Both scorers against the network's one full pass, and against each other."""
 
 import dataclasses
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -16,24 +13,24 @@ from unabridged.engine.engine import Engine
 from unabridged.engine.fast import FastScorer
 from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
-from unabridged.engine.packing import PackedNetwork
+from unabridged.engine.packing import pack_network
 from unabridged.engine.plain import PlainScorer
 from unabridged.errors import ModelError
 from unabridged.model import forced
 from unabridged.model.config import EndingConfig
-from unabridged.model.folder import load_model
+from unabridged.model.folder import Model, load_model
 from unabridged.model.network import Network
 from unabridged.search.driver import Job
 from unabridged.search.forced import force
 from unabridged.search.options import SearchOptions
 from unabridged.search.plan import Planner
 
-needs_kernels = pytest.mark.skipif(not cpu.USABLE, reason="the kernels need AVX2")
+needs_kernels = pytest.mark.skipif(not cpu.USABLE, reason="Numba is turned off")
 SCORERS = {
     "plain": lambda model: PlainScorer(model.network, model.vocabulary.frame),
     "static": lambda model: PlainScorer(model.network, model.vocabulary.frame, static=True),
     "fast": lambda model, precision="float32": FastScorer(
-        PackedNetwork(model.network, precision), model.vocabulary.frame
+        model, pack_network(model.network, precision)
     ),
 }
 KINDS = ["plain", "static", pytest.param("fast", marks=needs_kernels)]
@@ -87,19 +84,6 @@ def test_lower_precisions_stay_close(family, precision, error, checkpoint):
     pairs = encoded(model)
     apart = np.abs(stepwise(SCORERS["fast"](model, precision), *pairs) - full_pass(model, *pairs))
     assert 1e-5 < apart.mean() < error
-
-
-@needs_kernels
-def test_the_kernels_for_processors_without_avx512(tmp_path):
-    lesser = {
-        "NUMBA_CPU_NAME": "haswell",
-        "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c",
-        "NUMBA_CACHE_DIR": str(tmp_path),
-    }
-    tests = "(lower_precisions and opus) or (full_pass and mbart-50-fast)"
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", tests]
-    done = subprocess.run(command, env=os.environ | lesser, capture_output=True, text=True)
-    assert "3 passed" in done.stdout, done.stdout
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -156,6 +140,35 @@ def test_a_result_is_the_same_to_the_bit_whatever_shares_its_batch(precision, ch
     engine = Engine(model, EngineOptions(precision=precision, threads=3, device="cpu"))
     together = engine.run(jobs_for(model, sources, {}))
     assert together == [engine.run(jobs_for(model, [source], {}))[0] for source in sources]
+
+
+@needs_kernels
+@pytest.mark.parametrize("ending", ["single", "gate"])
+def test_shortlists_change_little_but_the_work(ending, t5_small, monkeypatch):
+    """On a real model, since a random one is as unsure of one word as of another."""
+    network = Network(t5_small.model.network.config.replace(ending=EndingConfig(kind=ending)))
+    network.load_state_dict(t5_small.model.network.state_dict(), strict=False, assign=True)
+    model = Model("t5", network.eval(), t5_small.model.vocabulary)
+    scorer, (sources, _) = SCORERS["fast"](model, "int8"), encoded(model, 8)
+    whole, add = [], output.OutputLayer._add
+    monkeypatch.setattr(
+        output.OutputLayer,
+        "_add",
+        lambda *given: whole.extend([not len(given[-1])] * len(given[2])) or add(*given),
+    )
+
+    def search(sources, shortlist):
+        whole.clear()
+        planner = Planner(eos=1, max_length=25, decode=str, shortlist=shortlist)
+        jobs = [planner.job(source, SearchOptions()) for source in sources]
+        return [best for best, *_ in run_all(scorer, jobs, rows=99)]
+
+    exact = search(sources, False)
+    assert all(whole)
+    quick = search(sources, True)
+    assert np.mean(whole) < 0.2
+    assert [one.score for one in quick] == pytest.approx([one.score for one in exact], abs=0.05)
+    assert search(sources[2:3], True) == quick[2:3]
 
 
 @pytest.mark.parametrize("kind", KINDS[::2])

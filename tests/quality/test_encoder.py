@@ -1,18 +1,16 @@
 import numpy as np
 import pytest
-import torch
 from estimating import ENGLISH, GERMAN, estimator
 
 from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
-from unabridged.model.hf.checkpoint import read_weights
-from unabridged.model.locate import read_json
 from unabridged.quality import matching, signals
-from unabridged.quality.bert import PackedBert, PlainBert
+from unabridged.quality.bert import PackedBert
 from unabridged.quality.encoder import WINDOW, Encoder
 from unabridged.quality.encoder_kinds import find_encoder
+from unabridged.quality.loading import PlainBert
 
-needs_kernels = pytest.mark.skipif(not cpu.USABLE, reason="the kernels need AVX2")
+needs_kernels = pytest.mark.skipif(not cpu.USABLE, reason="Numba is turned off")
 
 
 @pytest.fixture(scope="module")
@@ -25,20 +23,20 @@ def test_int8_agrees_with_transformers(encoder):
     texts = [*ENGLISH[:3], "Ja", "我们明天去海边。"]
     plain = Encoder.load("small", EngineOptions(precision="float32", device="cpu"))
     assert isinstance(plain.bert, PlainBert)
-    firsts = torch.linspace(-1, 1, 2 * encoder.kind.width).view(2, -1)
-    assert torch.allclose(encoder.bert.pool(firsts), plain.bert.pool(firsts), atol=1e-5)
+    firsts = np.linspace(-1, 1, 2 * encoder.kind.width, dtype=np.float32).reshape(2, -1)
+    assert np.allclose(encoder.bert.pool(firsts), plain.bert.pool(firsts), atol=1e-5)
     for ours, theirs in zip(encoder.encode(texts), plain.encode(texts), strict=True):
-        assert (ours.states * theirs.states).sum(dim=2).min() > 0.99
+        assert (ours.states * theirs.states).sum(axis=2).min() > 0.99
         assert ours.vector @ theirs.vector > 0.995
 
 
 @needs_kernels
 def test_a_text_is_encoded_alike_whatever_its_company_and_the_threads(encoder):
     folder, kind = find_encoder("small")
-    bert = PackedBert(read_weights(folder), read_json(folder / "config.json"), kind.layers, 3)
+    bert = PackedBert(folder.resolve(), kind.layers, 3)
     together = Encoder(encoder.kind, encoder.tokenizer, bert).encode([*ENGLISH, *GERMAN])
     [alone] = encoder.encode([GERMAN[4]])
-    assert torch.allclose(together[24].states, alone.states, atol=1e-5)
+    assert np.allclose(together[24].states, alone.states, atol=1e-5)
 
 
 def test_a_long_text_is_read_whole_in_pieces_that_end_with_sentences(encoder, monkeypatch):

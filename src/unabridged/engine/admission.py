@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from unabridged.model.config import ContextKind
-from unabridged.model.in_context import earlier_sources
 from unabridged.model.vocabulary import Frame
 from unabridged.search.scorer import Context, Tokens
 
@@ -36,7 +35,7 @@ def lay_out(frame: Frame, kind: ContextKind | None, source: Tokens, context: Con
         start += [token for _, target in past for token in target]
         own = Segment(frame.around([*before, *source]), start[:-1], [])
         return Admission([], own, start[-1], len(before))
-    aside = earlier_sources(frame, past) if past and kind == "encoder" else []
+    aside = frame.earlier(past) if past and kind == "encoder" else []
     earlier = [
         Segment(frame.around(source), [*start, *target], [])
         for source, target in (past if kind in ("cache", "memory") else ())

@@ -4,11 +4,10 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
 
 from unabridged.engine.admission import Admission, Segment, lay_out
 from unabridged.engine.tree import NOWHERE, Tree
@@ -16,6 +15,9 @@ from unabridged.errors import ModelError
 from unabridged.model.config import NetworkConfig
 from unabridged.model.vocabulary import Frame
 from unabridged.search.scorer import ROOT, Context, Ints, Reply, Request, Tokens
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 States = TypeVar("States")
 Shares = NDArray[np.float32]
@@ -64,7 +66,7 @@ class Sentence:
     skipped: int = 0
     remembered: int = 0
     """How many slots of its history belong to earlier sentences."""
-    cache: Tensor | None = None
+    cache: "Tensor | None" = None
     live: list[Ints] = field(default_factory=list)
 
 

@@ -1,6 +1,5 @@
 """The scheduler: continuous batching over workers, each with its own scorer and batch."""
 
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +14,6 @@ from unabridged.search.scorer import Result, Scorer
 _LEAST_ROOM = 0.1
 # A full batch is of sentences up to this many source tokens. Longer ones take more of it.
 _USUAL_LENGTH = 48
-_SWITCH_SECONDS = 5e-5
 
 Done = Callable[[int], None]
 """Told the number of each job or task as it ends, on a worker's thread."""
@@ -157,7 +155,7 @@ class Scheduler:
         others = range(1, len(self._scorers))
         while True:
             try:
-                with self._setting(), _fast_thread_switching() if others else nullcontext():
+                with self._setting():
                     threads = [threading.Thread(target=self._work, args=(n,)) for n in others]
                     for thread in threads:
                         thread.start()
@@ -246,15 +244,3 @@ def _share(rows: int, job: Job[Any]) -> float:
     """Memory goes by tokens times rows, and a source's keys weigh as three more rows."""
     length = len(job.source) + job.context.size
     return (job.rows + 3) * max(1, length / _USUAL_LENGTH) / rows
-
-
-@contextmanager
-def _fast_thread_switching() -> Iterator[None]:
-    """Between two kernels a worker needs the interpreter briefly, and should not wait 5 ms."""
-    before = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    try:
-        yield
-    finally:
-        if before > 2 * _SWITCH_SECONDS:  # otherwise another run set it, and will put it back
-            sys.setswitchinterval(before)

@@ -5,12 +5,13 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from tokenizers import Tokenizer
 
 from unabridged.errors import ModelError
+from unabridged.model.config import CausalConfig
 from unabridged.model.prompts import CHAT, COMPLETION, prompt_for
 from unabridged.model.subwords import WORD_START, TokenizerSubwords
 from unabridged.model.vocabulary import Frame, Vocabulary
@@ -21,12 +22,6 @@ _ATTENTION = {"full_attention", "sliding_attention"}
 _MARK = "\ue000"
 # Texts that begin and end in different ways, to find the tokens of a prompt that no text changes.
 _PROBES = "The end.", "a b", "7", '"Où ?"', "海。", "(x)!"
-
-
-class CausalConfig(NamedTuple):
-    eos: int
-    max_positions: int
-    """Half of the model's, since the framed source and its translation share them."""
 
 
 class CausalNetwork(torch.nn.Module):
@@ -75,13 +70,6 @@ class _ByteSubwords(TokenizerSubwords):
         if (piece := super().piece(token)) is None or piece.startswith(WORD_START):
             return piece
         return str(self._tokenizer.decode([token], False)).replace(" ", WORD_START) or piece
-
-
-def is_causal(settings: dict[str, Any]) -> bool:
-    kinds = settings.get("architectures") or ()
-    return any(kind.endswith(("ForCausalLM", "GPT2LMHeadModel")) for kind in kinds) or (
-        "text_config" in settings and not settings.get("is_encoder_decoder")
-    )
 
 
 def read_prompted(

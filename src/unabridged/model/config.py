@@ -1,6 +1,6 @@
 """What makes one network differ from another."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -92,6 +92,19 @@ class PretrainedConfig(Options):
     norm_epsilon: float
     mixed: tuple[int, ...] = Field(min_length=1, description="Layers; 0 is the embeddings.")
 
+    def of_stack(self, config: "NetworkConfig") -> "NetworkConfig":
+        """A network's settings, changed to those of this encoder's layers."""
+        return config.replace(
+            width=self.width,
+            max_positions=self.max_positions,
+            norm_epsilon=self.norm_epsilon,
+            positions="learned",
+            embedding_norm=True,
+            embedding_scale=1.0,
+            activation="gelu",
+            dropout=0.0,
+        )
+
 
 class NetworkConfig(StepwiseConfig):
     """A Transformer."""
@@ -133,3 +146,19 @@ class FlowConfig(NetworkConfig):
 
     latent: int = Field(ge=2, description="The size of a position's latent vector.")
     steps: int = Field(ge=1, description="Of the prior's flow.")
+
+
+class CausalConfig(NamedTuple):
+    """Of a language model."""
+
+    eos: int
+    max_positions: int
+    """Half of the model's, since the framed source and its translation share them."""
+
+
+ARCHS: dict[str, type[CommonConfig]] = {
+    "transformer": NetworkConfig,
+    "npmt": SegmentalConfig,
+    "lstm": RecurrentConfig,
+    "flowseq": FlowConfig,
+}

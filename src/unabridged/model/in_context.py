@@ -28,11 +28,6 @@ def decode_in_context(
     return _with_memory(network, frame, pairs, pasts)
 
 
-def earlier_sources(frame: Frame, past: Past) -> list[int]:
-    """What the context encoder reads."""
-    return [token for source, _ in past for token in source] + list(frame.after)
-
-
 def read_earlier(network: Network, contexts: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
     """The context encoder's states [batch, m, width], and where they are no padding."""
     assert isinstance(network.context, ContextEncoder)
@@ -55,7 +50,7 @@ def _with_encoder(
     pasts: Sequence[Past],
 ) -> Tensor:
     tokens, present, given = _padded(network, frame, pairs)
-    read, there = read_earlier(network, [earlier_sources(frame, past) for past in pasts])
+    read, there = read_earlier(network, [frame.earlier(past) for past in pasts])
     used = torch.tensor([bool(past) for past in pasts], device=tokens.device)
     aside = partial(gated, part, read=read, present=there, used=used)
     encoded = network.encode(tokens, present, aside(False))

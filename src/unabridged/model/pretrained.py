@@ -34,17 +34,7 @@ class PretrainedEncoder(nn.Module):
         super().__init__()
         self.mixed = own.mixed
         self.words = table(config.source_vocabulary, own.width)
-        bert = config.replace(
-            width=own.width,
-            max_positions=own.max_positions,
-            norm_epsilon=own.norm_epsilon,
-            positions="learned",
-            embedding_norm=True,
-            embedding_scale=1.0,
-            activation="gelu",
-            dropout=0.0,
-        )
-        self.stack = Stack(bert, own.size, causal=False)
+        self.stack = Stack(own.of_stack(config), own.size, causal=False)
 
     def forward(self, sources: Sequence[Sequence[int]]) -> list[Tensor]:
         """For each framed source, the normalised states [tokens, mixed layers, width]."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from unabridged.corpus.documents import Past
 from unabridged.model.subwords import WORD_START, Subwords
 from unabridged.text.languages import Language
 
@@ -30,6 +31,10 @@ class Frame:
 
     def around(self, source: Sequence[int]) -> list[int]:
         return [*self.before, *source, *self.after]
+
+    def earlier(self, past: Past) -> list[int]:
+        """What a context encoder reads of the sentences before one."""
+        return [token for source, _ in past for token in source] + list(self.after)
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,8 @@ class Vocabulary:
 
 def is_control(piece: str) -> bool:
     """Whether a piece steers the model rather than spelling text."""
+    if "<" not in piece:
+        return False
     piece = piece.lstrip(WORD_START)
     named = piece.startswith(("<extra_id_", "<madeupword", "<from "))
     return named or piece in _CONTROL or bool(MADLAD_TAG.fullmatch(piece))

@@ -13,7 +13,6 @@ import numpy as np
 from unabridged.errors import ConfigError, ModelError
 from unabridged.phrase.arrays import Array, Rows
 from unabridged.phrase.learn import mert
-from unabridged.phrase.learn.tuning import Forms
 from unabridged.phrase.model import PhraseModel
 from unabridged.phrase.options import RESCORING_FEATURES, RESCORING_WEIGHTS
 
@@ -49,7 +48,7 @@ class Rescorer:
         self, lists: Sequence[tuple[str, str, Sequence[str], Sequence[float]]], seed: int = 1
     ) -> "Rescorer":
         """With weights from MERT. A list is a source, its reference, outputs and their scores."""
-        forms, read = Forms(()), self.model.target.read
+        forms, read = mert.Forms(()), self.model.target.read
         values, statistics = [], []
         for source, reference, texts, scores in lists:
             values.append(np.column_stack([scores, self.features(source, texts)]))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import kernel
+from unabridged.engine.kernels.compiling import kernel
 from unabridged.phrase.arrays import Array, Rows, best_of_each, gather, offsets, ranges
 from unabridged.phrase.decode import features
 from unabridged.phrase.trie import MISSING, ROOT, Trie, child, grow_spans

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import inline
+from unabridged.engine.kernels.compiling import inline
 from unabridged.phrase.arrays import Array, frozen, offsets, pair_keys, split_keys
 
 ROOT = 0

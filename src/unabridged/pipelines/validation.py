@@ -13,9 +13,10 @@ from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import InputError
 from unabridged.metrics.corpus import bleu, tokeniser_for
+from unabridged.model.architectures import AnyNetwork
 from unabridged.model.flowseq.decoding import Order, ParallelDecoder
 from unabridged.model.flowseq.network import FlowNetwork
-from unabridged.model.folder import AnyNetwork, Model
+from unabridged.model.folder import Model
 from unabridged.model.network import Network
 from unabridged.model.stepwise import Stepwise
 from unabridged.search.options import SearchOptions

@@ -8,16 +8,13 @@ from typing import Any
 
 import numpy as np
 import regex
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
+from unabridged.engine.device import cores, uses_kernels
 from unabridged.engine.options import EngineOptions
-from unabridged.model.hf.checkpoint import read_weights
-from unabridged.model.locate import explained, read_json
-from unabridged.quality.bert import Bert, PackedBert, Pieces, PlainBert
-from unabridged.quality.encoder_kinds import KINDS, EncoderKind, find_encoder
-from unabridged.quality.loading import load_encoder_network, load_tokenizer, uses_kernels
+from unabridged.model.locate import explained
+from unabridged.quality.bert import Bert, PackedBert, Pieces
+from unabridged.quality.encoder_kinds import KINDS, EncoderKind, find_encoder, load_tokenizer
 from unabridged.text.words import word_spans
 
 Floats = NDArray[np.float32]
@@ -44,13 +41,13 @@ class Encoded:
     """[subwords]"""
     spans: Integers
     """[subwords, 2]: the characters of the whole word, or mark, to which each belongs."""
-    states: Tensor
+    states: Floats
     """[layers, subwords, width], each of length 1."""
-    vector: Tensor
+    vector: Floats
     """[width], of length 1."""
     pieces: Integers
     """[subwords]: the piece, from 0, in which each was read."""
-    piece_vectors: Tensor
+    piece_vectors: Floats
     """[pieces, width], each of length 1."""
 
 
@@ -65,17 +62,18 @@ class Encoder:
         """`labse`, `small`, or a folder or hub name that holds either. A process loads it once."""
         engine, name = engine or EngineOptions(), name or KINDS[0].name
         folder, kind = find_encoder(name)
-        packed = uses_kernels(engine)
-        key = folder.resolve(), packed or (engine.device, engine.precision)
         with _loading, explained(f"encoder {name}", "--encoder"):
+            packed = engine.precision in ("auto", "int8") and uses_kernels(engine.device)
+            packed = packed and PackedBert.reads(folder)
+            key = folder.resolve(), packed or (engine.device, engine.precision)
             if key not in _loaded:
                 bert: Bert
                 if packed:
-                    config = read_json(folder / "config.json")
-                    threads = engine.threads or torch.get_num_threads()
-                    bert = PackedBert(read_weights(folder), config, kind.layers, threads)
+                    bert = PackedBert(key[0], kind.layers, engine.threads or cores())
                 else:
-                    bert = PlainBert(load_encoder_network(folder, engine), kind.layers)
+                    from unabridged.quality.loading import PlainBert
+
+                    bert = PlainBert(folder, kind.layers, engine)
                 _loaded[key] = cls(kind, load_tokenizer(folder), bert)
             return _loaded[key]
 
@@ -107,29 +105,29 @@ class Encoder:
         )
         return (len(capital), capital) < (len(small), small) or len(small) > 1
 
-    @torch.inference_mode()
-    def read(self, pieces: Pieces) -> list[tuple[Tensor, Tensor]]:
+    def read(self, pieces: Pieces) -> list[tuple[Floats, Floats]]:
         """For each framed piece, its states [layers, subwords, width] and its vector [width]."""
         if not pieces:
             return []
         states = self.bert.states(pieces)
         if self.kind.mean_pooled:
-            vectors = torch.stack([own[-1].mean(dim=0) for own in states])
+            vectors = np.stack([own[-1].mean(axis=0) for own in states])
         else:
-            vectors = self.bert.pool(torch.stack([own[-1, 0] for own in states]))
+            vectors = self.bert.pool(np.stack([own[-1, 0] for own in states]))
         return [(own[:, 1:-1], vector) for own, vector in zip(states, vectors, strict=True)]
 
 
-def _join(pieces: Sequence[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor, Integers, Tensor]:
-    states = torch.cat([own for own, _ in pieces], dim=1)
-    vectors = _unit(torch.stack([vector for _, vector in pieces]))
+def _join(pieces: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, Floats, Integers, Floats]:
+    states = np.concatenate([own for own, _ in pieces], axis=1)
+    vectors = _unit(np.stack([vector for _, vector in pieces]))
     lengths = [own.shape[1] for own, _ in pieces]
-    whole = _unit(torch.tensor(lengths).float() @ vectors)
+    whole = _unit(np.array(lengths, np.float32) @ vectors)
     return _unit(states), whole, np.repeat(np.arange(len(pieces)), lengths), vectors
 
 
-def _unit(vectors: Tensor) -> Tensor:
-    return torch.nn.functional.normalize(vectors.float(), dim=-1)
+def _unit(vectors: Floats) -> Floats:
+    vectors = vectors.astype(np.float32, copy=False)
+    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-12)[..., None])
 
 
 def _whole_words(text: str, offsets: Sequence[tuple[int, int]]) -> Integers:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from tokenizers import Regex, Tokenizer, models, normalizers
 
 from unabridged.errors import ModelError
 from unabridged.model.locate import explained, locate, read_json
@@ -54,3 +57,16 @@ def find_encoder(name: str) -> tuple[Path, EncoderKind]:
             if shape == ["bert", kind.vocabulary, kind.width]:
                 return folder, kind
         raise ModelError("no numbers were fitted for it; use labse or small")
+
+
+def load_tokenizer(folder: Path) -> Any:
+    """It never cuts or pads, and reads `</s>` or `[SEP]` in a text as text."""
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True
+    if isinstance(tokenizer.model, models.Unigram):
+        # Its control tokens are ordinary pieces too, so they must be broken up to count as text.
+        broken = normalizers.Replace(Regex("<(?=(/?s|pad|unk|mask)>)"), "< ")
+        tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), broken])
+    return tokenizer

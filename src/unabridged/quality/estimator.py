@@ -4,10 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError, InputError, ModelError
@@ -17,8 +16,6 @@ from unabridged.quality.checks import findings
 from unabridged.quality.encoder import Encoder, Floats
 from unabridged.quality.estimate import Estimate, check_length
 from unabridged.quality.finding import Finding
-from unabridged.quality.fluency import LanguageModel, mewr
-from unabridged.quality.glassbox import look_inside
 from unabridged.quality.language import is_foreign, is_prose
 from unabridged.quality.matching import MatchedPair, chunks, match_pairs
 from unabridged.quality.options import EstimateOptions
@@ -28,6 +25,9 @@ from unabridged.text.flags import in_order
 from unabridged.text.languages import Language
 from unabridged.text.lines import is_text
 from unabridged.text.words import Span, words
+
+if TYPE_CHECKING:
+    from unabridged.quality.fluency import LanguageModel
 
 # The most quality that a line can have when none of it is translated.
 _LOWEST_CEILING = 20.0
@@ -40,7 +40,7 @@ class Estimator:
     source: Language | None = None
     target: Language | None = None
     own: OwnFit | None = None
-    language_model: LanguageModel | None = None
+    language_model: "LanguageModel | None" = None
     model: Model | None = None
 
     @classmethod
@@ -69,8 +69,6 @@ class Estimator:
                 translating.vocabulary.source,
                 translating.vocabulary.target,
             )
-        if engine.threads:
-            torch.set_num_threads(engine.threads)
         encoder = Encoder.load(options.encoder or (own.encoder if own else None), engine)
         weights = Weights.shipped(encoder.kind.name)
         for language in filter(None, [source_language, target_language]):
@@ -84,8 +82,11 @@ class Estimator:
             raise ConfigError(f"{options.fitted} was fitted with --encoder {own.encoder}; use that")
         if own and own.head.inputs != weights.quality.inputs + 1:
             raise ModelError(f"{options.fitted} does not suit this release; run fit-quality again")
-        wanted = options.mewr or options.lm
-        language_model = LanguageModel.load(options.lm, target_language, engine) if wanted else None
+        language_model = None
+        if options.mewr or options.lm:
+            from unabridged.quality.fluency import LanguageModel
+
+            language_model = LanguageModel.load(options.lm, target_language, engine)
         return cls(
             encoder, weights, source_language, target_language, own, language_model, translating
         )
@@ -111,14 +112,21 @@ class Estimator:
                 for pair, match in zip(chunk, matches, strict=True)
             ]
             if self.language_model:
+                from unabridged.quality.fluency import mewr
+
                 fluencies = self.language_model.fluency([target for _, target in chunk])
                 estimates = [
                     replace(estimate, fluency=fluency, mewr=mewr(estimate.fidelity, fluency))
                     for estimate, fluency in zip(estimates, fluencies, strict=True)
                 ]
-            for pair, estimate in zip(chunk, estimates, strict=True):
-                inside = look_inside(self.model, *pair) if self.model else None
-                yield replace(estimate, glass_box=inside) if inside else estimate
+            if self.model:
+                from unabridged.quality.glassbox import look_inside
+
+                estimates = [
+                    replace(estimate, glass_box=look_inside(self.model, *pair))
+                    for pair, estimate in zip(chunk, estimates, strict=True)
+                ]
+            yield from estimates
 
     def findings(self, match: MatchedPair) -> list[Finding]:
         """The faults of form, facts and meaning, each with its words."""

@@ -1,5 +1,6 @@
 """Whether a translation is in the wrong language, which a multilingual encoder cannot see."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
@@ -40,9 +41,16 @@ def is_prose(text: str) -> bool:
     return 2 * sum(map(str.isupper, initials)) <= len(initials)
 
 
-@cache
 def _identifier() -> LanguageIdentifier:
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    return start_loading().result()
+
+
+@cache
+def start_loading() -> Future[LanguageIdentifier]:
+    """Unpacking the model takes most of a second, which can pass while an encoder is loaded."""
+    return ThreadPoolExecutor(1).submit(
+        LanguageIdentifier.from_model_file, MODEL_FILE, norm_probs=True
+    )
 
 
 @cache

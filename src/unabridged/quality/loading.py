@@ -1,4 +1,4 @@
-"""Loading the pretrained encoders and language models, and batching their input."""
+"""Pretrained encoders and language models in PyTorch, and the batching of their input."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import Regex, Tokenizer, models, normalizers
 
 from unabridged.engine.device import choose_device, gpu_memory, has_bfloat16
-from unabridged.engine.kernels import cpu
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ModelError
 from unabridged.model.locate import explained, locate, read_json
+from unabridged.model.padding import pad
+from unabridged.quality.bert import Pieces
+from unabridged.quality.encoder_kinds import load_tokenizer
+from unabridged.quality.weights import Floats
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,39 @@ class Pretrained:
     tokenizer: Any
 
 
-@gpu_memory("take --encoder small")
-def load_encoder_network(folder: Path, engine: EngineOptions) -> Any:
-    device, dtype = _place(engine)
-    network = _network(folder, "AutoModel", torch.float32)
-    # Most of the weights are the word table. Left as it is in its file, it takes no time to
-    # convert, and only the rows in use take memory.
-    table = network.get_input_embeddings()
-    network.set_input_embeddings(None)
-    network.to(device, dtype).set_input_embeddings(table.to(device))
-    table.register_forward_hook(lambda _table, _ids, rows: rows.to(dtype))
-    return network
+class PlainBert:
+    """An encoder through `transformers`."""
+
+    @gpu_memory("take --encoder small")
+    def __init__(self, folder: Path, layers: Sequence[int], engine: EngineOptions) -> None:
+        device, dtype = _place(engine)
+        network = _network(folder, "AutoModel", torch.float32)
+        # Most of the weights are the word table. Left as it is in its file, it takes no time to
+        # convert, and only the rows in use take memory.
+        table = network.get_input_embeddings()
+        network.set_input_embeddings(None)
+        network.to(device, dtype).set_input_embeddings(table.to(device))
+        table.register_forward_hook(lambda _table, _ids, rows: rows.to(dtype))
+        self._network, self._layers = network, layers
+
+    @gpu_memory("take --encoder small")
+    @torch.inference_mode()
+    def states(self, pieces: Pieces) -> list[Floats]:
+        results = {}
+        for batch in batches([len(piece) for piece in pieces]):
+            ids, present = pad([pieces[index] for index in batch], self._network.device)
+            output = self._network(ids, attention_mask=present, output_hidden_states=True)
+            states = torch.stack([output.hidden_states[n] for n in self._layers], dim=1)
+            for index, own in zip(batch, states.float().cpu().numpy(), strict=True):
+                results[index] = own[:, : len(pieces[index])]
+        return [results[index] for index in range(len(pieces))]
+
+    @torch.inference_mode()
+    def pool(self, firsts: Floats) -> Floats:
+        pooler = self._network.pooler
+        given = torch.from_numpy(firsts)[:, None].to(pooler.dense.weight)
+        pooled: Floats = pooler(given).float().cpu().numpy()
+        return pooled
 
 
 def load_language_model(name: str, engine: EngineOptions) -> Pretrained:
@@ -48,11 +72,6 @@ def load_language_model(name: str, engine: EngineOptions) -> Pretrained:
         else:
             raise ModelError("it is neither causal nor masked; give --lm one such as gpt2")
         return Pretrained(name, network.to(device), load_tokenizer(folder))
-
-
-def uses_kernels(engine: EngineOptions) -> bool:
-    """Whether an encoder runs in int8 on the engine's kernels."""
-    return engine.precision in ("auto", "int8") and cpu.USABLE and _place(engine)[0].type == "cpu"
 
 
 def batches(lengths: Sequence[int], subwords: int = 1024) -> Iterator[list[int]]:
@@ -78,22 +97,11 @@ def _network(folder: Path, family: str, dtype: torch.dtype) -> Any:
     return load(folder, dtype=dtype, trust_remote_code=False).eval()
 
 
-def load_tokenizer(folder: Path) -> Any:
-    """It never cuts or pads, and reads `</s>` or `[SEP]` in a text as text."""
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    tokenizer.encode_special_tokens = True
-    if isinstance(tokenizer.model, models.Unigram):
-        # Its control tokens are ordinary pieces too, so they must be broken up to count as text.
-        broken = normalizers.Replace(Regex("<(?=(/?s|pad|unk|mask)>)"), "< ")
-        tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), broken])
-    return tokenizer
-
-
 def _place(engine: EngineOptions) -> tuple[torch.device, torch.dtype]:
     """Where `transformers` runs a model. It has no int8, so that counts as `auto`."""
     device = choose_device(engine.device)
+    if engine.threads:
+        torch.set_num_threads(engine.threads)
     if engine.precision in ("float32", "bfloat16"):
         return device, getattr(torch, engine.precision)
     return device, torch.bfloat16 if has_bfloat16(device) else torch.float32

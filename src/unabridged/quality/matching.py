@@ -7,12 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from unabridged.quality.checks import is_copy
 from unabridged.quality.encoder import Encoded, Encoder, Floats, Integers
-from unabridged.quality.facts.comparing import changed_facts
 from unabridged.text.sentence_alignment import align
 from unabridged.text.sentence_costs import vector_cost
 from unabridged.text.words import Span, size, words
@@ -72,11 +70,13 @@ class MatchedPair:
     """The logarithm of the target's size over the source's."""
     copied: bool
     signals: Floats
+    summaries: Floats
+    """Of each side's signals."""
     pooled: Floats
     """Means over the subwords: of their vectors, and of how those differ from their partners'."""
 
     def reversed(self) -> "MatchedPair":
-        """With the texts' roles exchanged. `signals` and `pooled` are not turned round."""
+        """With the texts' roles exchanged. The three arrays are not turned round."""
         return replace(
             self, source=self.target, target=self.source, length_ratio=-self.length_ratio
         )
@@ -120,18 +120,17 @@ def match(source: Encoded, target: Encoded) -> MatchedPair:
         abs(ratio),
         np.log(len(target.ids) / len(source.ids)),
         copied,
-        bool(changed_facts(source.text, target.text)),
     ]
-    signals = np.concatenate([whole, source_summary, target_summary], dtype=np.float32)
+    signals = np.array(whole, np.float32), np.concatenate([source_summary, target_summary])
     pooled = _pool(source, target, source_side.partners, target_side.partners)
-    return MatchedPair(source_side, target_side, cosine, ratio, copied, signals, pooled)
+    return MatchedPair(source_side, target_side, cosine, ratio, copied, *signals, pooled)
 
 
 def _pool(source: Encoded, target: Encoded, forward: Integers, backward: Integers) -> Floats:
-    sources, targets = (text.states[_ALIGNING].numpy() for text in (source, target))
+    sources, targets = (text.states[_ALIGNING] for text in (source, target))
     partners = sources[backward]
     gaps = targets - partners
-    rows = [text.states[_WORDING].numpy() for text in (source, target)]
+    rows = [text.states[_WORDING] for text in (source, target)]
     rows += [sources - targets[forward], gaps, np.abs(gaps), targets * partners]
     return np.concatenate([*(own.mean(axis=0) for own in rows), targets.std(axis=0)])
 
@@ -144,7 +143,7 @@ def pair_pieces(source: Encoded, target: Encoded) -> NDArray[np.bool_]:
     paired = np.zeros((len(source.piece_vectors), len(target.piece_vectors)), dtype=np.bool_)
     if min(paired.shape) == 1:
         return ~paired
-    vectors = (text.piece_vectors.numpy() for text in (source, target))
+    vectors = (text.piece_vectors for text in (source, target))
     sizes = (np.bincount(text.pieces) * _LETTERS_A_SUBWORD for text in (source, target))
     for link in align(vector_cost(*vectors, *sizes)):
         rows, columns = (
@@ -174,17 +173,18 @@ class _Lookup:
 
 
 def _look_up(text: Encoded, other: Encoded, paired: NDArray[np.bool_]) -> _Lookup:
-    found, given = [], torch.zeros(other.states.shape[:2])
+    found, given = [], np.zeros(other.states.shape[:2], np.float32)
     for piece, allowed in enumerate(paired):
         first, last = np.flatnonzero(allowed)[[0, -1]]
         start, end = np.searchsorted(other.pieces, [first, last + 1])
         rows = slice(*np.searchsorted(text.pieces, [piece, piece + 1]))
         similarity = text.states[:, rows] @ other.states[:, start:end].mT
-        values, places = similarity.max(dim=2)
-        found.append((values, places + start))
-        given[:, start:end] += (similarity / _TEMPERATURE).softmax(dim=2).sum(dim=1)
-    best, partners = (torch.cat(part, dim=1).numpy() for part in zip(*found, strict=True))
-    return _Lookup(best, partners, given.numpy())
+        values = similarity.max(axis=2)
+        found.append((values, similarity.argmax(axis=2) + start))
+        shares = np.exp((similarity - values[..., None]) / _TEMPERATURE)
+        given[:, start:end] += (shares / shares.sum(axis=2, keepdims=True)).sum(axis=1)
+    best, partners = (np.concatenate(part, axis=1) for part in zip(*found, strict=True))
+    return _Lookup(best, partners, given)
 
 
 def _side(text: Encoded, other: Encoded, out: _Lookup, back: _Lookup) -> tuple[MatchedText, Floats]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unabridged.quality.encoder import Floats
+from unabridged.quality.facts.comparing import changed_facts
 from unabridged.quality.matching import MatchedPair, MatchedText, around
 from unabridged.quality.weights import Head
 from unabridged.text.words import Span
@@ -59,7 +60,9 @@ def for_detectors(match: MatchedPair) -> Floats:
 def for_quality(match: MatchedPair, subwords: Subwords) -> Floats:
     """The scalar signals, and after them the pooled vectors."""
     means = [subwords.dropped.mean(), subwords.added.mean(), subwords.edited.mean()]
-    return np.concatenate([means, match.signals, match.pooled], dtype=np.float32)
+    changed = bool(changed_facts(match.source.text, match.target.text))
+    parts = means, match.signals, [changed], match.summaries, match.pooled
+    return np.concatenate(parts, dtype=np.float32)
 
 
 def for_clause_subwords(match: MatchedPair, unmatched: Head) -> tuple[Floats, Floats, Floats]:

@@ -31,6 +31,8 @@ class Planner:
     eos: int
     max_length: int
     decode: Callable[[Tokens], str]
+    shortlist: bool = False
+    """Whether beam and greedy search may trade a little exactness for speed."""
 
     def job(
         self,
@@ -75,6 +77,7 @@ class Planner:
             avoid=tuple(avoid),
             max_gap=options.gap,
             max_rank=options.max_rank,
+            shortlist=self.shortlist and options.search in ("beam", "greedy"),
         )
 
         def ranking() -> Ranking:

@@ -84,6 +84,8 @@ class Space:
     """Cohen & Beck (2019): each token, and the EoS, lies within this of its step's best."""
     max_rank: int | None = None
     """The same paper's other limit: each is among this many best of its step."""
+    shortlist: bool = False
+    """As in `Request`. A token that the scorer passes over is lost to the search."""
 
     def start(self, attention: bool = False) -> Search[Prefixes]:
         """Feed the forced prefix. Its tokens count in the length and the score."""
@@ -114,6 +116,7 @@ class Space:
             max_rank=self.max_rank,
             may_stop=live.length >= self.min_length,
             avoid=self.avoid,
+            shortlist=self.shortlist,
             attention=attention,
             held=held,
         )

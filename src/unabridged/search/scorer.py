@@ -62,6 +62,9 @@ class Request:
     avoid: tuple[int, ...] = ()
     """Tokens to ban, besides those that the scorer always bans."""
 
+    shortlist: bool = False
+    """The scorer may pass over improbable tokens, and estimate their share of the softmax."""
+
     asked: Ints | None = None
     """A token for each row, whose log-probability is wanted even if it is banned."""
     full: bool = False

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from unabridged.corpus.subwords import EOS
 from unabridged.errors import ConfigError
+from unabridged.model.architectures import AnyNetwork
 from unabridged.model.config import (
     ContextConfig,
     EndingConfig,
@@ -23,7 +24,6 @@ from unabridged.model.config import (
 from unabridged.model.context import Cache, ContextEncoder
 from unabridged.model.endings import MultiEos
 from unabridged.model.flowseq.network import FlowNetwork
-from unabridged.model.folder import AnyNetwork
 from unabridged.model.hf.bert import read_bert
 from unabridged.model.layers import Layer, Norm
 from unabridged.model.locate import ENCODER_TOKENIZER, read_json

@@ -52,7 +52,9 @@ class MeaningChecker:
         with self._lock:
             if self.usable and self._encoder is None:
                 from unabridged.quality.encoder import Encoder
+                from unabridged.quality.language import start_loading
 
+                start_loading()
                 try:
                     self._encoder = Encoder.load(self._name, self._engine)
                 except ModelError as error:

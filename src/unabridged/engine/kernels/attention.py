@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from unabridged.engine.kernels.compiling import inline, kernel
 from unabridged.engine.kernels.matmul import Array
 from unabridged.engine.kernels.simd import (
     LANES,
+    Vector,
     exp,
     fma,
-    inline,
-    kernel,
     largest,
     load,
     maximum,
@@ -54,14 +54,17 @@ def attend(
     bias [heads, any] that belongs to the first of them. Unless `shares` is empty, each query's
     attention is written there as the mean over heads.
     """
-    heads = bias.shape[0]
+    heads, size = bias.shape[0], cache.shape[1]
     room = paths.shape[1] + LANES
     scores = np.empty((heads, room), np.float32)
-    starts = np.empty(room, np.int64)
+    starts = np.empty((2, room), np.int64)
     for row in range(rows.shape[1]):
-        path, count, first_bias = rows[0, row], rows[1, row], rows[2, row]
-        for key in range(count + 3):
-            starts[key] = paths[path, min(key, count - 1)] * cache.shape[1]
+        count, first_bias = rows[1, row], rows[2, row]
+        # The next row's slots are fetched while this one's are read.
+        for which in range(2):
+            other = min(row + which, rows.shape[1] - 1)
+            for key in range(count + 3):
+                starts[which, key] = paths[rows[0, other], min(key, rows[1, other] - 1)] * size
         _score(queries, row * queries.shape[1], cache, starts, count, head_width, scores)
         for head in range(heads):
             _softmax(scores, head, count, bias, head * bias.shape[1] + first_bias)
@@ -76,27 +79,28 @@ def attend(
 def _score(
     queries: Array, query: int, cache: Cache, starts: Ints, count: int, width: int, scores: Array
 ) -> None:
-    """Each head's product with four keys at a time, while their values are fetched."""
-    inner = cache.shape[1] // 2
+    """Each head's product with four keys at a time."""
     for key in range(0, count, 4):
-        first, second, third, fourth = (
-            starts[key],
-            starts[key + 1],
-            starts[key + 2],
-            starts[key + 3],
-        )
+        first, second = starts[0, key], starts[0, key + 1]
+        third, fourth = starts[0, key + 2], starts[0, key + 3]
         for head in range(len(scores)):
             a = b = c = d = splat(0.0)
-            for at in range(head * width, (head + 1) * width, 2 * LANES):
-                for start in (first, second, third, fourth):
-                    prefetch(cache, start + inner + at)
-                for part in (at, at + LANES):
-                    asking = load(queries, query + part)
-                    a = fma(asking, load(cache, first + part), a)
-                    b = fma(asking, load(cache, second + part), b)
-                    c = fma(asking, load(cache, third + part), c)
-                    d = fma(asking, load(cache, fourth + part), d)
+            at = head * width
+            while at < (head + 1) * width:
+                for ahead in range(4):
+                    prefetch(cache, starts[1, key + ahead] + at)
+                low, high = load(queries, query + at), load(queries, query + at + LANES)
+                a = _add_products(a, low, high, cache, first + at)
+                b = _add_products(b, low, high, cache, second + at)
+                c = _add_products(c, low, high, cache, third + at)
+                d = _add_products(d, low, high, cache, fourth + at)
+                at += 2 * LANES
             store_totals(scores, head * scores.shape[1] + key, a, b, c, d)
+
+
+@inline
+def _add_products(sums: Vector, low: Vector, high: Vector, cache: Cache, at: int) -> Vector:
+    return fma(high, load(cache, at + LANES), fma(low, load(cache, at), sums))
 
 
 @inline
@@ -126,15 +130,16 @@ def _mix(
     inner = cache.shape[1] // 2
     last = scores.shape[0] - 1
     for at in range(0, inner, 4 * LANES):
-        left = scores[min(at // head_width, last)]
-        right = scores[min((at + 2 * LANES) // head_width, last)]
+        left, right = min(at // head_width, last), min((at + 2 * LANES) // head_width, last)
         a = b = c = d = splat(0.0)
         for key in range(count):
-            start = starts[key] + inner + at
-            a = fma(splat(left[key]), load(cache, start), a)
-            b = fma(splat(left[key]), load(cache, start + LANES), b)
-            c = fma(splat(right[key]), load(cache, start + 2 * LANES), c)
-            d = fma(splat(right[key]), load(cache, start + 3 * LANES), d)
+            prefetch(cache, starts[1, key] + inner + at)
+            prefetch(cache, starts[1, key] + inner + at + 2 * LANES)
+            start = starts[0, key] + inner + at
+            a = fma(splat(scores[left, key]), load(cache, start), a)
+            b = fma(splat(scores[left, key]), load(cache, start + LANES), b)
+            c = fma(splat(scores[right, key]), load(cache, start + 2 * LANES), c)
+            d = fma(splat(scores[right, key]), load(cache, start + 3 * LANES), d)
         store(out, to + at, a)
         store(out, to + at + LANES, b)
         store(out, to + at + 2 * LANES, c)

@@ -1,7 +1,10 @@
 """Norms and activations. Rows are padded with zeros, and stay so."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from unabridged.engine.kernels.compiling import inline, kernel
 from unabridged.engine.kernels.matmul import Array
 from unabridged.engine.kernels.simd import (
     LANES,
@@ -9,23 +12,28 @@ from unabridged.engine.kernels.simd import (
     copysign,
     exp,
     fma,
-    inline,
-    kernel,
     load,
     splat,
     store,
     total,
 )
 
-GELU, GELU_TANH, SWISH, UNCHANGED = range(4)
+RELU, GELU, GELU_TANH, SWISH = range(4)
+ACTIVATIONS = {"relu": RELU, "gelu": GELU, "gelu_tanh": GELU_TANH, "swish": SWISH}
+
+
+class PackedNorm(NamedTuple):
+    affine: Array
+    """The gain, the bias, and a row of ones that marks the `width` real columns."""
+    width: int
+    centre: bool
+    """Layer norm, or else RMS norm."""
+    epsilon: float
 
 
 @kernel
-def norm(
-    inputs: Array, count: int, width: int, affine: Array, centre: bool, epsilon: float, out: Array
-) -> None:
-    """Layer norm if `centre`, else RMS norm. `affine` holds the gain, the bias, and a row of ones
-    that marks the `width` real columns."""
+def norm(inputs: Array, count: int, settings: PackedNorm, out: Array) -> None:
+    affine, width, centre, epsilon = settings
     padded = inputs.shape[1]
     for start in range(0, count * padded, padded):
         sums = splat(0.0)
@@ -45,7 +53,7 @@ def norm(
 
 @kernel
 def activate(values: Array, count: int, kind: int, gates: Array, gated: bool) -> None:
-    """Apply an activation in place, then multiply by `gates` if `gated`."""
+    """Apply an activation in place, but ReLU, which `linear` does. Then multiply by any gates."""
     for at in range(0, count * values.shape[1], LANES):
         value = load(values, at)
         if kind == SWISH:

@@ -1,44 +1,30 @@
 """A vector of 16 floats for Numba code, so that kernels don't depend on the auto-vectoriser.
 
-LLVM turns it into one AVX-512 register or two of AVX2. Loads and stores take a C-contiguous
-array and a flat index, and check no bounds: callers pad every row to a multiple of `LANES`.
+LLVM turns it into one AVX-512 register, two of AVX2, or four of NEON or SSE. Loads and stores
+take a C-contiguous array and a flat index, and check no bounds: callers pad every row to a
+multiple of `LANES`.
 Arrays of uint16 hold half-precision floats, which Numba has no type for.
 """
 
 import operator
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from unabridged.engine.kernels.compiling import inline
+
 LANES = 16
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Vector = Any
 
 INT32 = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _HALVES = ir.VectorType(ir.HalfType(), LANES)
 _INTS = ir.VectorType(INT32, LANES)
-
-
-def kernel(function: Function) -> Function:
-    """Compile a function that runs without the interpreter lock."""
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
-    try:
-        return cast(Function, jit(cache=True))
-    except RuntimeError:  # no folder can hold the cache, so each process compiles anew
-        return cast(Function, jit())
-
-
-def inline(function: Function) -> Function:
-    """Compile a helper into the kernels that call it."""
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
 
 
 def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
@@ -165,7 +151,7 @@ def splat(_typing: Any, value: Any) -> Any:
 @instruction
 def fma(_typing: Any, first: Any, second: Any, addend: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return call(builder, "llvm.fma.v16f32", _FLOATS, *values)
+        return call(builder, "llvm.fmuladd.v16f32", _FLOATS, *values)
 
     return _VECTOR(_VECTOR, _VECTOR, _VECTOR), emit
 
@@ -202,6 +188,49 @@ _as_operator(operator.truediv, "fdiv")
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 copysign = _lanewise(lambda builder, a, b: call(builder, "llvm.copysign.v16f32", _FLOATS, a, b))
+
+
+@instruction
+def count_differing(_typing: Any, counts: Any, first: Any, second: Any) -> Any:
+    """Add to each lane's count the bits in which two vectors differ. `counted` gives it."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        total, *bits = (builder.bitcast(value, _INTS) for value in values)
+        differing = call(builder, "llvm.ctpop.v16i32", _INTS, builder.xor(*bits))
+        return builder.bitcast(builder.add(total, differing), _FLOATS)
+
+    return _VECTOR(_VECTOR, _VECTOR, _VECTOR), emit
+
+
+@instruction
+def counted(_typing: Any, counts: Any) -> Any:
+    return _VECTOR(_VECTOR), lambda _c, b, _s, v: b.sitofp(b.bitcast(v[0], _INTS), _FLOATS)
+
+
+def _as_bits(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), ir.IntType(64))
+
+
+@instruction
+def at_least(_typing: Any, vector: Any, bound: Any) -> Any:
+    """A number with a bit set for each lane that reaches its bound."""
+    return types.int64(_VECTOR, _VECTOR), lambda _c, b, _s, v: _as_bits(b, b.fcmp_ordered(">=", *v))
+
+
+@instruction
+def nonzero(_typing: Any, vector: Any) -> Any:
+    """A number with a bit set for each lane that has any."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        lanes = builder.bitcast(values[0], _INTS)
+        return _as_bits(builder, builder.icmp_unsigned("!=", lanes, _INTS(None)))
+
+    return types.int64(_VECTOR), emit
+
+
+@instruction
+def lowest_bit(_typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _c, b, _s, v: b.cttz(v[0], ir.IntType(1)(True))
 
 
 def _reduce(builder: Any, name: str, *values: Any) -> Any:

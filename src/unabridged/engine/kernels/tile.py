@@ -6,6 +6,7 @@ loop loads one word for every column, and multiplies it by one word from every r
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -15,19 +16,29 @@ from numba.core import cgutils
 from unabridged.engine.kernels import cpu
 from unabridged.engine.kernels.simd import INT32, broadcast, call, emit_prefetch, instruction
 
-_WIDE, _VECTORS, ROWS = (16, 4, 6) if cpu.AVX512 else (8, 2, 5)
+# As many sums as the registers hold.
+_WIDE, _VECTORS, ROWS = (
+    (16, 4, 6) if cpu.AVX512 else (8, 2, 5) if cpu.AVX2 else (4, 4, 4) if cpu.ARM else (4, 2, 4)
+)
 PANEL = _WIDE * _VECTORS
-# Without VNNI, pairs of products are summed in 16 bits, which inputs over 127 could overflow.
+# Without VNNI, inputs over 127 would overflow a 16-bit sum of two products, or be read as signed.
 INPUT_LEVELS = 255 if cpu.VNNI else 127
 
 _INT64 = ir.IntType(64)
 _WORDS = ir.VectorType(INT32, _WIDE)
 _FLOATS = ir.VectorType(ir.FloatType(), _WIDE)
-_BITS = 32 * _WIDE
+_SHORTS = ir.VectorType(ir.IntType(16), 2 * _WIDE)
+_OCTETS = ir.VectorType(ir.IntType(8), 4 * _WIDE)
+# By lanes: x86's sums of two products of bytes, and of two products of shorts.
+_X86_PAIRS = {
+    16: ("avx512.pmaddubs.w.512", "avx512.pmaddw.d.512"),
+    8: ("avx2.pmadd.ub.sw", "avx2.pmadd.wd"),
+    4: ("ssse3.pmadd.ub.sw.128", "sse2.pmadd.wd"),
+}
 
 
 def _fma(builder: Any, first: Any, second: Any, addend: Any) -> Any:
-    return call(builder, f"llvm.fma.v{_WIDE}f32", _FLOATS, first, second, addend)
+    return call(builder, f"llvm.fmuladd.v{_WIDE}f32", _FLOATS, first, second, addend)
 
 
 def _dot_float32(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
@@ -44,17 +55,24 @@ def _dot_bfloat16(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
 
 def _dot_int8(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
     if cpu.VNNI:
-        return call(builder, f"llvm.x86.avx512.vpdpbusd.{_BITS}", _WORDS, sums, inputs, weights)
-    octets = ir.VectorType(ir.IntType(8), 4 * _WIDE)
-    shorts = ir.VectorType(ir.IntType(16), 2 * _WIDE)
-    multiply, widen = (
-        ("llvm.x86.avx512.pmaddubs.w.512", "llvm.x86.avx512.pmaddw.d.512")
-        if cpu.AVX512
-        else ("llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx2.pmadd.wd")
-    )
-    as_octets = builder.bitcast(inputs, octets), builder.bitcast(weights, octets)
-    pairs = call(builder, multiply, shorts, *as_octets)
-    return builder.add(sums, call(builder, widen, _WORDS, pairs, shorts([1] * 2 * _WIDE)))
+        name = f"llvm.x86.avx512.vpdpbusd.{32 * _WIDE}"
+        return call(builder, name, _WORDS, sums, inputs, weights)
+    octets = [builder.bitcast(words, _OCTETS) for words in (inputs, weights)]
+    if cpu.ARM_DOT:
+        return call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", _WORDS, sums, *octets)
+    if cpu.SSSE3:
+        multiply, widen = (f"llvm.x86.{name}" for name in _X86_PAIRS[_WIDE])
+        pairs = call(builder, multiply, _SHORTS, *octets)
+        return builder.add(sums, call(builder, widen, _WORDS, pairs, _SHORTS([1] * 2 * _WIDE)))
+    halves = (_halves(builder, words, _SHORTS) for words in (inputs, weights))
+    pairs = builder.add(*map(builder.mul, *halves))
+    return builder.add(sums, builder.add(*_halves(builder, pairs, _WORDS)))
+
+
+def _halves(builder: Any, vector: Any, kind: Any) -> tuple[Any, Any]:
+    """The lower and the upper half of each lane of this kind, as signed numbers."""
+    lanes, half = builder.bitcast(vector, kind), kind([kind.element.width // 2] * kind.count)
+    return builder.ashr(builder.shl(lanes, half), half), builder.ashr(lanes, half)
 
 
 class _Memory:
@@ -82,7 +100,7 @@ class _Memory:
         return broadcast(self._builder, self._builder.load(self.at(*distances)), _WIDE)
 
 
-def _emit_sums(builder: Any, dot: Callable[..., Any], kind: Any, values: Any) -> list[list[Any]]:
+def _emit_sums(dot: Callable[..., Any], kind: Any, builder: Any, values: Any) -> list[list[Any]]:
     inputs, weights, ahead = (_Memory(builder, address, INT32) for address in values[:3])
     words = values[3]
     sums = [
@@ -100,13 +118,27 @@ def _emit_sums(builder: Any, dot: Callable[..., Any], kind: Any, values: Any) ->
     return [[builder.load(place) for place in row] for row in sums]
 
 
+def _emit_sparse_sums(builder: Any, values: Any) -> list[list[Any]]:
+    """One row, given as pairs of a word that is not zero and where its weights start."""
+    inputs, weights, ahead = (_Memory(builder, address, INT32) for address in values[:3])
+    sums = [cgutils.alloca_once_value(builder, _WORDS(None)) for _ in range(_VECTORS)]
+    with cgutils.for_range(builder, values[3]) as loop:
+        word = inputs.spread(loop.index, loop.index)
+        start = builder.zext(builder.load(inputs.at(loop.index, loop.index, 1)), _INT64)
+        emit_prefetch(builder, ahead.at(builder.mul(loop.index, _INT64(16))))
+        for column, place in enumerate(sums):
+            vector = weights.vector(start, column * _WIDE)
+            builder.store(_dot_int8(builder, builder.load(place), word, vector), place)
+    return [[builder.load(place) for place in sums]]
+
+
 def _emit_results(builder: Any, sums: list[list[Any]], values: Any) -> None:
     rows, columns, out = (_Memory(builder, address, ir.FloatType()) for address in values[4:7])
     stride, add, least = values[7:]
     least = broadcast(builder, least, _WIDE)
     results = []
-    for row in range(ROWS):
-        for vector, value in enumerate(sums[row]):
+    for row, own in enumerate(sums):
+        for vector, value in enumerate(own):
             column = vector * _WIDE
             start = columns.vector(column)
             if value.type == _WORDS:
@@ -128,7 +160,7 @@ def _emit_results(builder: Any, sums: list[list[Any]], values: Any) -> None:
                 builder.store(builder.select(under, least, result), place, align=4)
 
 
-def _tile(dot: Callable[..., Any], kind: Any) -> Callable[..., Any]:
+def _tile(emit_sums: Callable[[Any, Any], list[list[Any]]]) -> Callable[..., Any]:
     """The tile for one precision. Its first seven arguments, but for `words`, are addresses.
 
     inputs [ROWS, words]; weights [words, PANEL]; ahead, the weights to prefetch; rows [ROWS, 2],
@@ -152,13 +184,29 @@ def _tile(dot: Callable[..., Any], kind: Any) -> Callable[..., Any]:
         least: Any,
     ) -> Any:
         def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
-            _emit_results(builder, _emit_sums(builder, dot, kind, values), values)
+            _emit_results(builder, emit_sums(builder, values), values)
 
         return types.void(*[types.int64] * 8, types.boolean, types.float32), emit
 
     return tile
 
 
-tile_float32 = _tile(_dot_float32, _FLOATS)
-tile_bfloat16 = _tile(_dot_bfloat16, _FLOATS)
-tile_int8 = _tile(_dot_int8, _WORDS)
+tile_float32 = _tile(partial(_emit_sums, _dot_float32, _FLOATS))
+tile_bfloat16 = _tile(partial(_emit_sums, _dot_bfloat16, _FLOATS))
+tile_int8 = _tile(partial(_emit_sums, _dot_int8, _WORDS))
+tile_sparse = _tile(_emit_sparse_sums)
+
+
+@instruction
+def dot_int8(_typing: Any, inputs: Any, weights: Any, words: Any) -> Any:
+    """Of one packed row and one output's weights, which lie side by side at these addresses."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        both = [_Memory(builder, address, INT32) for address in values[:2]]
+        sums = cgutils.alloca_once_value(builder, _WORDS(None))
+        with cgutils.for_range_slice(builder, _INT64(0), values[2], _INT64(_WIDE)) as (at, _):
+            vectors = (memory.vector(at) for memory in both)
+            builder.store(_dot_int8(builder, builder.load(sums), *vectors), sums)
+        return call(builder, f"llvm.vector.reduce.add.v{_WIDE}i32", INT32, builder.load(sums))
+
+    return types.int32(*[types.int64] * 3), emit

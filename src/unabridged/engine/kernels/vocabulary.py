@@ -6,18 +6,9 @@ the selection needs to read them again.
 
 import numpy as np
 
-from unabridged.engine.kernels.matmul import Array
-from unabridged.engine.kernels.simd import (
-    LANES,
-    exp,
-    inline,
-    kernel,
-    largest,
-    load,
-    maximum,
-    splat,
-    total,
-)
+from unabridged.engine.kernels.compiling import inline, kernel
+from unabridged.engine.kernels.matmul import Array, Words
+from unabridged.engine.kernels.simd import LANES, exp, largest, load, maximum, splat, total
 from unabridged.search.scorer import Floats, Ints
 
 BLOCK = 4 * LANES
@@ -33,7 +24,7 @@ def summarise(logits: Array, banned: Ints, peaks: Array, log_sums: Floats) -> No
         start = row * size
         best = np.float32(-np.inf)
         for block in range(size // BLOCK):
-            peaks[row, block] = _peak(logits, start + block * BLOCK)
+            peaks[row, block] = peak_at(logits, start + block * BLOCK)
             best = max(best, peaks[row, block])
         sums = splat(0.0)
         for block in range(size // BLOCK):
@@ -51,11 +42,11 @@ def ban(logits: Array, tokens: Ints, peaks: Array) -> None:
             logits[row, token] = -np.inf
             block = token // BLOCK
             if place + 1 == len(tokens) or tokens[place + 1] // BLOCK != block:
-                peaks[row, block] = _peak(logits, row * logits.shape[1] + block * BLOCK)
+                peaks[row, block] = peak_at(logits, row * logits.shape[1] + block * BLOCK)
 
 
 @inline
-def _peak(logits: Array, start: int) -> np.float32:
+def peak_at(logits: Array, start: int) -> np.float32:
     left = maximum(load(logits, start), load(logits, start + LANES))
     right = maximum(load(logits, start + 2 * LANES), load(logits, start + 3 * LANES))
     return np.float32(largest(maximum(left, right)))
@@ -63,10 +54,17 @@ def _peak(logits: Array, start: int) -> np.float32:
 
 @kernel
 def collect(
-    logits: Array, peaks: Array, rows: Floats, owners: Ints, heaps: Ints, found: Floats
+    logits: Array,
+    tokens: Words,
+    peaks: Array,
+    rows: Floats,
+    owners: Ints,
+    heaps: Ints,
+    found: Floats,
 ) -> None:
     """Add these rows' continuations to the heaps of their requests.
 
+    tokens: those of the logits, or empty if these are the whole vocabulary's.
     rows [5, n]: log of the softmax's divisor, prefix score, floor, cutoff, and row in its request.
     heaps [3, requests]: start in `found`, capacity, and size so far.
     found [any, 4]: total score, log-probability, row and token; a heap has its worst entry first.
@@ -84,9 +82,10 @@ def collect(
             peak = peaks[row, block] - divisor
             if peak < cutoff or score + peak <= floor:
                 continue
-            for token in range(block * BLOCK, (block + 1) * BLOCK):
-                log_prob = logits[row, token] - divisor
+            for column in range(block * BLOCK, (block + 1) * BLOCK):
+                log_prob = logits[row, column] - divisor
                 if log_prob >= cutoff and score + log_prob > floor:
+                    token = tokens[row, column] if len(tokens) else column
                     entry = (score + log_prob, log_prob, number, float(token))
                     if size < capacity:
                         _sift_up(heap, size, entry)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import IO
 
 import numpy as np
-import torch
 
 from unabridged.quality.encoder import Encoded, Encoder, Floats
 from unabridged.translate.inputs import Progress
@@ -28,8 +27,8 @@ class RememberingEncoder(Encoder):
             batch = texts[start : start + _AT_ONCE]
             self._store.seek(self._end)
             for one in self._encoder.encode([t for t in set(batch) if t not in self._known]):
-                self._known[one.text] = replace(one, states=torch.empty(0)), self._end
-                self._end += self._store.write(one.states.half().numpy().tobytes())
+                self._known[one.text] = replace(one, states=np.empty(0, np.float32)), self._end
+                self._end += self._store.write(one.states.astype(np.float16).tobytes())
             progress(len(batch))
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
@@ -42,18 +41,18 @@ class RememberingEncoder(Encoder):
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         """[texts, width], of texts that were remembered."""
-        rows = [self._known[text][0].vector.numpy() for text in texts]
+        rows = [self._known[text][0].vector for text in texts]
         return np.array(rows, dtype=np.float32).reshape(len(texts), self.kind.width)
 
     def subwords(self, text: str) -> Floats:
         """[subwords, width]"""
-        return np.asarray(self._layers(text, _ALIGNING, 1)[0].numpy())
+        return np.asarray(self._layers(text, _ALIGNING, 1)[0])
 
     def _recalled(self, text: str) -> Encoded:
         return replace(self._known[text][0], states=self._layers(text, 0, len(self.kind.layers)))
 
-    def _layers(self, text: str, first: int, count: int) -> torch.Tensor:
+    def _layers(self, text: str, first: int, count: int) -> Floats:
         states = np.empty((count, self.count(text), self.kind.width), dtype=np.float16)
         self._store.seek(self._known[text][1] + first * states[0].nbytes)
         states.reshape(-1)[:] = np.frombuffer(self._store.read(states.nbytes), dtype=np.float16)
-        return torch.from_numpy(states).float()
+        return states.astype(np.float32)

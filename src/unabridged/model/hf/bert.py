@@ -35,10 +35,10 @@ class Bert(NamedTuple):
 def read_bert(name: str, mixed: int) -> Bert:
     """`mixed` layers are chosen evenly, from the top down to the embeddings."""
     with explained(f"encoder {name}", "--encoder"):
-        return _read(locate(name), mixed)
+        return bert_in(locate(name), mixed)
 
 
-def _read(folder: Path, mixed: int) -> Bert:
+def bert_in(folder: Path, mixed: int) -> Bert:
     settings = read_json(folder / "config.json")
     family = settings.get("model_type")
     if (

@@ -31,6 +31,13 @@ def network_config(config: dict[str, Any], tied_output: bool) -> NetworkConfig:
     return _bart_config(_BART_LIKE[family] | config, tied_output)
 
 
+def is_causal(settings: dict[str, Any]) -> bool:
+    kinds = settings.get("architectures") or ()
+    return any(kind.endswith(("ForCausalLM", "GPT2LMHeadModel")) for kind in kinds) or (
+        "text_config" in settings and not settings.get("is_encoder_decoder")
+    )
+
+
 def check_family(config: dict[str, Any]) -> None:
     if config.get("model_type") not in (*T5_FAMILIES, *_BART_LIKE):
         raise ModelError(

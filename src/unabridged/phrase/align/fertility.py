@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import inline, kernel
+from unabridged.engine.kernels.compiling import inline, kernel
 from unabridged.phrase.align.ibm import FLOOR, Grids, fill_pull
 from unabridged.phrase.arrays import Array
 

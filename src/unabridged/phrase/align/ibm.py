@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import inline, kernel
+from unabridged.engine.kernels.compiling import inline, kernel
 from unabridged.phrase.arrays import Array, Rows, offsets
 
 NULL = 0

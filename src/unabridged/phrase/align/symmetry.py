@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import kernel
+from unabridged.engine.kernels.compiling import kernel
 from unabridged.phrase.arrays import Array, Rows, pair_keys, split_keys
 from unabridged.phrase.options import Symmetry
 

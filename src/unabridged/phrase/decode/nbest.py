@@ -8,7 +8,7 @@ import heapq
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import kernel
+from unabridged.engine.kernels.compiling import kernel
 from unabridged.phrase.arrays import Array, Rows, offsets
 from unabridged.phrase.decode.stacks import NONE, Lattice
 

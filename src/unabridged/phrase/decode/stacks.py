@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import inline, kernel
+from unabridged.engine.kernels.compiling import inline, kernel
 from unabridged.phrase.arrays import Array, Rows
 from unabridged.phrase.decode.features import JUMP, MONOTONE, SWAP
 from unabridged.phrase.lm.ngrams import BOS, EOS, Ngrams, advance

@@ -9,12 +9,14 @@ the more loosely the more sentences there are.
 
 import math
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import kernel
+from unabridged.engine.kernels.compiling import kernel
 from unabridged.phrase.arrays import Array, Rows, offsets
+from unabridged.phrase.words.tokens import bare
 
 _ORDER = 4
 _RESTARTS = 3
@@ -44,6 +46,18 @@ class Lists(NamedTuple):
     def bleu(self, weights: Array) -> float:
         scores = self.features @ weights
         return float(_along(self, scores, np.zeros(len(scores)))[1][0])
+
+
+class Forms:
+    """Numbers for words as BLEU compares them: without their joining marks."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._numbers: dict[str, int] = {}
+        self.known = self.number(words)
+
+    def number(self, words: Sequence[str]) -> Array:
+        numbers = self._numbers
+        return np.array([numbers.setdefault(bare(w), len(numbers)) for w in words], np.int32)
 
 
 def bleu_statistics(candidates: Rows, reference: Array) -> Array:

@@ -11,12 +11,11 @@ import numpy as np
 
 from unabridged.metrics.corpus import bleu
 from unabridged.phrase.align.pipeline import Advance
-from unabridged.phrase.arrays import Array, Rows
+from unabridged.phrase.arrays import Rows
 from unabridged.phrase.decode.decoder import Candidates
 from unabridged.phrase.decode.features import FIRST_WEIGHTS
 from unabridged.phrase.learn import mert
 from unabridged.phrase.model import PhraseModel, Sentence
-from unabridged.phrase.words.tokens import bare
 
 log = logging.getLogger("unabridged")
 
@@ -34,7 +33,7 @@ class Tuned(NamedTuple):
 class _Pool:
     """One dev sentence, and every candidate that any round has found for it."""
 
-    def __init__(self, model: PhraseModel, forms: "Forms", source: str, reference: str) -> None:
+    def __init__(self, model: PhraseModel, forms: mert.Forms, source: str, reference: str) -> None:
         self.sentence: Sentence = model.read(source)
         self._forms = forms
         self._new = forms.number(self.sentence.new_words)
@@ -56,18 +55,6 @@ class _Pool:
         self.statistics = np.vstack([self.statistics, statistics])
 
 
-class Forms:
-    """Numbers for words as BLEU compares them: without their joining marks."""
-
-    def __init__(self, words: Sequence[str]) -> None:
-        self._numbers: dict[str, int] = {}
-        self.known = self.number(words)
-
-    def number(self, words: Sequence[str]) -> Array:
-        numbers = self._numbers
-        return np.array([numbers.setdefault(bare(w), len(numbers)) for w in words], np.int32)
-
-
 def tune(
     model: PhraseModel,
     pairs: Sequence[tuple[str, ...]],
@@ -78,7 +65,7 @@ def tune(
     advance: Advance = lambda _: None,
 ) -> Tuned:
     """`pairs` have words on both sides. A round that `deadline` cuts short counts for nothing."""
-    forms, random = Forms(model.target.words), np.random.default_rng(seed)
+    forms, random = mert.Forms(model.target.words), np.random.default_rng(seed)
     pools = [_Pool(model, forms, *pair) for pair in pairs]
     references = [reference for _, reference in pairs]
     prior = np.array(list(FIRST_WEIGHTS.values()))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unabridged.engine.kernels.simd import inline, kernel
+from unabridged.engine.kernels.compiling import inline, kernel
 from unabridged.phrase.arrays import Array, Rows, frozen, index
 from unabridged.phrase.trie import MISSING, ROOT, Trie, child
 from unabridged.phrase.words.tokens import bare

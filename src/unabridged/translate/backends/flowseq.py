@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, cast
 
-from unabridged.engine.device import choose_device, gpu_memory
-from unabridged.engine.engine import torch_threads
+from unabridged.engine.device import choose_device, cores, gpu_memory, torch_threads
 from unabridged.engine.options import EngineOptions
 from unabridged.errors import ConfigError
 from unabridged.model.flowseq.decoding import Order, ParallelDecoder
 from unabridged.model.flowseq.network import FlowNetwork
 from unabridged.model.folder import Model
-from unabridged.phrase.options import usable_threads
 from unabridged.search.driver import Job, Task
 from unabridged.translate.backends.base import Backend, Draft, Query, Scoring
 from unabridged.translate.backends.prefixes import after_prefix
@@ -42,7 +40,7 @@ class FlowSeq(Backend):
         self.max_source_tokens = model.max_source_length
         self.masker = Masker(model.vocabulary)
         self.speller = Speller(model.vocabulary)
-        self.cores = usable_threads(options.threads)
+        self.cores = options.threads or cores()
 
     def count(self, text: str) -> int:
         return len(self.model.vocabulary.encode_source(text))

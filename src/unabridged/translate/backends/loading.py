@@ -47,7 +47,7 @@ def _load(
     from unabridged.translate.backends.causal import Causal
     from unabridged.translate.backends.neural import Neural
 
-    model = load_model(name, source, target, prompt=options.prompt, causal=True)
+    model = load_model(name, source, target, prompt=options.prompt, causal=True, lazily=True)
     if model.arch == "flowseq":
         from unabridged.translate.backends.flowseq import FlowSeq
 

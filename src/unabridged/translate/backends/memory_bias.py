@@ -34,7 +34,7 @@ def guidance(
             steps = zip(target, then.token_log_probs, now.token_log_probs, strict=False)
             kept = [token if old - new < _MOST_LOST else _STALE for token, old, new in steps]
             usable.append((kept, match.similarity))
-    return pieces(usable, model.network.config.eos, weight) if usable else None
+    return pieces(usable, model.config.eos, weight) if usable else None
 
 
 def pieces(matches: Sequence[tuple[Tokens, float]], eos: int, weight: float) -> Bonuses:

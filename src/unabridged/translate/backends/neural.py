@@ -1,9 +1,12 @@
 """A network under `Translator`."""
 
 import itertools
+import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from unabridged.engine.engine import Engine
 from unabridged.engine.options import EngineOptions
@@ -13,9 +16,7 @@ from unabridged.search.driver import Job, Task
 from unabridged.search.forced import Scores, force, force_each
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import NO_CONTEXT, Hypothesis
-from unabridged.translate.adapt.dynamic_evaluation import Adaptation
 from unabridged.translate.adapt.memory import Memory
-from unabridged.translate.adapt.state_file import load_learned, save_learned
 from unabridged.translate.alignment import Links, align
 from unabridged.translate.backends.base import SECOND_TRY_DRAFTS, Backend, Draft, Query
 from unabridged.translate.backends.memory_bias import guidance
@@ -25,6 +26,9 @@ from unabridged.translate.context import worth_keeping
 from unabridged.translate.inputs import TextPair
 from unabridged.translate.options import ContextOptions, TranslateOptions
 from unabridged.translate.protection import Masker
+
+if TYPE_CHECKING:
+    from unabridged.translate.adapt.dynamic_evaluation import Adaptation
 
 # A second try looks further from the model's first choice, for an output without the fault.
 _SECOND_TRY = SearchOptions(beam=4, nbest=SECOND_TRY_DRAFTS, max_gap=2.5, max_lag=4)
@@ -40,9 +44,19 @@ class Neural(Backend):
         self.masker = Masker(model.vocabulary)
         self.scorer = self
         self._speller = Speller(model.vocabulary)
-        if model.arch == "transformer":
-            self.adapter = self
-            self._adaptation = Adaptation(model, self.engine, self.masker)
+        self._planner = replace(self.engine.planner, shortlist=True)
+        self.adapter = self if model.arch == "transformer" else None
+        self._adapting: Adaptation | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def _adaptation(self) -> "Adaptation":
+        """Made when first needed, as it takes torch and the unpacked weights."""
+        from unabridged.translate.adapt.dynamic_evaluation import Adaptation
+
+        with self._lock:
+            self._adapting = self._adapting or Adaptation(self.model, self.engine, self.masker)
+            return self._adapting
 
     def count(self, text: str) -> int:
         return len(self.model.vocabulary.encode_source(text))
@@ -69,7 +83,7 @@ class Neural(Backend):
         forced = vocabulary.encode_target(query.prefix) if query.prefix else []
         given = vocabulary.encode_source(query.source)
         required = [vocabulary.encode_term(due) for due in sorted({d for _, d in query.required})]
-        found: list[Hypothesis] = yield self.engine.planner.job(
+        found: list[Hypothesis] = yield self._planner.job(
             given,
             search,
             prefix=forced,
@@ -160,9 +174,13 @@ class Neural(Backend):
         self._adaptation.reset()
 
     def save_adaptation(self, path: Path, memory: Memory) -> None:
+        from unabridged.translate.adapt.state_file import save_learned
+
         save_learned(path, self._adaptation, memory)
 
     def load_adaptation(self, path: Path, memory: Memory) -> None:
+        from unabridged.translate.adapt.state_file import load_learned
+
         load_learned(path, self._adaptation, memory)
 
     def _spell(

@@ -44,7 +44,7 @@ class ContextEncoder:
     def of(model: Model, masker: Masker, options: ContextOptions) -> "ContextEncoder":
         if model.arch != "transformer" and options.context in (None, "none"):
             return ContextEncoder(model, masker, "none", 0, 0)
-        trained = model.transformer.config.context
+        trained = model.transformer_config.context
         method = options.context or (trained.kind if trained else DEFAULT_METHOD)
         if method in ("none", "prefix"):
             usual = 1
@@ -63,7 +63,7 @@ class ContextEncoder:
         if not (self.sentences and history):
             return NO_CONTEXT
         pairs = [self._encode(*pair) for pair in history[-self.sentences :]]
-        past = recent(pairs, self.sentences, self.model.network.config.max_positions)
+        past = recent(pairs, self.sentences, self.model.config.max_positions)
         if self.method == "prefix":
             own = len(self.model.vocabulary.encode_source(text[:_LONGEST]))
             while past and own + sum(len(source) for source, _ in past) > self.max_source_tokens:
