@@ -75,4 +75,4 @@ def cached_packing(name: str, files: str, pack: Callable[[], Value]) -> Value:
     package = Path(__file__).parents[1]
     code = stamp(path for own in ("engine", "model") for path in (package / own).rglob("*.py"))
     kinds = Matrix, PackedNorm, Part, PackedLayer, PackedStack, Sketch, PackedNetwork
-    return cached(f"{name} in panels of {PANEL}", files + code, pack, kinds)
+    return cached(f"{name} by {package} in panels of {PANEL}", files + code, pack, kinds)
