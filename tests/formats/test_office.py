@@ -130,6 +130,8 @@ def test_archives_past_the_limits_are_refused(fake, letter, change, message):
         ("en,de\na,done\nb,\nc\n", ["en:de"], "en,de\na,done\nb,B\nc,C\n"),
         ("en,n\na,1\n,2\n", ["en:German"], "en,n,German\na,1,A\n,2,\n"),
         ("one\ntwo\n", [], "ONE\nTWO\n"),
+        ("sep=;\na,b;c\n", ["A"], "sep=;\nA,B;c\n"),
+        ('"a";b\nc\nd\n', ["2"], '"a";B\nc\nd\n'),
     ],
 )
 def test_csv(loud, table, columns, expected):
@@ -149,6 +151,12 @@ def test_a_translation_s_signs_do_not_pass_for_the_separator(fake, table, text):
     written = document.render([Target(text)] * len(document.segments))
     again = fake().open("a.csv", written, columns=["*"]).segments
     assert [one.source for one in again] == [text] * len(document.segments)
+
+
+def test_a_sheet_without_its_namespace(loud, workbook):
+    members, sheet = parts(workbook), "xl/worksheets/sheet1.xml"
+    members[sheet] = members[sheet].replace(b' xmlns="', b' xmlns:other="', 1)
+    assert b">DAY<" in parts(loud.file("a.xlsx", packed(members), columns=["Name"]))[sheet]
 
 
 def test_a_tab_in_a_translation_makes_no_column(fake):

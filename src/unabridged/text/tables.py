@@ -57,13 +57,14 @@ def find_separator(
     lines = _QUOTED_CELL.sub('""', sample).replace("\r", "\n").split("\n")
     lines = list(filter(None, lines))[:_SAMPLE_ROWS]
 
-    def merit(separator: str) -> tuple[bool, int]:
+    def merit(separator: str) -> tuple[bool, int, int]:
         stream, quote = io.StringIO(sample, newline=""), None if separator == "\t" else '"'
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, quotechar=quote)
         widths = Counter(line.count(separator) for line in lines if separator in line)
         even = max(widths.values(), default=0)
         is_headed = has_header(list(islice(reader, _SAMPLE_ROWS)))
-        return is_headed, even if not usual or 2 * even > len(lines) else 0
+        after_quotes = sum(f'""{separator}' in line for line in lines)
+        return is_headed, even if not usual or 2 * even > len(lines) else 0, after_quotes
 
     return max(usual + _SEPARATORS, key=merit)
 

@@ -66,7 +66,8 @@ def run_code(properties: str, text: str) -> str:
 
 def string_content(parent: Element, runs: str) -> list[Element]:
     """The children of a string, which is one `t` if no run has a formatting."""
-    string = Fragments(etree.Element("x", nsmap={None: etree.QName(parent).namespace})).parse(runs)
+    scope = etree.Element("x", nsmap={None: etree.QName(parent).namespace or ""})
+    string = Fragments(scope).parse(runs)
     if any(len(run) > 1 for run in string):
         return list(string)
     string[0][0].text = "".join(string.itertext())

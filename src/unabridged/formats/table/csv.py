@@ -16,6 +16,8 @@ from unabridged.formats.table.cells import cell_segment, cell_text
 from unabridged.text.tables import find_separator
 
 _FORMULA_START = tuple("=+-@\t\r")
+_STATED = regex.compile(r"(?i)\ufeff?sep=([\t;,|])(?![^\r\n])")
+"""A first line that tells Excel the separator."""
 
 Spans = list[tuple[int, int]]
 
@@ -102,6 +104,10 @@ def _separator(file: InputFile, text: str) -> str:
         return bool(wanted and columns.choose(file.name, rows, wanted))
 
     tabbed = (file.options.format or file.name).lower().endswith(("tsv", "tsv.gz"))
+    if tabbed and "\t" in text:
+        return "\t"
+    if stated := _STATED.match(text):
+        return str(stated[1])
     return find_separator(text, has_header, "\t" if tabbed else ",")
 
 
@@ -135,7 +141,8 @@ def _texts(text: str, spans: Iterable[Spans]) -> columns.Rows:
         cells = {
             column: _unquoted(text[start:end].strip()) for column, (start, end) in enumerate(row, 1)
         }
-        if filled := {column: cell for column, cell in cells.items() if cell}:
+        filled = {column: cell for column, cell in cells.items() if cell}
+        if filled and not (number == 1 and _STATED.match(text)):
             rows[number] = filled
     return rows
 
