@@ -43,13 +43,16 @@ def prompted(tokenizer, source):
     return tokenizer.encode(text)
 
 
+@pytest.mark.parametrize("masked", [False, True])
 @pytest.mark.parametrize("family", LANGUAGE_MODELS)
-def test_scores_are_those_of_transformers(folder, family, monkeypatch):
+def test_scores_are_those_of_transformers(folder, family, masked, monkeypatch):
+    if masked:
+        monkeypatch.setattr(causal.KernelAttention, "suits", lambda _: False)
     monkeypatch.setattr(causal, "_TOKENS_AT_ONCE", 16)
     tokenizer = hf.AutoTokenizer.from_pretrained(folder(family))
     network = hf.AutoModelForCausalLM.from_pretrained(folder(family))
     end, lead = ("<|im_end|>", "") if tokenizer.chat_template else ("<|endoftext|>", " ")
-    found = load(folder(family)).score(SOURCES * 20, TARGETS * 20)
+    found = load(folder(family)).score(SOURCES * 15, TARGETS * 15)
     for source, target, scores in zip(SOURCES, TARGETS, found[-3:], strict=True):
         given, wanted = prompted(tokenizer, source), tokenizer.encode(lead + target + end)
         logits = network(torch.tensor([given + wanted])).logits[0, len(given) - 1 : -1]

@@ -1,22 +1,20 @@
 """A language model of `transformers` as a `Scorer`, by tree attention (Miao et al. 2024).
 
-The model sees one long sequence, whose places are the slots of a cache. A mask lets each token
-attend to its own ancestors alone. So nothing is padded or reordered, a sentence's prefixes share
-its prompt, and all sentences share the instruction before it.
+The model sees one long sequence, whose places are the slots of a cache. Each token attends to its
+own ancestors alone. So nothing is padded or reordered, a sentence's prefixes share its prompt,
+and all sentences share the instruction before it.
 """
 
-import inspect
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers.cache_utils import Cache, DynamicLayer
 
 from unabridged.engine.stateful import reply_for
 from unabridged.engine.tree import NOWHERE, Tree
+from unabridged.engine.tree_attention import KernelAttention, MaskedAttention
 from unabridged.errors import ConfigError
 from unabridged.model.causal import CausalNetwork
 from unabridged.model.vocabulary import Frame
@@ -26,38 +24,12 @@ from unabridged.search.scorer import ROOT, Context, Ints, Reply, Request, Tokens
 _TOKENS_AT_ONCE = 512
 
 
-class _Slots:
-    """Where the next pass writes its keys and values, and how many slots it reads."""
-
-    written: Tensor
-    visible: int
-    capacity: int
-
-
-class _SlotLayer(DynamicLayer):
-    def __init__(self, slots: _Slots) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self._slots = slots
-        self._stored: Tensor | None = None
-
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:  # type: ignore[override]
-        slots, new = self._slots, torch.stack([keys, values])
-        stored = new[..., :0, :] if self._stored is None else self._stored
-        if (more := slots.capacity - stored.shape[-2]) > 0:
-            stored = self._stored = torch.nn.functional.pad(stored, (0, 0, 0, more))
-        stored.index_copy_(-2, slots.written, new)
-        return stored[0, ..., : slots.visible, :], stored[1, ..., : slots.visible, :]
-
-
 class CausalScorer:
     def __init__(self, network: CausalNetwork, frame: Frame) -> None:
         self._model, self._eos, self._frame = network.model, network.config.eos, frame
-        self._slots, self._tree = _Slots(), Tree(self._in_use)
-        depth = self._model.config.get_text_config().num_hidden_layers
-        cache = Cache(layers=[_SlotLayer(self._slots) for _ in range(depth)])
-        # transformers has renamed this argument.
-        renamed = "cache" in inspect.signature(self._model.forward).parameters
-        self._cache = {"cache" if renamed else "past_key_values": cache}
+        self._tree = Tree(self._in_use)
+        attention = KernelAttention if KernelAttention.suits(self._model) else MaskedAttention
+        self._attention = attention(self._model)
         self._numbers = itertools.count()
         self._instruction = np.zeros(0, np.int64)
         self._prompts: dict[int, int] = {}
@@ -112,24 +84,16 @@ class CausalScorer:
 
     def _forward(self, tokens: Ints, nodes: Ints, logits_to_keep: int) -> Tensor:
         depths, paths = self._tree.paths(nodes)
-        visible = int(max(paths.max(), self._instruction.max(initial=0))) + 1
-        seen = np.zeros((len(nodes), visible), bool)
-        np.put_along_axis(seen, paths, True, axis=1)
-        seen[:, NOWHERE], seen[:, self._instruction] = False, True
-        device, kind = self._model.device, self._model.dtype
-        ids, places, written, mask = (
-            torch.from_numpy(array).to(device)
-            for array in (tokens, depths + len(self._instruction), nodes, ~seen)
-        )
-        slots = self._slots
-        slots.written, slots.visible, slots.capacity = written, visible, self._tree.capacity
+        shared = np.broadcast_to(self._instruction, (len(nodes), len(self._instruction)))
+        paths, places = np.hstack([shared, paths]), depths + len(self._instruction)
+        ids, positions = (torch.from_numpy(own).to(self._model.device) for own in (tokens, places))
         logits: Tensor = self._model(
             input_ids=ids[None],
-            position_ids=places[None],
-            attention_mask=mask[None, None].to(kind) * torch.finfo(kind).min,
-            use_cache=True,
+            position_ids=positions[None],
             logits_to_keep=logits_to_keep,
-            **self._cache,
+            **self._attention.arguments(
+                nodes, np.ascontiguousarray(paths), places + 1, self._tree.capacity
+            ),
         ).logits[0]
         return logits
 
