@@ -30,6 +30,9 @@ demo: .venv/.base
 
 # Each worker takes a run of neighbouring tests, so that few fixtures are built twice. The source
 # is compiled first, or under PYTHONDONTWRITEBYTECODE every process of a test would compile it.
+# Memory that glibc keeps need not be faulted in again, which is slow in a virtual machine.
+test quick: export MALLOC_TRIM_THRESHOLD_ = 1073741824
+test quick: export MALLOC_MMAP_THRESHOLD_ = 33554432
 test: .venv/.full node_modules/.made
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal

@@ -18,6 +18,7 @@ import pytest
 from hypothesis import settings
 from running import command  # noqa: F401
 
+gc.set_threshold(50_000)  # as the command does
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

@@ -1,6 +1,5 @@
 """Running the `unabridged` command: in this process for speed, or in its own where that matters."""
 
-import functools
 import json
 import logging
 import signal
@@ -8,16 +7,12 @@ import sys
 from dataclasses import dataclass
 
 import pytest
-import typer.main
 
 from unabridged.cli.app import main
 
 COMMAND = [sys.executable, "-m", "unabridged"]
 T5_PAIR = ["--model", "google-t5/t5-small", "--from", "en", "--to", "de"]
 T5_PAIR += ["--precision", "float32", "--device", "cpu"]  # The same words on every processor.
-
-# Typer builds every command anew for each call, which takes longer than most runs.
-_BUILT_ONCE = functools.cache(typer.main.get_command)
 
 
 @dataclass
@@ -37,7 +32,6 @@ def command(monkeypatch, capsys):
     log = logging.getLogger("unabridged")
     monkeypatch.setattr(log, "propagate", log.propagate)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr(typer.main, "get_command", _BUILT_ONCE)
 
     def run(*words):
         capsys.readouterr()

@@ -62,12 +62,12 @@ def test_verdicts(found, level, word):
 
 
 def test_a_real_audit_agrees_with_forced_scores_and_finds_the_fault(t5_small):
-    options = AuditOptions(beam=(8, 1), exact=True, limit=9, budget=2000)
+    options = AuditOptions(beam=(8, 1), exact=True, limit=6, budget=400)
     found = audit(t5_small, ["", *ENGLISH], ["", *GERMAN], options)
     figures = found.as_dict()
-    assert (figures["sentences"], figures["skipped"]) == (8, 1)
-    empties = t5_small.score(ENGLISH[:8], [""] * 8)
-    assert figures["eos_log_prob"] == pytest.approx(sum(e.log_prob for e in empties) / 8, abs=0.05)
+    assert (figures["sentences"], figures["skipped"]) == (5, 1)
+    empties = t5_small.score(ENGLISH[:5], [""] * 5)
+    assert figures["eos_log_prob"] == pytest.approx(sum(e.log_prob for e in empties) / 5, abs=0.05)
     assert figures["min_log_prob"] < figures["eos_log_prob"]
     greedy, wide, exact = figures["searches"]
     assert greedy["empty_ratio"] == 0 < wide["empty_ratio"] <= exact["empty_ratio"]

@@ -1,3 +1,4 @@
+from unabridged import Translator
 import gzip
 import json
 import os
@@ -19,6 +20,8 @@ NEWS = ["--source", EXAMPLES / "news.en"]
 
 @pytest.fixture
 def tiny(checkpoint):
+    """Its weights are packed and cached, so that another process starts quickly."""
+    Translator.load(checkpoint("opus-mt"))
     return ["--model", str(checkpoint("opus-mt")), "--threads", "1"]
 
 

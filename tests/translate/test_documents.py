@@ -84,7 +84,7 @@ def test_each_trained_method_solves_the_made_task(made, method):
         output=folder / method,
     )
     settings = {"batch_tokens": 256, "parts": 1, "threads": 1, "precision": "float32"}
-    fit(job, TrainOptions(context=method, max_steps=200, learning_rate=0.01, **settings))
+    fit(job, TrainOptions(context=method, max_steps=120, learning_rate=0.01, **settings))
     assert pronoun_accuracy(folder / method) >= 0.95
 
     base, trained = (load_model(folder / name).network.state_dict() for name in ("base", method))

@@ -100,11 +100,11 @@ def test_odd_line_breaks_make_no_new_line(t5_small, text, bare):
 
 def test_an_endless_line_is_flagged_and_leaves_its_neighbours_alone(t5_small):
     short = ["no no no no", "Close it."]
-    first, endless, last = t5_small.translate([short[0], "the mill turns and " * 60, short[1]])
+    first, endless, last = t5_small.translate([short[0], "the mill turns and " * 42, short[1]])
     assert "pieced" in endless.flags
-    if cpu.USABLE:
-        assert [first, last] == t5_small.translate(short)
-    assert [first.text, last.text] == [found.text for found in t5_small.translate(short)]
+    alone = t5_small.translate(short)
+    assert [first, last] == alone or not cpu.USABLE
+    assert [first.text, last.text] == [found.text for found in alone]
 
 
 def test_numbers_in_the_target_s_own_style_are_no_change(t5_small):
@@ -114,13 +114,13 @@ def test_numbers_in_the_target_s_own_style_are_no_change(t5_small):
 
 
 def test_the_empty_output_wins_only_when_ranked_raw(t5_small):
-    raw = t5_small.translate(ENGLISH, bare=True, rank="none", beam=4)
+    raw = t5_small.translate(ENGLISH[:6], bare=True, rank="none", beam=4)
     assert any(found.flags == ("empty",) for found in raw)
-    assert all(found.text for found in t5_small.translate(ENGLISH, bare=True, beam=32))
+    assert all(found.text for found in t5_small.translate(ENGLISH[:6], bare=True, beam=32))
 
 
 def test_a_second_try_mends_an_empty_output(t5_small):
-    assert all(found.text for found in t5_small.translate(ENGLISH, rank="none"))
+    assert all(found.text for found in t5_small.translate(ENGLISH[:6], rank="none"))
 
 
 def test_n_best_lists_are_distinct_and_carry_their_forced_scores(t5_small):

@@ -41,8 +41,8 @@ class KernelRunner:
         self._replaced: dict[str, Array] = {}
         with blas_threads(threads):
             pack = partial(_pack, model, precision)
-            if isinstance(model, StoredModel) and model.is_unread and precision == "int8":
-                self._packed = cached_packing(str(model.folder), model.stamp, pack)
+            if isinstance(model, StoredModel) and model.is_unread:
+                self._packed = cached_packing(f"{model.folder} {precision}", model.stamp, pack)
             else:
                 self._packed = pack()
 
