@@ -10,6 +10,7 @@ import argparse
 import itertools
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import sacrebleu
@@ -77,6 +78,8 @@ def fault_of(source, text, reference):
     copied, right = (sacrebleu.sentence_chrf(text, [one]).score for one in (source, reference))
     if copied > right + 10:
         return "copy"
+    if text.startswith(("English:", "French:")):
+        return "chatter"
     ratio = len(text) / len(reference)
     return "dropped" if ratio < 0.6 else "chatter" if ratio > 1.7 else None
 
@@ -84,16 +87,18 @@ def fault_of(source, text, reference):
 def faults(arguments):
     sources, references = lines_of(arguments)
     translator = Translator.load(arguments.model or SMOL.format("360M"), "fr", "en")
+    faulty = set()
     for label, options in (("bare, greedy", {"bare": True, "beam": 1}), ("default", {})):
         started, found = time.perf_counter(), translator.translate(sources, **options)
         report(label, [one.text for one in found], references, started)
-        rows = zip(sources, found, references, strict=True)
-        faulty = [(k, s, one) for s, one, r in rows if (k := fault_of(s, one.text, r))]
-        passed = [row for row in faulty if not set(row[2].flags) - {"pieced"}]
-        flagged = sum(bool(one.flags) for one in found)
-        print(f"  {len(faulty)} faulty, {len(passed)} of them unflagged; {flagged} flagged in all")
-        for kind, source, one in passed if not options else ():
-            print(f"  {kind}: {source}\n    {one.text}")
+        kinds = [*map(fault_of, sources, (one.text for one in found), references)]
+        faulty |= {line for line, kind in enumerate(kinds) if kind}
+        flagged = [bool(set(one.flags) - {"pieced"}) for one in found]
+        print(f"  faults: {dict(Counter(filter(None, kinds)))}; {sum(flagged)} flagged in all")
+    passed = [line for line in faulty if kinds[line] and not flagged[line]]
+    print(f"Of {len(faulty)} lines with a fault in either run, {len(passed)} keep one unflagged:")
+    for line in passed:
+        print(f"  {kinds[line]}: {references[line]}\n    {found[line].text}")
 
 
 def throughput(_):

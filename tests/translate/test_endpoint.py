@@ -120,6 +120,14 @@ def test_what_the_source_has_too_is_no_chatter(text, reply):
     assert translation_in(reply, text, text, Language("de")) == reply
 
 
+def test_the_languages_name_is_no_label_of_the_sources():
+    def found(reply, text):
+        return translation_in(reply, text, "", Language("en"))
+
+    assert found("English: He said: go.", "Il a dit : partez.") == "He said: go."
+    assert found("English: level B2", "Anglais : niveau B2") == "English: level B2"
+
+
 def test_thoughts_are_stripped_from_the_translation_of_a_text_about_thinking():
     reply = "<think>\nA view.\n\nShort.</think>\n\nIch denke schon."
     assert translation_in(reply, "I think so.", "", Language("de")) == "Ich denke schon."

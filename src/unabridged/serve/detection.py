@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from functools import cache
 
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from pydantic import BaseModel, Field
 
+from unabridged.quality.language import identifier
 from unabridged.text.languages import Language
 
 _SAMPLE_CHARACTERS = 2000
@@ -26,7 +26,7 @@ def detect(text: str, sources: Collection[str], served: Collection[str]) -> Dete
         return Detection(confidence=0, language="en" if "en" in sources else min(sources))
     codes = _codes(frozenset(served))
     chances: dict[str, float] = {}
-    for label, chance in _identifier().rank(sample):
+    for label, chance in identifier().rank(sample):
         code = codes[label]
         odds = _SOURCE_ODDS if code in sources else _SERVED_ODDS if code in served else 1
         chances[code] = chances.get(code, 0) + odds * chance
@@ -35,12 +35,7 @@ def detect(text: str, sources: Collection[str], served: Collection[str]) -> Dete
 
 
 @cache
-def _identifier() -> LanguageIdentifier:
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-
-
-@cache
 def _codes(served: frozenset[str]) -> dict[str, str]:
     """The server's spelling of each of the identifier's labels."""
-    languages = {label: Language.find(label) for label in _identifier().labels}
+    languages = {label: Language.find(label) for label in identifier().labels}
     return {label: (one and one.best_of(served)) or label for label, one in languages.items()}

@@ -174,7 +174,8 @@ class SentenceTranslator:
             found.sort(key=lambda one: one.harm)
         for place, one in enumerate(found[: self.query.options.nbest] if self.meaning else ()):
             both = _wording(sentence, sentence.text), _wording(sentence, one.text)
-            if one.harm or is_doubtful(*both, one.log_prob, self.languages):
+            log_prob = one.log_prob if self.backend.knows_its_doubts else None
+            if one.harm or is_doubtful(*both, log_prob, self.languages):
                 found[place] = yield from self._with_meaning(sentence, one)
         return found
 

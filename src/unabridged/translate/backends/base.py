@@ -101,6 +101,8 @@ class Backend:
     a document is cut into enough runs to keep every thread busy."""
     parallel = False
     """Whether it writes all its words at once. Then a `rescorer` may choose among its drafts."""
+    knows_its_doubts = True
+    """Whether a high probability is reason to spare a translation the encoder."""
     scorer: Scoring | None = None
     rescorer: Scoring | None = None
     adapter: Adapting | None = None

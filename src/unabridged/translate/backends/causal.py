@@ -15,6 +15,8 @@ from unabridged.translate.backends.replies import is_refusal, translation_in
 class Causal(Neural):
     """Searched as any network is. What it writes is a reply, which may hold more than was asked."""
 
+    knows_its_doubts = False
+
     def search(self, query: Query) -> Task[list[Draft]]:
         options, text = query.options, query.source
         if "max_ratio" not in options.given():

@@ -4,10 +4,14 @@ Whatever is stripped here must be absent from the source, so that a text which i
 "Note:" or stands in quotation marks keeps that. What remains goes through the usual checks.
 """
 
+from functools import cache
+
 import regex
+from babel import Locale
 
 from unabridged.text.languages import Language
 
+_WIDELY_WRITTEN = "ar cs de en es fa fr hi id it ja ko nl pl pt ro ru sv th tr uk vi zh"
 _THOUGHTS = regex.compile(r"(?is)\A(?:.*</think(?:ing)?>|\s*<think(?:ing)?>.*)")
 _THINK_TAG = regex.compile(r"(?i)</?think")
 _CHAT_TOKEN = regex.compile(r"<\|[\w▁]{1,30}\|>|</?s>|<(?:start|end)_of_turn>|<eos>|\[/?INST\]")
@@ -63,8 +67,7 @@ def _is_chatter(line: str, text: str, echoes: set[str]) -> bool:
 def _unwrapped(line: str, text: str, target: Language) -> str:
     if not regex.search(r"[(\[（]", text):
         line = _NOTE.sub("", line)
-    label = None if regex.search(r"[:：](?!\d)", text) else _LABEL.match(line)
-    if label and (_ABOUT_THE_TASK.search(label[1]) or target.name.lower() in label[1].lower()):
+    if (label := _LABEL.match(line)) and _is_a_label(label[1], text, target):
         line = line[label.end() :]
     if (quoted := _QUOTED.match(line)) and text in line:
         line = quoted[1]
@@ -75,3 +78,17 @@ def _unwrapped(line: str, text: str, target: Language) -> str:
         if wrapped and not regex.match(r"[\p{Quotation_Mark}*`\p{Pd}]", text):
             line = inner.strip()
     return line
+
+
+def _is_a_label(words: str, text: str, target: Language) -> bool:
+    """Where the source has a colon, only the language's bare name is, and only if it has none."""
+    first, *rest = regex.split(r"[:：](?!\d)", text.casefold())
+    if not rest:
+        return bool(_ABOUT_THE_TASK.search(words)) or target.name.lower() in words.lower()
+    return words.lower() == target.name.lower() and first.strip() not in _names_of(target.code)
+
+
+@cache
+def _names_of(code: str) -> set[str]:
+    """What the most written languages call this one."""
+    return {Locale(one).languages.get(code, "").casefold() for one in _WIDELY_WRITTEN.split()}
