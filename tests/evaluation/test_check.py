@@ -218,3 +218,11 @@ def test_the_gains_of_all_links_at_once_equal_those_of_each_alone():
         table = np.concatenate(sources[: a + 1]) @ own.T
         mutual = (table == table.max(axis=0)) & (table == table.max(axis=1, keepdims=True))
         assert gain == pytest.approx(np.maximum(table[mutual] - 0.5, 0).sum())
+
+
+def test_a_dropped_headline_is_found_though_the_next_sentence_repeats_it():
+    headline = "Storm closes the harbour for three days"
+    source = f"{headline} A storm has closed the harbour for three days, the police said.\n"
+    story = "Ein Sturm hat den Hafen für drei Tage geschlossen, sagte die Polizei.\n"
+    assert found(check(source, story), "source") == [("omission", headline)]
+    assert found(check(source, f"Sturm schließt den Hafen für drei Tage {story}")) == []

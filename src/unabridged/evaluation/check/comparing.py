@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import statistics
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from unabridged.evaluation.check import faults
 from unabridged.evaluation.check.faults import Row
 from unabridged.evaluation.check.reading import Numbers, Sentence, TextPair
+from unabridged.quality.checks import usual_ratio
 from unabridged.quality.finding import Finding
 from unabridged.text.words import Span, size, words
 from unabridged.translate.adapt.glossary import Glossary
@@ -104,6 +106,7 @@ def compare(
     """`progress` is told fractions that add up to 1."""
     from unabridged.evaluation.check.aligning import align_sentences
     from unabridged.evaluation.check.encoding import RememberingEncoder
+    from unabridged.evaluation.check.swallowed import with_swallowed
     from unabridged.quality.matching import match_pairs
 
     sides = texts.source.sentences, texts.translation.sentences
@@ -120,8 +123,14 @@ def compare(
         ]
         paired, related = [row for row in rows if row.is_paired], []
         matches = match_pairs(estimator.encoder, (row.texts for row in paired))
+        # A few lines say little of the translator's habits, so the languages' own ratio votes too.
+        ratios = [size(row.texts[1]) / size(row.texts[0]) for row in paired]
+        ratio = statistics.median(ratios + [usual_ratio((estimator.source, estimator.target))] * 3)
         for row, match in zip(paired, matches, strict=True):
-            row.faults = faults.of_paired(row, estimator.findings(match) if match else [], glossary)
+            found = estimator.findings(match) if match else []
+            if match and texts.links is None:
+                found = with_swallowed(found, row, encoder, ratio)
+            row.faults = faults.of_paired(row, found, glossary)
             related += [row] * (not match or match.cosine >= _LEAST_FIDELITY)
             progress(left / len(paired))
     for row in rows:

@@ -6,7 +6,7 @@ from typing import IO
 
 import numpy as np
 
-from unabridged.quality.encoder import Encoded, Encoder, Floats
+from unabridged.quality.encoder import Encoded, Encoder, Floats, Integers
 from unabridged.translate.inputs import Progress
 
 _AT_ONCE = 256
@@ -38,6 +38,10 @@ class RememberingEncoder(Encoder):
 
     def count(self, text: str) -> int:
         return len(self._known[text][0].ids)
+
+    def starts(self, text: str) -> Integers:
+        """Where the word of each subword begins."""
+        return self._known[text][0].spans[:, 0]
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         """[texts, width], of texts that were remembered."""
