@@ -1,6 +1,6 @@
 """How well BLEU, chrF, MEWR and quality agree with the experts who rated WMT21 English to German.
 
-python recipes/quality/agreement.py DATA [--encoder labse|small] [--cache FOLDER] [--tune]
+python recipes/quality/agreement.py DATA [--encoder labse|small] [--cache FOLDER] [--mewr]
 
 With --tune it prints instead how the weight of fluency in MEWR does on MLQE-PE's training rows.
 """
@@ -14,6 +14,9 @@ import sets
 from sacrebleu import BLEU, CHRF
 from scipy.stats import kendalltau
 
+from unabridged import Translator
+from unabridged.evaluation.systems import TestSet
+from unabridged.metrics.options import MetricOptions
 from unabridged.quality.encoder import Encoder
 from unabridged.quality.estimator import Estimator
 from unabridged.quality.fluency import LanguageModel, mewr
@@ -25,7 +28,7 @@ _TUNING_ROWS = 200
 _WEIGHTS = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 1)
 
 
-def agreement(data: Path, encoder: Encoder) -> None:
+def agreement(data: Path, encoder: Encoder, with_mewr: bool) -> None:
     folder = data / "wmt21-en-de"
     mqm: dict[str, dict[int, float]] = defaultdict(dict)
     for row in sets.table(folder / "human_segments.tsv.gz", "system", "line", "mqm"):
@@ -51,13 +54,29 @@ def agreement(data: Path, encoder: Encoder) -> None:
         _print_row(name, np.array(each), np.array(whole), human)
 
     english, german = Language("en"), Language("de")
-    weights, fluency = Weights.shipped(encoder.kind.name), LanguageModel.load(None, german)
+    fluency = LanguageModel.load(None, german) if with_mewr else None
+    weights = Weights.shipped(encoder.kind.name)
     estimator = Estimator(encoder, weights, english, german, language_model=fluency)
-    pairs = ((source, own[line]) for line, source in enumerate(sources) for own in outputs)
-    estimates = list(estimator.stream(pairs))
-    for name in ("fidelity", "fluency", "mewr", "quality"):
-        each = np.array([getattr(one, name) for one in estimates]).reshape(len(lines), -1).T
+    weak = Translator.load("google-t5/t5-small", "en", "de").translate(sources, checks="form")
+    systems = dict(zip(mqm, outputs, strict=True))
+    systems |= {"t5-small": [one.text for one in weak], "a person": rated("test_refC.de")}
+    test = TestSet.read(systems, (), (), sources, None, "utf-8")
+    comparison = test.comparison(german, MetricOptions())
+    test.add_estimates(comparison, estimator, lambda _: None)
+    for name, scores in comparison.scores.items():
+        each = np.array(scores.statistics)[: len(mqm), :, 0]
         _print_row(name, each, each.mean(axis=1), human)
+    means, rated_systems = human.mean(axis=1), range(len(mqm))
+    told = [
+        means[better] > means[worse]
+        for worse in rated_systems
+        for better in comparison.beaten_by(worse)
+        if better in rated_systems
+    ]
+    print(f"evaluate tells {len(told)} pairs apart, {sum(told)} of them in the experts' order")
+    for number, name in list(enumerate(systems))[len(mqm) :]:
+        beaten = len({*comparison.beaten_by(number)} & {*rated_systems})
+        print(f"{name} is beaten by {beaten} systems, and ranks {comparison.rank(number)}")
 
 
 def tune(data: Path, encoder: Encoder) -> None:
@@ -90,5 +109,9 @@ def _print_row(name: str, each: np.ndarray, whole: np.ndarray, human: np.ndarray
 if __name__ == "__main__":
     parser = sets.parser(__doc__)
     parser.add_argument("--tune", action="store_true")
+    parser.add_argument("--mewr", action="store_true", help="which takes five times as long")
     arguments = parser.parse_args()
-    (tune if arguments.tune else agreement)(arguments.data, sets.encoder(arguments))
+    if arguments.tune:
+        tune(arguments.data, sets.encoder(arguments))
+    else:
+        agreement(arguments.data, sets.encoder(arguments), arguments.mewr)

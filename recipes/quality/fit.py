@@ -4,7 +4,7 @@
 
 docs/measurements/data.md says what DATA holds. The result replaces a file in
 src/unabridged/quality/fitted.
-For the small encoder, run fit_clauses.py afterwards.
+Afterwards run fit_experts.py for LaBSE, or fit_clauses.py for the small encoder.
 """
 
 from pathlib import Path

@@ -109,7 +109,7 @@ def evaluate_systems(
 
         from unabridged.quality.estimator import Estimator
 
-        estimator = Estimator.load(source, target, **settings)
+        estimator = Estimator.load(source or test.source_language(), target, **settings)
         with bar("estimating") as advance:
             test.add_estimates(comparison, estimator, advance)
     with bar("scoring") as advance:

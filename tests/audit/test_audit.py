@@ -63,10 +63,10 @@ def test_verdicts(found, level, word):
 
 def test_a_real_audit_agrees_with_forced_scores_and_finds_the_fault(t5_small):
     options = AuditOptions(beam=(8, 1), exact=True, limit=6, budget=400)
-    found = audit(t5_small, ["", *ENGLISH], ["", *GERMAN], options)
+    found = audit(t5_small, ["", *ENGLISH[3:]], ["", *GERMAN[3:]], options)
     figures = found.as_dict()
     assert (figures["sentences"], figures["skipped"]) == (5, 1)
-    empties = t5_small.score(ENGLISH[:5], [""] * 5)
+    empties = t5_small.score(ENGLISH[3:8], [""] * 5)
     assert figures["eos_log_prob"] == pytest.approx(sum(e.log_prob for e in empties) / 5, abs=0.05)
     assert figures["min_log_prob"] < figures["eos_log_prob"]
     greedy, wide, exact = figures["searches"]

@@ -1,4 +1,3 @@
-from unabridged import Translator
 import gzip
 import json
 import os

@@ -116,8 +116,8 @@ def test_a_real_gain_is_significant_and_a_twin_is_not():
     reference, noise = corpus(1), corpus(2)
     better = reference[:20] + noise[20:]
     chrf = compare([noise, noise, better], [reference], resamples=200, metrics="chrf").lead
-    assert chrf.p_values[1] == 1
-    assert chrf.p_values[2] < 0.01
+    assert chrf.p_values[1][0] == 1
+    assert chrf.p_values[2][0] < 0.01
     assert chrf.intervals[2][0] < chrf.values[2] < chrf.intervals[2][1]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from unabridged.errors import InputError
-from unabridged.metrics.corpus import bleu, chrf
+from unabridged.metrics.corpus import bleu
 from unabridged.text.languages import Language
 
 ENGLISH = Language("en")
@@ -19,12 +19,11 @@ def test_text_without_spaces_is_split_into_characters(code):
     assert bleu(*pair, ENGLISH) == 0
 
 
-@pytest.mark.parametrize("metric", [bleu, chrf])
-def test_empty_output_scores_zero(metric):
-    assert metric(["", ""], ["One.", "Two."], ENGLISH) == 0
-    assert metric([], [], ENGLISH) == 0
+def test_empty_output_scores_zero():
+    assert bleu(["", ""], ["One.", "Two."], ENGLISH) == 0
+    assert bleu([], [], ENGLISH) == 0
 
 
 def test_unequal_lists_are_refused():
     with pytest.raises(InputError, match="1 translations but 2 references"):
-        chrf(["a"], ["a", "b"], ENGLISH)
+        bleu(["a"], ["a", "b"], ENGLISH)

@@ -140,11 +140,17 @@ def test_evaluate_ranks_systems_without_a_reference(command, tmp_path):
     assert [(one["name"], one["rank"]) for one in result["systems"]] == [("bad", 2), ("good", 1)]
 
 
-def test_only_a_ranking_without_a_reference_carries_a_caution(command, tmp_path):
-    systems = write(tmp_path / "bad.de", SHIFTED[:6]), write(tmp_path / "good.de", GERMAN[:6])
+def test_without_a_reference_evaluate_says_what_it_cannot_tell_apart(command, tmp_path):
+    plainer = [line.replace(".", "!") for line in GERMAN[:6]]
+    texts = {"good": GERMAN[:6], "alike": plainer, "bad": SHIFTED[:6]}
+    systems = [write(tmp_path / f"{name}.de", lines) for name, lines in texts.items()]
     given = "evaluate", *systems, "--source", write(tmp_path / "in.en", ENGLISH[:6]), *PAIR
-    assert "wrong order" in command(*given).out
-    assert "wrong order" not in command(*given, "--reference", systems[1]).out
+    said = command(*given).out
+    assert "good is better than bad." in said and "cannot tell any other two apart" in said
+    good, alike, bad = command(*given, "--json").records[0]["systems"]
+    assert [one["rank"] for one in (good, alike, bad)] == [1, 1, 3]
+    assert (bad["beaten_by"], alike["p_values"]["quality"]) == (["good", "alike"], 1)
+    assert "cannot tell" not in command(*given, "--reference", systems[0]).out
 
 
 def test_evaluate_scores_an_empty_system_and_draws_the_page(command, tmp_path):

@@ -159,3 +159,17 @@ def test_the_shipped_numbers_suit_the_signals(kind):
         assert getattr(weights, head).inputs == getattr(small, head).inputs
     assert weights.encoder == kind.name
     assert {head.inputs for head in weights.corrections.values()} == {weights.quality.inputs}
+
+
+def test_the_heads_that_experts_ratings_taught_fit_labses_signals():
+    weights = Weights.shipped("labse")
+    assert {head.inputs for head in weights.experts.values()} == {weights.quality.inputs}
+    assert weights.clauses.whole.inputs == weights.omission.inputs
+    assert weights.clauses.line.inputs == Weights.shipped("small").clauses.line.inputs
+
+
+def test_faults_add_up_in_a_paragraph():
+    sentences = estimator().estimate(ENGLISH[:5], GERMAN[:5])
+    paragraph = judge(" ".join(ENGLISH[:5]), " ".join(GERMAN[:5]))
+    assert 30 < paragraph.quality < sum(one.quality for one in sentences) / 5
+    assert paragraph.flags == []

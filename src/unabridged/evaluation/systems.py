@@ -19,16 +19,16 @@ from unabridged.text.languages import Language
 if TYPE_CHECKING:
     from unabridged.quality.estimator import Estimator
 
-# The fields of an estimate that are averaged for a system: label, direction, digits.
+# The fields of an estimate that are averaged for a system: label, direction, digits and margin.
+# The margins are about what each holds against a person's free translation beside a literal one.
 _ESTIMATED = {
-    "quality": ("Quality", 1, 1),
-    "omission": ("Omission", -1, 3),
-    "hallucination": ("Hallucination", -1, 3),
-    "fidelity": ("Fidelity", 1, 3),
-    "fluency": ("Fluency", 1, 3),
-    "mewr": ("MEWR", 1, 3),
+    "quality": ("Quality", 1, 1, 6.0),
+    "omission": ("Omission", -1, 3, 0.05),
+    "hallucination": ("Hallucination", -1, 3, 0.05),
+    "fidelity": ("Fidelity", 1, 3, 0.05),
+    "fluency": ("Fluency", 1, 3, 0.0),
+    "mewr": ("MEWR", 1, 3, 0.05),
 }
-_CAUTION = "That finds a broken system, but may put good ones in the wrong order."
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,14 @@ class TestSet:
             groups["domain"] = by_domain(self.domains.lines)
         return groups
 
+    def source_language(self) -> str | None:
+        """A guess, for when none is given."""
+        from unabridged.quality.language import identifier
+
+        text = " ".join(self.sources.lines[:100]) if self.sources else ""
+        label, chance = identifier().classify(text[:5000])
+        return str(label) if chance > 0.99 and Language.find(label) else None
+
     def check_for_estimates(self) -> None:
         for text in filter(None, [self.sources, *self.systems]):
             for number, line in enumerate(text.lines, 1):
@@ -123,10 +131,12 @@ class TestSet:
                 if (value := getattr(estimate, name)) is not None:
                     column.append(value)
             advance(1 / count / len(sources))
-        for name, (label, direction, digits) in _ESTIMATED.items():
+        for name, (label, direction, digits, margin) in _ESTIMATED.items():
             if column := columns[name]:
                 signature = estimator.signature if name == "quality" else ""
-                metric = Metric(name, label, signature, ratio, direction, digits, _CAUTION)
+                if name == "quality" and (estimator.own or estimator.follows_experts):
+                    margin = 0
+                metric = Metric(name, label, signature, ratio, direction, digits, margin)
                 comparison.add_mean(metric, [column[system::count] for system in range(count)])
 
 

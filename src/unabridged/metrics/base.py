@@ -23,8 +23,8 @@ class Metric:
     # 1 if more is better, -1 if less is, 0 if neither.
     direction: int = 1
     digits: int = 1
-    # What a reader should know of a ranking by this metric.
-    caution: str = ""
+    # For an estimate: a difference counts only beyond this, which its bias could explain.
+    margin: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

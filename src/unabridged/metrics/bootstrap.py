@@ -25,7 +25,7 @@ def interval(scores: Numbers) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def p_value(difference: float, resampled_differences: Numbers) -> float:
-    """The chance of a difference this large, either way, between equally good systems."""
+def p_value(difference: float, resampled_differences: Numbers, margin: float = 0) -> float:
+    """The chance of a difference this large, either way, between systems within the margin."""
     noise = np.abs(resampled_differences - resampled_differences.mean())
-    return float((1 + np.sum(noise >= abs(difference) - 1e-9)) / (1 + len(noise)))
+    return float((1 + np.sum(noise >= abs(difference) - margin - 1e-9)) / (1 + len(noise)))

@@ -16,6 +16,7 @@ from unabridged.text.languages import Language
 
 Lines = Sequence[str]
 
+SIGNIFICANCE = 0.05
 # The first of these that was measured ranks the systems.
 _RANKING = (
     "chrf",
@@ -45,7 +46,8 @@ class Scores:
     statistics: list[Numbers]
     values: list[float]
     intervals: list[tuple[float, float]]
-    p_values: list[float]
+    p_values: list[list[float]]
+    """Of the difference between each two systems."""
 
     def on(self, lines: list[int], system: int) -> float:
         """One system's score on some of the lines."""
@@ -103,6 +105,23 @@ class Comparison:
             range(len(self.systems)), key=lambda n: -lead.metric.direction * lead.values[n]
         )
 
+    def beaten_by(self, system: int) -> list[int]:
+        """The systems that the lead score shows to be better, beyond chance and its margin."""
+        lead, better = self.lead, []
+        for other, value in enumerate(lead.values):
+            ahead = lead.metric.direction * (value - lead.values[system]) > (
+                lead.metric.margin or 0
+            )
+            if ahead and (not lead.p_values or lead.p_values[system][other] < SIGNIFICANCE):
+                better.append(other)
+        return better
+
+    def rank(self, system: int) -> int:
+        """From 1. Systems that an estimate cannot tell apart may share a rank."""
+        if self.lead.metric.margin is None:
+            return self.ranking().index(system) + 1
+        return len(self.beaten_by(system)) + 1
+
     def _add(self, metric: Metric, statistics: list[Numbers]) -> None:
         values = [metric.score(rows.sum(axis=0)) for rows in statistics]
         intervals, p_values = [], []
@@ -112,8 +131,11 @@ class Comparison:
             )
             intervals = [bootstrap.interval(scores) for scores in drawn]
             p_values = [
-                bootstrap.p_value(value - values[0], scores - drawn[0])
-                for value, scores in zip(values, drawn, strict=True)
+                [
+                    bootstrap.p_value(value - other, own - others, metric.margin or 0)
+                    for other, others in zip(values, drawn, strict=True)
+                ]
+                for value, own in zip(values, drawn, strict=True)
             ]
         self.scores[metric.name] = Scores(metric, statistics, values, intervals, p_values)
 

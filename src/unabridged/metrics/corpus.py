@@ -1,9 +1,8 @@
-"""BLEU and chrF of a whole corpus against one reference, from 0 to 100."""
+"""BLEU of a whole corpus against one reference, from 0 to 100."""
 
 from collections.abc import Sequence
 
 from sacrebleu.metrics.bleu import BLEU
-from sacrebleu.metrics.chrf import CHRF
 
 from unabridged.errors import InputError
 from unabridged.text.languages import Language
@@ -19,17 +18,6 @@ def tokeniser_for(language: Language) -> str:
 
 def bleu(hypotheses: Sequence[str], references: Sequence[str], language: Language) -> float:
     """sacreBLEU's BLEU, with the tokeniser for `language`."""
-    return _score(BLEU(tokenize=tokeniser_for(language), force=True), hypotheses, references)
-
-
-def chrf(
-    hypotheses: Sequence[str], references: Sequence[str], language: Language | None = None
-) -> float:
-    """sacreBLEU's chrF. It counts characters, so `language` makes no difference."""
-    return _score(CHRF(), hypotheses, references)
-
-
-def _score(metric: BLEU | CHRF, hypotheses: Sequence[str], references: Sequence[str]) -> float:
     if len(hypotheses) != len(references):
         raise InputError(
             f"there are {len(hypotheses)} translations but {len(references)} references; "
@@ -37,4 +25,5 @@ def _score(metric: BLEU | CHRF, hypotheses: Sequence[str], references: Sequence[
         )
     if not hypotheses:
         return 0.0
+    metric = BLEU(tokenize=tokeniser_for(language), force=True)
     return float(metric.corpus_score(list(hypotheses), [list(references)]).score)

@@ -22,6 +22,8 @@ Integers = NDArray[np.int64]
 
 # Subwords a piece, besides the two that frame it. Both encoders were trained on less.
 WINDOW = 126
+# A longer text is read a sentence at a time, as the heads were fitted to single sentences.
+_READ_WHOLE = 64
 _SHORTEST_PIECE = 4
 # A missed end costs little, so a full stop after what may be an abbreviation or an ordinal is none.
 _SENTENCE_END = regex.compile(
@@ -143,7 +145,7 @@ def _whole_words(text: str, offsets: Sequence[tuple[int, int]]) -> Integers:
 
 def _cuts(text: str, spans: Integers) -> list[int]:
     """Where pieces start, and the end. A long text is cut into sentences, and those if need be."""
-    if len(spans) <= WINDOW:
+    if len(spans) <= _READ_WHOLE:
         return [0, len(spans)]
     ends = [found.end() for found in _SENTENCE_END.finditer(text)]
     cuts = [0]

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 # The most quality that a line can have when none of it is translated.
 _LOWEST_CEILING = 20.0
+# What a sure omission costs, besides what the ratings of single sentences have taught.
+_OMISSION_POINTS = 20.0
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,15 @@ class Estimator:
     @property
     def signature(self) -> str:
         """What two sets of scores must share to be compared."""
-        fit = f"own-{self.own.predicts}" if self.own else self._pair if self._correction else "any"
+        shipped = (self._pair if self._correction or self.follows_experts else "any") + "+mqm"
+        fit = f"own-{self.own.predicts}" if self.own else shipped
         lm = f"|lm:{self.language_model.pretrained.name}" if self.language_model else ""
         return f"encoder:{self.weights.encoder}|fit:{fit}{lm}"
+
+    @property
+    def follows_experts(self) -> bool:
+        """Whether `quality` was fitted to tell good translations of this pair from better ones."""
+        return self._pair in self.weights.experts
 
     def estimate(self, sources: Sequence[str], translations: Sequence[str]) -> list[Estimate]:
         if isinstance(sources, str) or len(sources) != len(translations):
@@ -146,11 +154,16 @@ class Estimator:
         spans, edited = signals.word_means(target, subwords.edited)
         suspect = [spans[word] for word in np.flatnonzero(edited > weights.thresholds.suspect)]
         features = self.features(match, subwords)
+        omission = float(weights.omission.chance(detected))
+        quality = features[0] - _OMISSION_POINTS * omission
+        if self.follows_experts:
+            quality += weights.experts[self._pair](features[1:])
+        quality = np.clip(quality, 0, self.ceiling(match, subwords))
         estimate = Estimate(
-            quality=float(features[0]),
+            quality=100 * float(quality / 100) ** signals.sentences_worth(match),
             fidelity=float(np.clip(match.cosine, 0, 1)),
             # The score is for the whole line, and can be low where one clause of many is gone.
-            omission=max(float(weights.omission.chance(detected)), 0.5 * bool(omitted)),
+            omission=max(omission, 0.5 * bool(omitted)),
             hallucination=float(weights.hallucination.chance(detected)),
             omitted=omitted,
             unsupported=unsupported,
@@ -164,7 +177,7 @@ class Estimator:
         return self._on_own_scale(estimate, self.own.share(features))
 
     def features(self, match: MatchedPair, subwords: Subwords) -> Floats:
-        """The shipped quality, and then all that it was made from: what a user's fit reads."""
+        """A sentence's rating, and then all that it was made from: what a user's fit reads."""
         features = signals.for_quality(match, subwords)
         quality = float(self.weights.quality(features))
         if self._correction:

@@ -26,13 +26,13 @@ def is_foreign(source: str, translation: str, language: Language) -> bool:
     ]
     if size(text := " ".join(kept)) < _SMALLEST or not (labels := _labels(language)):
         return False
-    chances = dict(_identifier().rank(text))
+    chances = dict(identifier().rank(text))
     return bool(max(chances.values()) > _ODDS * sum(chances[label] for label in labels))
 
 
 def is_in(text: str, language: Language) -> bool:
     """Whether no other language is likelier. It is stricter than `is_foreign`, and often errs."""
-    return _identifier().classify(text[:_SAMPLE_CHARACTERS])[0] in _labels(language)
+    return identifier().classify(text[:_SAMPLE_CHARACTERS])[0] in _labels(language)
 
 
 def is_prose(text: str) -> bool:
@@ -41,7 +41,7 @@ def is_prose(text: str) -> bool:
     return 2 * sum(map(str.isupper, initials)) <= len(initials)
 
 
-def _identifier() -> LanguageIdentifier:
+def identifier() -> LanguageIdentifier:
     return start_loading().result()
 
 
@@ -55,5 +55,5 @@ def start_loading() -> Future[LanguageIdentifier]:
 
 @cache
 def _labels(language: Language) -> list[str]:
-    known = {label: Language.find(label) for label in _identifier().labels}
+    known = {label: Language.find(label) for label in identifier().labels}
     return [label for label, other in known.items() if other and language.is_like(other)]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from unabridged.quality.checks import is_copy
@@ -26,6 +27,7 @@ _KNEES = (0.5, 0.6, 0.7, 0.8, 0.9)
 _CHUNK_PAIRS = 256
 _CHUNK_CHARACTERS = 40_000
 _LETTERS_A_SUBWORD = 4.0
+_STOP = regex.compile(r"\p{Sentence_Terminal}")
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,12 @@ def pair_pieces(source: Encoded, target: Encoded) -> NDArray[np.bool_]:
             for own in link
         )
         paired[rows, columns] = True
+    # The parts of a sentence that was too long share their partners, as words cross such a cut.
+    for own, text in ((paired, source), (paired.T, target)):
+        before = own.copy()
+        for piece, last in enumerate(np.flatnonzero(np.diff(text.pieces))):
+            if not _STOP.search(text.text, *text.spans[[max(0, last - 1), last], [0, 1]]):
+                own[piece : piece + 2] |= before[piece] | before[piece + 1]
     return paired
 
 

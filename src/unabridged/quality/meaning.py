@@ -69,8 +69,10 @@ def clause_odds(match: MatchedPair, weights: Weights) -> tuple[float, Floats]:
     """The log-odds that the target lacks a clause, and each source subword's chance to be in it."""
     assert weights.clauses
     odds, rows, pair = signals.for_clause_subwords(match, weights.unmatched)
-    chances = sigmoid(odds + weights.clauses.subword(rows))
-    return float(weights.clauses.line(signals.for_clause_line(chances, pair))), chances
+    clauses = weights.clauses
+    chances = sigmoid(odds + clauses.subword(rows) if clauses.subword else odds)
+    whole = clauses.whole(signals.for_detectors(match)) if clauses.whole else 0
+    return float(clauses.line(signals.for_clause_line(chances, pair)) + whole), chances
 
 
 def _unmatched(
@@ -80,9 +82,11 @@ def _unmatched(
     chances = weights.unmatched.chance(match.source.signals)
     evidence = signals.ADDITION_EVIDENCE if added else signals.OMISSION_EVIDENCE
     spans = signals.runs(match.source, chances, evidence)
-    if weights.clauses is None:
+    thresholds = weights.clauses and (
+        weights.clauses.addition if added else weights.clauses.omission
+    )
+    if not thresholds:
         return spans
-    thresholds = weights.clauses.addition if added else weights.clauses.omission
     pair = "-".join(language.code if language else "" for language in languages)
     odds, corrected = clause_odds(match, weights)
     if odds + _AGREEMENT * bool(added and spans) <= thresholds.get(pair, thresholds["any"]):

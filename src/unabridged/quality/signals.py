@@ -8,13 +8,14 @@ from unabridged.quality.encoder import Floats
 from unabridged.quality.facts.comparing import changed_facts
 from unabridged.quality.matching import MatchedPair, MatchedText, around
 from unabridged.quality.weights import Head
-from unabridged.text.words import Span
+from unabridged.text.words import Span, size
 
 # A run of subwords is marked when their chances exceed one half by this much in all, which
 # takes about three that are surely unmatched. Translators add more freely than they drop.
 OMISSION_EVIDENCE = 1.0
 ADDITION_EVIDENCE = 1.5
 RUN_LEVELS = np.array([0.5, 0.25, 0.1])
+_LETTERS_A_SENTENCE = 150
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,11 @@ def for_clause_line(chances: Floats, pair: Floats) -> Floats:
     totals = np.vstack([np.zeros(len(RUN_LEVELS)), (chances[:, None] - RUN_LEVELS).cumsum(axis=0)])
     best = (totals - np.minimum.accumulate(totals)).max(axis=0)
     return np.concatenate([np.log1p(best), pair], dtype=np.float32)
+
+
+def sentences_worth(match: MatchedPair) -> float:
+    """How many times a sentence's faults count. They add up in a paragraph, but not for ever."""
+    return float(np.clip(size(match.source.text) / _LETTERS_A_SENTENCE, 1, 8) ** 0.5)
 
 
 def matched_share(match: MatchedPair, subwords: Subwords) -> float:

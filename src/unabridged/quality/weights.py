@@ -100,12 +100,15 @@ class Thresholds(_Plain):
 class ClauseDetector(_Plain):
     """Whether a translation lacks a clause; and, with the texts exchanged, whether it adds one."""
 
-    subword: Head
+    subword: Head | None = None
     """What is added to `unmatched`, given the pair as a whole."""
     line: Head
+    whole: Head | None = None
+    """What is added to `line`, given the signals of the other detectors."""
     omission: dict[str, float]
     """The log-odds above which a line is flagged, for pairs such as `en-zh`, and for `any`."""
-    addition: dict[str, float]
+    addition: dict[str, float] = {}
+    """Without these, a run of unmatched subwords is evidence enough."""
 
 
 class Weights(_Stored):
@@ -120,9 +123,10 @@ class Weights(_Stored):
     quality: Head
     corrections: dict[str, Head]
     """What is added to `quality` for each language pair that had ratings, such as `ro-en`."""
+    experts: dict[str, Head] = {}
+    """What is added after that, for each pair whose strong systems experts have rated."""
     thresholds: Thresholds
     clauses: ClauseDetector | None = None
-    """LaBSE needs none, as a run of unmatched subwords is evidence enough there."""
 
     @staticmethod
     @cache

@@ -7,13 +7,12 @@ import numpy as np
 
 from unabridged.metrics import error_kinds, rouge
 from unabridged.metrics.breakdown import Groups, most_different
-from unabridged.metrics.comparison import Comparison, Scores
+from unabridged.metrics.comparison import SIGNIFICANCE, Comparison, Scores
 from unabridged.report.marking import runs
 from unabridged.report.page import write_page
 from unabridged.report.plots import COLOURS, data_url, new_figure
 from unabridged.text.words import word_spans, words
 
-SIGNIFICANCE = 0.05
 _LINES_SHOWN = 20
 
 
@@ -43,13 +42,30 @@ def legend(comparison: Comparison) -> str:
     """What the marks in the table mean."""
     several = len(comparison.systems) > 1
     metric = comparison.lead.metric
-    parts = [f"Ranked by {metric.label}. {metric.caution}".rstrip()] if several else []
+    parts = [f"Ranked by {metric.label}."] if several else []
+    if several and metric.margin is not None:
+        parts += _verdicts(comparison)
     if resamples := comparison.options.resamples:
         parts.append(f"± is half the 95% interval over {resamples:,} resamples of the lines.")
         if several:
             baseline = comparison.systems[0].name
             parts.append(f"* differs from {baseline} at p < {SIGNIFICANCE}, paired.")
     return " ".join(parts)
+
+
+def _verdicts(comparison: Comparison) -> list[str]:
+    """In words, which of its order an estimate can vouch for."""
+    order, names = comparison.ranking(), [system.name for system in comparison.systems]
+    beaten = [[other for other in order if one in comparison.beaten_by(other)] for one in order]
+    sure = [
+        f"{names[one]} is better than {', '.join(names[other] for other in others)}."
+        for one, others in zip(order, beaten, strict=True)
+        if others
+    ]
+    if sum(map(len, beaten)) < len(order) * (len(order) - 1) // 2:
+        which = "any other two" if sure else "these systems"
+        sure.append(f"Without a reference, it cannot tell {which} apart.")
+    return sure
 
 
 def write_comparison(
@@ -88,9 +104,12 @@ def _system(comparison: Comparison, groups: Mapping[str, Groups], system: int) -
     for name in filter(scores.__contains__, rouge.KINDS):
         parts = rouge.precision_and_recall(scores[name].statistics[system].sum(axis=0))
         entry |= {f"{name}_{part}": value for part, value in parts.items()}
-    entry["rank"] = comparison.ranking().index(system) + 1
+    entry["rank"] = comparison.rank(system)
+    entry["beaten_by"] = [comparison.systems[one].name for one in comparison.beaten_by(system)]
     entry["intervals"] = {n: s.intervals[system] for n, s in scores.items() if s.intervals}
-    entry["p_values"] = {n: s.p_values[system] for n, s in scores.items() if s.p_values and system}
+    entry["p_values"] = {
+        n: s.p_values[system][0] for n, s in scores.items() if s.p_values and system
+    }
     for title, parts_of_set in groups.items():
         entry[f"by_{title.replace(' ', '_')}"] = {
             label: {"lines": len(lines)} | {n: s.on(lines, system) for n, s in scores.items()}
@@ -106,7 +125,7 @@ def _cell(scores: Scores, system: int) -> tuple[str, str]:
     if not scores.intervals:
         return value, ""
     low, high = scores.intervals[system]
-    star = "*" if scores.p_values[system] < SIGNIFICANCE else ""
+    star = "*" if scores.p_values[system][0] < SIGNIFICANCE else ""
     return value + star, f"±{(high - low) / 2:.{digits}f}"
 
 
