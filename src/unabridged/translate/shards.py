@@ -130,5 +130,10 @@ def _all_together(size: int) -> Iterator[None]:
 
     distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
     yield
-    distributed.barrier()
+    try:
+        distributed.barrier()
+    except RuntimeError:
+        raise RunError(
+            "another process of this run has stopped; run the same command again"
+        ) from None
     distributed.destroy_process_group()
