@@ -97,7 +97,8 @@ def main(folder):
     translate = ["translate", source, "--format=text", "-m", job.output, "--bare", "--threads=1"]
     run([*translate, "-o", output], lambda: len([*folder.glob("out.en.parts/*.json")]) > 1)
     run([*translate, "-o", output])
-    alone = subprocess.check_output([sys.executable, "-m", "unabridged", *map(str, translate)])
+    words = [sys.executable, "-m", "unabridged", *map(str, translate)]
+    alone = subprocess.run(words, capture_output=True, check=True).stdout
     print(f"translate: the output is that of one process: {alone == output.read_bytes()}")
 
 

@@ -38,7 +38,8 @@ NTREX = {"de": 1, "ru": 1, "zh": 1, "ja": 3, "ar": 3, "tr": 3, "th": 3}
 MADE_UP_WEIGHT = 0.15
 # Of lines where no expert marked an omission. People's freer translations into German need room.
 FALSE_ALARMS = {"en-de": 0.03, "zh-en": 0.05}
-OTHER_PAIRS_ODDS = -0.3
+# For every other pair. It flags about as many of people's lines as a run of subwords alone does.
+OTHER_PAIRS_ODDS = 0.3
 
 
 @dataclass
@@ -77,22 +78,24 @@ def for_pair(estimator: Estimator, pair: str) -> Estimator:
     return replace(estimator, source=source, target=target)
 
 
-def expert_heads(train: dict[str, Ratings], estimator: Estimator) -> dict[str, Head]:
+def expert_heads(train: dict[str, Ratings], weights: Weights) -> dict[str, Head]:
     """One ridge regression on both pairs. Each pair's head adds nothing on average."""
-    weights, features = estimator.weights, {}
+    features = {}
     for pair, own in train.items():
-        judge, made = for_pair(estimator, pair), {}
+        made = {}
         for match in {id(match): match for match in own.matches}.values():
             subwords = signals.Subwords.of(match, weights.unmatched, weights.edited)
-            made[id(match)] = judge.features(match, subwords)
+            made[id(match)] = signals.for_quality(match, subwords)
         features[pair] = np.stack([made[id(match)] for match in own.matches])
     pooled = len(train[PAIRS[0]].matches[0].pooled)
-    scaling = Scaling(np.vstack([own[:, 1:] for own in features.values()]), pooled)
+    scaling = Scaling(np.vstack([*features.values()]), pooled)
     table, wanted, means = PENALTY * np.eye(len(scaling.centre), dtype=np.float32), 0, {}
     for pair, own in train.items():
-        rows = scaling(features[pair][:, 1:])
+        rows = scaling(features[pair])
         counts = np.array([signals.sentences_worth(match) for match in own.matches], np.float32)
-        values = -POINTS * np.log1p(own.numbers("mqm") / counts) - REPLACED * features[pair][:, 0]
+        heads = filter(None, [weights.quality, weights.corrections.get(pair)])
+        ratings = sum(head(features[pair]) for head in heads)
+        values = -POINTS * np.log1p(own.numbers("mqm") / counts) - REPLACED * ratings
         apart, means[pair] = own.centred(rows), rows.mean(0)
         table += apart.T @ apart + CHANGE_PENALTY * (rows.T @ rows)
         wanted = wanted + apart.T @ values
@@ -159,7 +162,7 @@ def main() -> None:
         {pair: Ratings.read(data, encoder, f"{split}.{pair}") for pair in PAIRS}
         for split in ("train", "dev")
     )
-    experts = expert_heads(train, Estimator(encoder, weights))
+    experts = expert_heads(train, weights)
     clauses = clause_detector(dev, made_up(data, encoder), weights)
     weights = weights.model_copy(update={"experts": experts, "clauses": clauses})
     weights.write(SHIPPED / f"{encoder.kind.name}.json")
