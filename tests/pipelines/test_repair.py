@@ -1,18 +1,27 @@
 import dataclasses
 import json
+import time
 
 import pytest
 import torch
-from checkpoints import ENGLISH, EXAMPLES, GERMAN, T5_SMALL
-from running import T5_PAIR
+from checkpoints import ENGLISH, EXAMPLES, GERMAN
+from toy_training import FRAME, make_job, make_network
 
 from unabridged import Translator
+from unabridged.corpus.sifting import ParallelFiles
+from unabridged.engine.options import EngineOptions
 from unabridged.model.config import EndingConfig
-from unabridged.model.folder import load_model
-from unabridged.model.forced import force
-from unabridged.pipelines.repair_trials import Trial
+from unabridged.model.folder import load_model, save_model
+from unabridged.model.forced import force, gold_log_probs
+from unabridged.pipelines import repair_copying
+from unabridged.pipelines.fit import fit
+from unabridged.pipelines.repair_copying import without_copying
+from unabridged.pipelines.repair_trials import EncodedPair, Trial
+from unabridged.train.data import Batch
 from unabridged.train.networks import rebuild
-from unabridged.train.repair import gate_of, sharpened, with_gate
+from unabridged.train.options import TrainOptions
+from unabridged.train.repair import Copies, copying_loss, gate_of, sharpened, with_gate
+from unabridged.train.repair_options import RepairOptions
 
 NEWS = [EXAMPLES / "news.en", EXAMPLES / "news.de"]
 FILES = ["--train", *NEWS, "--dev", *NEWS]
@@ -50,28 +59,70 @@ def test_a_trial_names_its_faults():
     assert dataclasses.replace(sound, copy_ratio=0.04, bleu=20).faults == ["copies", "lost BLEU"]
 
 
-def test_a_repaired_model_stops_preferring_nothing_on_other_lines(command, t5_small, tmp_path):
-    for name, lines in (("en", ENGLISH), ("de", GERMAN)):
-        (tmp_path / name).write_text("\n".join(lines[:10]), encoding="utf-8")
-    files = [tmp_path / "en", tmp_path / "de"]
+def test_a_repaired_model_stops_preferring_nothing_on_other_lines(command, numbers_model, tmp_path):
+    """Flattened logits do to a model what label smoothing does."""
+    model, job = load_model(numbers_model), make_job(tmp_path)
+    save_model(dataclasses.replace(model, network=sharpened(model.network, 3)), tmp_path / "old")
+    files = ["--train", *job.train, "--dev", *job.train, "--train-lines", 30]
     quick = ["--beam", 4, "--dev-lines", 3, "--temperature", 1, "-o", tmp_path / "new"]
-    assert command("repair", *T5_PAIR, "--train", *files, "--dev", *files, *quick).code == 0
+    assert command("repair", "--model", tmp_path / "old", *files, *quick).code == 0
+    sources, references = zip(*ParallelFiles(*job.dev), strict=True)
 
-    def faults(translator):
-        found = translator.translate(ENGLISH[10:], bare=True, rank="none", beam=8)
-        return sum(bool({"empty", "short"} & {*each.flags}) for each in found)
+    def short(name):
+        found = Translator.load(tmp_path / name).translate(sources, bare=True, rank="none", beam=8)
+        return sum(2 * len(a.text) < len(b) for a, b in zip(found, references, strict=True))
 
-    repaired = Translator.load(tmp_path / "new")
-    assert faults(repaired) == 0 < faults(t5_small)
-    assert repaired.model.notes["repair"]["from"] == T5_SMALL
+    assert short("new") == 0 and short("old") > 5
+    assert load_model(tmp_path / "new").notes["repair"]["from"] == str(tmp_path / "old")
     again = command("repair", "--model", tmp_path / "new", *FILES, "-o", tmp_path / "twice")
     assert again.code == 2
     assert "already repaired" in again.err
 
 
-def test_a_hopeless_model_is_written_with_a_warning(command, checkpoint, tmp_path):
-    from unabridged.model.folder import save_model
+def test_only_copied_tokens_that_the_translation_lacks_are_penalised():
+    network, sources, targets = make_network(), [[4, 5, 6], [7, 8]], [[9, 5], [10, 11, 12]]
+    loss = copying_loss(network, Copies(Batch(FRAME, sources, targets), sources))
+    with torch.no_grad():
+        right, copied = (
+            gold_log_probs(network, force(network, FRAME, sources, side))
+            for side in (targets, sources)
+        )
+    wanted = -right.sum() - (1 - copied[[0, 2, 4, 5]].exp()).log().sum()
+    assert (loss.total.item(), loss.count) == (pytest.approx(wanted.item(), abs=1e-4), 7)
 
+
+def test_a_model_that_copies_is_trained_out_of_it_and_another_is_left_alone(
+    numbers_model, tmp_path, monkeypatch
+):
+    tuning = repair_copying._TUNING.replace(learning_rate=0.01)  # the model is tiny
+    monkeypatch.setattr(repair_copying, "_TUNING", tuning)
+    job, sound = make_job(tmp_path), load_model(numbers_model)
+    copying = {"train": (job.train[0],) * 2, "dev": (job.dev[0],) * 2, "init": str(numbers_model)}
+    habit = TrainOptions(max_steps=40, batch_tokens=256, learning_rate=0.02, parts=1, threads=1)
+    fit(dataclasses.replace(job, **copying), habit)
+    model, vocabulary = load_model(job.output), sound.vocabulary
+    pairs = [
+        EncodedPair(a, b, vocabulary.encode_source(a), vocabulary.encode_target(b))
+        for a, b in ParallelFiles(*job.train)
+    ]
+
+    def repaired(model):
+        options, engine = RepairOptions(copy_steps=20), EngineOptions(threads=1)
+        return without_copying(model, pairs, options, engine, time.monotonic() + 600)
+
+    @torch.no_grad()
+    def copy_log_prob(model):
+        tokens = [vocabulary.encode_source("neun fünf eins")]
+        forced = force(model.network, vocabulary.frame, tokens, tokens)
+        return gold_log_probs(model.network, forced).sum()
+
+    before = copy_log_prob(model)
+    assert copy_log_prob(repaired(model)) < before - 1
+    assert copy_log_prob(model) == before
+    assert repaired(sound) is sound
+
+
+def test_a_hopeless_model_is_written_with_a_warning(command, checkpoint, tmp_path):
     model = load_model(checkpoint("opus-mt"))
     config = model.network.config.replace(ending=EndingConfig(kind="multi"))
     save_model(dataclasses.replace(model, network=rebuild(model.network, config)), tmp_path / "old")

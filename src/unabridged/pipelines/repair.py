@@ -1,8 +1,9 @@
 """Repairing a trained model, so that its own probabilities favour whole translations.
 
-A stop gate learns to lose the short outputs that a raw search finds. What a wide search then
-still prefers, copies and clipped clauses, it reaches through improbable tokens, so the logits
-are sharpened as little as it takes for the dev set to come out right.
+A model that likes to copy its source is first trained out of that. A stop gate then learns to lose
+the short outputs that a raw search finds. What a wide search still prefers, such as clipped
+clauses, it reaches through improbable tokens, so the logits are sharpened as little as it takes
+for the dev set to come out right.
 """
 
 import heapq
@@ -11,10 +12,9 @@ import logging
 import random
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 
@@ -27,7 +27,15 @@ from unabridged.model.folder import Model, load_model, save_model
 from unabridged.model.locate import MODEL_FOLDER
 from unabridged.model.network import Network
 from unabridged.pipelines.provenance import Provenance
-from unabridged.pipelines.repair_trials import EncodedPair, Trial, measure_trial, search
+from unabridged.pipelines.repair_copying import without_copying
+from unabridged.pipelines.repair_trials import (
+    EncodedPair,
+    Trial,
+    end_of_first,
+    measure_trial,
+    search,
+    until,
+)
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import Hypothesis
 from unabridged.train.loop import DevScores, Task, Trainer
@@ -38,12 +46,11 @@ from unabridged.train.repair_options import RepairOptions
 
 log = logging.getLogger("unabridged")
 
-Found = TypeVar("Found")
-
 TEMPERATURES = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4)
 _ROUNDS = 3
 _HELD_OUT = 8
-_GATE_SHARE = 0.25
+_COPYING_SHARE = 0.3
+_GATE_SHARE = 0.2
 _RESERVE_SHARE = 0.08
 _LONGEST_SOURCE = 128
 _RIVALS = SearchOptions(beam=8, nbest=8, rank="none")
@@ -98,10 +105,13 @@ def repair(
     lessons = _sample(model, train, options.train_lines, options.seed)
     checks = _sample(model, dev, options.dev_lines, options.seed)
 
-    network = model.transformer
+    tuned = model
+    if options.copy_steps:
+        tuned = without_copying(model, lessons, options, engine, started + _COPYING_SHARE * seconds)
+    network = tuned.transformer
     # MultiEoS already ties stopping to the length.
     if network.config.ending.kind == "single":
-        network = _learn_gate(model, lessons, engine, started + _GATE_SHARE * seconds)
+        network = _learn_gate(tuned, lessons, engine, time.monotonic() + _GATE_SHARE * seconds)
     end = started + (1 - _RESERVE_SHARE) * seconds
     trials = _try_temperatures(model, network, checks, options, engine, end)
     passed = [trial for trial in trials if not trial.faults]
@@ -159,7 +169,7 @@ def _learn_gate(
                 _contest, itertools.repeat(network), some, wholes, search(gated, some, _RIVALS)
             )
 
-        contests += _until(_share(end, _ROUNDS - number), pairs[number::_ROUNDS], gather)
+        contests += until(end_of_first(_ROUNDS - number, end), pairs[number::_ROUNDS], gather)
         rivals = sum(len(contest.outputs) - 1 for contest in contests)
         log.info("fitting the stop gate on %d pairs and %d short outputs", len(contests), rivals)
         _fit_gate(replace(model, network=network), contests)
@@ -229,26 +239,8 @@ def _try_temperatures(
                 strict=True,
             )
 
-        found = list(_until(_share(end, len(left).bit_length()), pairs, both))
+        found = list(until(end_of_first(len(left).bit_length(), end), pairs, both))
         trials.append(measure_trial(model, left[middle], [(p, a[0], b[0]) for p, a, b in found]))
         log.info("%s", trials[-1])
         left = left[middle + 1 :] if trials[-1].faults else left[:middle]
     return trials
-
-
-def _share(end: float, stages: int) -> float:
-    """When the first of so many equal stages should be over."""
-    return time.monotonic() + (end - time.monotonic()) / stages
-
-
-def _until(
-    end: float,
-    pairs: Sequence[EncodedPair],
-    work: Callable[[Sequence[EncodedPair]], Iterable[Found]],
-) -> Iterator[Found]:
-    """Work through as many pairs as fit before `end`, and a few in any case."""
-    start, done, size = time.monotonic(), 0, 4
-    while done < len(pairs) and size > 0:
-        yield from work(pairs[done : done + size])
-        done, now = done + size, time.monotonic()
-        size = min(2 * done, int(0.5 * (end - now) * done / max(now - start, 1e-3)))

@@ -1,8 +1,10 @@
 """Whether a repaired model, ranked raw, translates as well as the original does by default."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import TypeVar
 
 from unabridged.engine.engine import Engine
 from unabridged.metrics.corpus import bleu
@@ -10,6 +12,8 @@ from unabridged.model.folder import Model
 from unabridged.quality.checks import is_copy
 from unabridged.search.options import SearchOptions
 from unabridged.search.scorer import Hypothesis, Tokens
+
+Found = TypeVar("Found")
 
 _MOST_WORSE = 0.01
 _LEAST_LENGTH = 0.95
@@ -84,3 +88,21 @@ def measure_trial(
         bleu=bleu(new, references, vocabulary.target),
         original_bleu=bleu(old, references, vocabulary.target),
     )
+
+
+def end_of_first(stages: int, end: float) -> float:
+    """When the first of so many equal stages should be over."""
+    return time.monotonic() + (end - time.monotonic()) / stages
+
+
+def until(
+    end: float,
+    pairs: Sequence[EncodedPair],
+    work: Callable[[Sequence[EncodedPair]], Iterable[Found]],
+) -> Iterator[Found]:
+    """Work through as many pairs as fit before `end`, and a few in any case."""
+    start, done, size = time.monotonic(), 0, 4
+    while done < len(pairs) and size > 0:
+        yield from work(pairs[done : done + size])
+        done, now = done + size, time.monotonic()
+        size = min(2 * done, int(0.5 * (end - now) * done / max(now - start, 1e-3)))

@@ -38,7 +38,7 @@ Part = TypeVar("Part")
 class DevScores(NamedTuple):
     loss: float
     bleu: float
-    """Or any measure of quality on that scale. It chooses the final weights."""
+    """Or any measure of quality on that scale. It chooses the final weights. NaN is none."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +175,8 @@ class Trainer(Generic[Net, Part]):
         progress.validation_seconds = time.monotonic() - start
         train_loss = progress.recent_loss / (progress.recent_count or 1)
         label = label or f"step {progress.step}: train loss {train_loss:.3f}"
-        log.info("%s, dev loss %.3f, dev BLEU %.2f", label, *scores)
+        quality = "" if math.isnan(scores.bleu) else f", dev BLEU {scores.bleu:.2f}"
+        log.info("%s, dev loss %.3f%s", label, scores.loss, quality)
         return Point(progress.step, progress.seconds, train_loss, *scores)
 
     def _save(self) -> None:

@@ -1,4 +1,4 @@
-"""The two changes that repair a trained network: a stop gate, and sharper probabilities."""
+"""What repairs a trained network: a loss against copying, a stop gate, and sharper logits."""
 
 import math
 from collections.abc import Sequence
@@ -11,13 +11,46 @@ from torch.nn import functional
 from unabridged.model.config import EndingConfig
 from unabridged.model.endings import MultiEos, StopGate
 from unabridged.model.network import Network
+from unabridged.train.data import Batch
+from unabridged.train.likelihood import score_rows
 from unabridged.train.loop import Loss
 from unabridged.train.networks import rebuild
+from unabridged.train.sequence_packing import force_packed, round_up_rows
 
 # A wider beam finds short outputs that score higher than those we train against.
 _MARGIN = 2.0
 # References vary in length more than a model's outputs do, and some are misaligned.
 _REFERENCE_WEIGHT = 0.2
+_NEARLY_CERTAIN = -1e-4
+
+
+@dataclass(frozen=True)
+class Copies:
+    pairs: Batch
+    copies: Sequence[Sequence[int]]
+    """Each source, spelled in the target's subwords."""
+
+
+def copying_loss(network: Network, part: Copies) -> Loss:
+    """Unlikelihood (Welleck et al. 2020) of the copies, and likelihood of the translations.
+
+    A model that has begun to copy goes on at almost no cost, since training never shows it a copy.
+    So a whole copy costs only its first token, and a wide search finds it (Ott et al. 2018).
+    """
+    pairs = part.pairs
+    both = Batch(pairs.frame, [*pairs.sources] * 2, [*pairs.targets, *part.copies])
+    forced = force_packed(network, both)
+    log_probs = score_rows(network, round_up_rows(forced)).log_probs[: len(forced.gold)]
+    count = sum(len(target) + 1 for target in pairs.targets)
+    # Names, numbers and marks are rightly copied, and so is the EoS. The translation has them too.
+    wrong = [
+        token is not None and token not in target
+        for target, copy in zip(pairs.targets, part.copies, strict=True)
+        for token in (*copy, None)
+    ]
+    copied = log_probs[count:][torch.tensor(wrong, device=log_probs.device)]
+    refused = (-copied.clamp(max=_NEARLY_CERTAIN).expm1()).log()
+    return Loss(-log_probs[:count].sum() - refused.sum(), count)
 
 
 @dataclass(frozen=True)

@@ -21,4 +21,7 @@ class RepairOptions(Options):
         le=1,
         description="Divide the logits by this. Default: the nearest to 1 that passes the check.",
     )
+    copy_steps: int = Field(
+        default=60, ge=0, description="Steps of training against copying. 0 keeps the network."
+    )
     seed: int = Field(default=1, ge=0, description="For the choice of lines.")
