@@ -2,7 +2,8 @@
 
     python benchmarks/whole.py DATA [WORK ...] [--model FOLDER]
 
-DATA holds ntrex/test.{en,de}.gz and general-de-en/{dev,test}.{en,de}.gz. Only `exact` is timed.
+DATA holds ntrex/test.{en,de}.gz and general-de-en/{dev,test}.{en,de}.gz, and for `elsewhere`
+general-de-en/test_ted and chat-de-en/test. Only `exact` is timed.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from unabridged.audit.measure import audit
 from unabridged.audit.options import AuditOptions
 from unabridged.audit.page import write_report
 from unabridged.metrics.corpus import bleu
+from unabridged.quality.checks import is_copy
 
 PARAGRAPH_LINES = 4
 # transformers is slow, so it gets every tenth paragraph.
@@ -27,7 +29,7 @@ def load(arguments, **engine):
 
 
 def test_lines(arguments):
-    return pairs(arguments.data, "general-de-en/test", slice(200))
+    return pairs(arguments.data, "general-de-en/test", slice(arguments.lines))
 
 
 def print_audit(found):
@@ -54,6 +56,22 @@ def raw(arguments):
 def float32(arguments):
     options = AuditOptions(beam=arguments.beam)
     print_audit(audit(load(arguments, precision="float32"), *test_lines(arguments), options))
+
+
+def elsewhere(arguments):
+    """A repaired model ranked raw, beside t5-small's default search, on text unlike news."""
+    original, repaired = Translator.load(T5, "en", "de"), load(arguments)
+    for name in ("chat-de-en/test", "general-de-en/test_ted"):
+        sides = pairs(arguments.data, name, slice(None))
+        lines, references = (s[:: len(s) // arguments.lines][: arguments.lines] for s in sides)
+        searches = {"original": (original, {}), "repaired": (repaired, {})} | {
+            f"repaired, raw at {beam}": (repaired, {"beam": beam, "rank": "none"})
+            for beam in arguments.beam
+        }
+        for label, (translator, options) in searches.items():
+            found = translator.translate(lines, bare=True, **options)
+            copies = sum(is_copy(a, b.text) for a, b in zip(lines, found, strict=True))
+            print_quality(f"{name}, {label}, {copies} copies", translator, found, references)
 
 
 def print_quality(name, translator, found, references):
@@ -116,7 +134,9 @@ def exact(arguments):
     print_quality("exact", translator, found, references)
 
 
-WORK = {work.__name__: work for work in (raw, float32, widths, limits, paragraphs, exact)}
+WORK = {
+    work.__name__: work for work in (raw, float32, elsewhere, widths, limits, paragraphs, exact)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
@@ -126,6 +146,7 @@ if __name__ == "__main__":
     parser.add_argument("work", nargs="*", help=f"any of {', '.join(WORK)}; default: all")
     parser.add_argument("--model", default=T5, help="such as a repaired t5-small")
     parser.add_argument("--beam", type=int, nargs="+", default=[1, 4, 32, 512], help="for audits")
+    parser.add_argument("--lines", type=int, default=200, help="of each test")
     parser.add_argument("--html", type=Path, help="where `raw` writes its report")
     arguments = parser.parse_args()
     for name in arguments.work or WORK:
