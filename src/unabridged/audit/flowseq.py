@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from unabridged.audit.options import AuditOptions
 from unabridged.audit.result import Audit, Output, Sentence
-from unabridged.engine.engine import torch_threads
+from unabridged.engine.device import torch_threads
 from unabridged.errors import ConfigError, InputError
 from unabridged.model.flowseq.decoding import Order
 from unabridged.quality.checks import is_copy
@@ -62,7 +62,7 @@ def audit_flowseq(
             outputs=tuple(max(found[:width], key=lambda one: one.log_prob) for width in widths),
         )
 
-    sentences = []
+    sentences: list[Sentence] = []
     with torch_threads(backend.cores):
         for line in range(len(texts)):
             sentences += filter(None, [measure(line)])

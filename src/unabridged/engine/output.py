@@ -80,11 +80,19 @@ class OutputLayer:
         tokens = buffers.buffer("tokens", len(rows), room)[: len(rows)].view(np.int32)
         rests = np.empty(len(rows))
         shortlist.score_shortlists(
-            *(states[rows], output.balance, np.packbits(rotated[rows] > 0, 1).view(np.float32)),
-            np.stack([own[rows] for own in (lengths, errors, reaches, stops)]),
-            *(sketch.signs, sketch.rows, sketch.terms, self._config.eos, self._is_banned),
-            buffers.buffer("bounds", shortlist.ROWS_AT_ONCE, output.outputs),
-            *(logits, tokens, rests),
+            states=states[rows],
+            balance=output.balance,
+            bits=np.packbits(rotated[rows] > 0, 1).view(np.float32),
+            wanted=np.stack([own[rows] for own in (lengths, errors, reaches, stops)]),
+            signs=sketch.signs,
+            rows=sketch.rows,
+            terms=sketch.terms,
+            eos=self._config.eos,
+            banned=self._is_banned,
+            bounds=buffers.buffer("bounds", shortlist.ROWS_AT_ONCE, output.outputs),
+            logits=logits,
+            tokens=tokens,
+            rests=rests,
         )
         if (fitted := np.isfinite(rests)).all():
             return rows, logits, tokens, rests

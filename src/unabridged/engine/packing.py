@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 512
 # A smaller output layer is too little of a step for a shortlist to pay.
 LEAST_WORDS_TO_SKETCH = 12_000
 # The layers that are packed as each matrix of a part.
-_JOINED = {
+_JOINED: dict[str, dict[str, tuple[str, ...]]] = {
     "attention": {"into": ("query", "key", "value"), "out": ("out",)},
     "cross": {"into": ("query",), "side": ("key", "value"), "out": ("out",)},
     "feed_forward": {"into": ("up",), "side": ("gate",), "out": ("down",)},

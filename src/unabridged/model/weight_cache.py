@@ -111,7 +111,7 @@ def _write(path: Path, state: str, value: Any) -> None:
         with os.fdopen(descriptor, "wb") as stream:
             stream.seek(4)
             checksum = 0
-            for part in (head, *(array.reshape(-1).view(np.uint8).data for array in arrays)):
+            for part in (memoryview(head), *(a.reshape(-1).view(np.uint8).data for a in arrays)):
                 stream.write(part)
                 stream.write(padding := bytes(-stream.tell() % _ALIGN))
                 checksum = zlib.crc32(padding, zlib.crc32(part, checksum))

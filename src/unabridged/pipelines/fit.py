@@ -90,11 +90,14 @@ def fit(
         masking = streams[0].change if job.kind == "masked" else None
         objective = _objective(model, options, machine)
         rising = None if means.fine_tuning else _rising_dropout(model, options, counts)
+        hooks: list[Callable[[Any, int], None]] = [rising] if rising else []
+        if isinstance(objective, Elbo):
+            hooks.append(objective.before_step)
         task: Task[Any, Batch] = Task(
             _head_start(_source(job, model, streams, options), model, options, counts, bool(base)),
             objective,
             validator(model, dev, machine, before, masking),
-            [*filter(None, [rising, isinstance(objective, Elbo) and objective.before_step])],
+            hooks,
             concurrent=not options.risk,
         )
         trainer = Trainer(model.network, task, options, run_folder.saves, machine)

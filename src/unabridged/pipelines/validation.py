@@ -93,7 +93,11 @@ def _loss(network: AnyNetwork, batch: Batch) -> float:
 
 
 def minimum_risk(model: Model, options: ObjectiveOptions, machine: Machine) -> MinimumRisk:
-    """The rivals are samples, and an output costs its negative smoothed sentence BLEU."""
+    """An output costs its negative smoothed sentence BLEU.
+
+    The rivals are samples, and the empty output. That is seldom sampled, however often it is the
+    likeliest of all, and a loss that never saw it would leave it so.
+    """
     vocabulary = model.vocabulary
     metric = BLEU(
         tokenize=tokeniser_for(vocabulary.target), smooth_method="add-k", effective_order=True
@@ -104,7 +108,7 @@ def minimum_risk(model: Model, options: ObjectiveOptions, machine: Machine) -> M
         seeded = sampling.replace(seed=int(torch.randint(2**62, ())))
         drawn = _search(replace(model, network=network), batch, seeded, machine)
         return [
-            [output[: len(reference) * 3 // 2 + 1] for output in outputs]
+            [(), *(output[: len(reference) * 3 // 2 + 1] for output in outputs)]
             for outputs, reference in zip(drawn, batch.targets, strict=True)
         ]
 

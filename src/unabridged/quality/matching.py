@@ -145,9 +145,11 @@ def pair_pieces(source: Encoded, target: Encoded) -> NDArray[np.bool_]:
     paired = np.zeros((len(source.piece_vectors), len(target.piece_vectors)), dtype=np.bool_)
     if min(paired.shape) == 1:
         return ~paired
-    vectors = (text.piece_vectors for text in (source, target))
-    sizes = (np.bincount(text.pieces) * _LETTERS_A_SUBWORD for text in (source, target))
-    for link in align(vector_cost(*vectors, *sizes)):
+    ours, theirs = (
+        np.bincount(text.pieces).astype(np.float64) * _LETTERS_A_SUBWORD
+        for text in (source, target)
+    )
+    for link in align(vector_cost(source.piece_vectors, target.piece_vectors, ours, theirs)):
         rows, columns = (
             slice(own.start, own.stop) if own else slice(max(0, own.start - 1), own.start + 1)
             for own in link
@@ -156,7 +158,7 @@ def pair_pieces(source: Encoded, target: Encoded) -> NDArray[np.bool_]:
     # The parts of a sentence that was too long share their partners, as words cross such a cut.
     for own, text in ((paired, source), (paired.T, target)):
         before = own.copy()
-        for piece, last in enumerate(np.flatnonzero(np.diff(text.pieces))):
+        for piece, last in enumerate(np.flatnonzero(np.diff(text.pieces)).tolist()):
             if not _STOP.search(text.text, *text.spans[[max(0, last - 1), last], [0, 1]]):
                 own[piece : piece + 2] |= before[piece] | before[piece + 1]
     return paired

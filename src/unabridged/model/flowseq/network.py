@@ -99,8 +99,8 @@ class FlowNetwork(nn.Module):
         return latents, standard_log_density(noise) - log_deviation.sum(-1)
 
     def decode(self, canvas: Canvas, latents: Tensor) -> Tensor:
-        states, _, look = canvas.condition
-        states = states + self.widen(latents)
+        given, _, look = canvas.condition
+        states: Tensor = given + self.widen(latents)
         for number in range(self.config.decoder.layers):
             states = self.layers[f"decoder{number}"](states, look, canvas.look_across)
         return states
