@@ -188,12 +188,12 @@ def test_tune_prints_flags_that_translate_takes(command, tiny):
 
 
 def test_selfcheck_passes_and_can_fail(command, checkpoint, tmp_path, monkeypatch):
-    from unabridged.model import layers
+    from unabridged.engine import packing
 
-    folder = shutil.copytree(checkpoint("opus-mt"), tmp_path / "model")
-    words = ["selfcheck", "--model", folder]
-    assert command(*words).code == 0
-    monkeypatch.setattr(layers.Norm, "epsilon", property(lambda _: 0.5, lambda *_: None), False)
-    ran = command(*words)
+    sound, misread = (shutil.copytree(checkpoint("opus-mt"), tmp_path / name) for name in "ab")
+    assert command("selfcheck", "--model", sound).code == 0
+    packed = packing.PackedNorm
+    monkeypatch.setattr(packing, "PackedNorm", lambda *parts: packed(*parts[:-1], 0.5))
+    ran = command("selfcheck", "--model", misread)
     assert ran.code == 1
     assert "FAILED" in ran.out
