@@ -37,7 +37,7 @@ PENALTY, CHANGE_PENALTY = 300, 0.02
 NTREX = {"de": 1, "ru": 1, "zh": 1, "ja": 3, "ar": 3, "tr": 3, "th": 3}
 MADE_UP_WEIGHT = 0.15
 # Of lines where no expert marked an omission. People's freer translations into German need room.
-FALSE_ALARMS = {"en-de": 0.03, "zh-en": 0.05}
+FALSE_ALARMS = {"en-de": 0.015, "zh-en": 0.05}
 # For every other pair. It flags about as many of people's lines as a run of subwords alone does.
 OTHER_PAIRS_ODDS = 0.3
 
