@@ -9,8 +9,10 @@ from unabridged.model.config import EndingConfig
 from unabridged.model.folder import load_model
 from unabridged.model.forced import Forced, force, gold_log_probs
 from unabridged.model.layers import Dropout
+from unabridged.pipelines.validation import minimum_risk
 from unabridged.train.data import Batch
 from unabridged.train.likelihood import Likelihood, score_rows, sentence_log_probs
+from unabridged.train.machine import Machine
 from unabridged.train.options import ObjectiveOptions
 from unabridged.train.risk import MinimumRisk, expected_risk
 from unabridged.train.sequence_packing import force_packed
@@ -145,3 +147,16 @@ def test_minimum_risk_lifts_the_reference_over_the_empty_output():
     loss.total.backward()
     torch.optim.SGD(network.parameters(), 0.05).step()
     assert sentence_log_probs(network, both).diff() < before.diff()
+
+
+def test_the_empty_output_is_a_rival_though_it_is_never_sampled(numbers_model):
+    model = load_model(numbers_model)
+    vocabulary, machine = model.vocabulary, Machine(torch.device("cpu"), torch.float32)
+    reference = vocabulary.encode_target("three one four")
+    batch = Batch(vocabulary.frame, [vocabulary.encode_source("drei eins vier")], [reference])
+    objective = minimum_risk(model, ObjectiveOptions(risk=1, risk_samples=2), machine)
+    torch.manual_seed(0)
+    [rivals] = objective.rivals(model.network, batch)
+    assert [len(rival) for rival in rivals].count(0) == 1
+    assert objective.cost((), reference) == 0
+    assert objective.cost(reference, reference) == pytest.approx(-1)
