@@ -1,1 +1,1 @@
-"""Numba kernels for x86-64 processors with AVX2 or AVX-512. Compiled once, then cached."""
+"""Numba kernels, compiled once for this processor and then cached."""
