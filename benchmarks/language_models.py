@@ -46,7 +46,7 @@ def generate(arguments):
     vocabulary, kind = translator.model.vocabulary, getattr(torch, translator.engine.precision)
     network = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=kind)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
-    translator.translate(sources[:1], bare=True, beam=1)
+    translator.translate(sources[:1], bare=True)
 
     started, texts = time.perf_counter(), {}
     order = sorted(range(len(sources)), key=lambda line: len(sources[line]))
@@ -88,7 +88,7 @@ def faults(arguments):
     sources, references = lines_of(arguments)
     translator = Translator.load(arguments.model or SMOL.format("360M"), "fr", "en")
     faulty = set()
-    for label, options in (("bare, greedy", {"bare": True, "beam": 1}), ("default", {})):
+    for label, options in (("bare", {"bare": True}), ("default", {})):
         started, found = time.perf_counter(), translator.translate(sources, **options)
         report(label, [one.text for one in found], references, started)
         kinds = [*map(fault_of, sources, (one.text for one in found), references)]

@@ -60,14 +60,16 @@ def test_scores_are_those_of_transformers(folder, family, masked, monkeypatch):
         assert scores.log_prob == pytest.approx(expected, abs=1e-3)
 
 
-def test_greedy_search_writes_what_generate_does(folder):
+def test_the_default_search_writes_what_greedy_generate_does(folder):
     tokenizer = hf.AutoTokenizer.from_pretrained(folder("llama"))
     network = hf.AutoModelForCausalLM.from_pretrained(folder("llama"))
     translator = load(folder("llama"))
     banned = list(translator.model.vocabulary.frame.banned)
-    for source, found in zip(
-        SOURCES, translator.translate(SOURCES, bare=True, beam=1), strict=True
-    ):
+    default = translator.translate(SOURCES, bare=True)
+    assert default == translator.translate(SOURCES, bare=True, beam=1)
+    assert default != translator.translate(SOURCES, bare=True, beam=4)
+    assert len(translator.translate(SOURCES, bare=True, nbest=2)[0].alternatives) > 0
+    for source, found in zip(SOURCES, default, strict=True):
         given = torch.tensor([prompted(tokenizer, source)])
         made = network.generate(given, max_new_tokens=8, suppress_tokens=banned, eos_token_id=2)
         text = tokenizer.decode(made[0, given.shape[1] :], skip_special_tokens=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 from babel import Locale, UnknownLocaleError
 
 from unabridged.search.driver import Task
+from unabridged.search.options import SearchOptions
 from unabridged.text.languages import Language
 from unabridged.translate.backends.base import Draft, Query
 from unabridged.translate.backends.neural import Neural
@@ -19,7 +20,11 @@ class Causal(Neural):
 
     def search(self, query: Query) -> Task[list[Draft]]:
         options, text = query.options, query.source
-        if "max_ratio" not in options.given():
+        given = options.part(SearchOptions).given()
+        if options.nbest == 1 and given.keys() <= {"nbest", "min_ratio", "max_ratio"}:
+            # A beam costs several times as much, and lowered the BLEU of the model that we tried.
+            options = options.replace(beam=1)
+        if "max_ratio" not in given:
             options = options.replace(max_ratio=options.max_ratio * self._fertility)
         drafts = []
         for draft in (yield from super().search(replace(query, options=options))):
