@@ -3,18 +3,21 @@
     python benchmarks/adapt.py DATA [WORK ...] [--split dev] [--threads N]
 
 DATA holds {law,medical,it,chat}-de-en/{train,dev,test}.{en,de}.gz and
-general-de-en/{test,test_ted}.{en,de}.gz.
+general-de-en/{test,test_ted}.{en,de}.gz. `manual` needs Debian's debian-faq and debian-faq-de.
 References stand in for post-edits. Only `speed` is timed.
 """
 
 import argparse
 import random
+import re
 import statistics
+import tempfile
 import time
 from collections import Counter
 from itertools import compress
 from pathlib import Path
 
+import lxml.html
 import numpy as np
 from decode_setup import T5, pairs
 
@@ -22,10 +25,10 @@ from unabridged import Glossary, Translator
 from unabridged.metrics.bootstrap import interval, resample
 from unabridged.metrics.corpus import bleu
 from unabridged.metrics.sacre import bleu_metric
-from unabridged.text.words import words
+from unabridged.text.words import tidy, words
 
 DOMAINS = ("law", "medical", "it")
-DOCUMENTS = ("chat-de-en/test", "general-de-en/test_ted")
+DOCUMENTS = {"chat-de-en/test": 600, "general-de-en/test_ted": None}
 LINES = 300
 NONSENSE_EVERY = 50
 
@@ -39,12 +42,10 @@ def score(translator, translations, references):
 
 
 def learning(translator, sources, references, weights, **options):
-    translator.reset()
     found = []
     for source, reference in zip(sources, references, strict=True):
         found += translator.translate([source], **options)
         translator.learn(source, reference, weights=weights)
-    translator.reset()
     return found
 
 
@@ -54,6 +55,7 @@ def online(translator, arguments):
         sources, references = lines_of(arguments, domain)
         static = translator.translate(sources)
         memory = learning(translator, sources, references, False)
+        translator.reset()
         systems = {
             "static": static,
             "exact": [
@@ -62,6 +64,7 @@ def online(translator, arguments):
             "memory": memory,
             "both": learning(translator, sources, references, True),
         }
+        translator.reset()
         scores = (
             f"{name} {score(translator, own, references):.1f}" for name, own in systems.items()
         )
@@ -73,27 +76,54 @@ def online(translator, arguments):
 
 
 def documents(translator, arguments):
-    """The same on dialogues and talks in their order, with a paired bootstrap of the gain."""
-    metric = bleu_metric("13a", False, 1)
+    """The same on dialogues and talks in their order."""
     for name in arguments.documents:
-        sources, references = pairs(arguments.data, name, slice(arguments.lines))
-        static = translator.translate(sources, checks="form")
-        learned = learning(translator, sources, references, True, checks="form")
-        rows = [
-            np.array([metric.statistics(a.text, [b]) for a, b in zip(own, references, strict=True)])
-            for own in (static, learned)
-        ]
-        exact = sum(one.match == 1 for one in learned)
-        print(f"{name}: {exact} exact and {sum(0 < one.match < 1 for one in learned)} near matches")
-        for start in (0, len(sources) // 2):
-            before, after = (metric.score(own[start:].sum(0)) for own in rows)
-            old, new = resample(metric, [own[start:] for own in rows], 1000, 0)
-            low, high = interval(new - old)
-            print(
-                f"  lines {start + 1} to {len(sources)}: static {before:.1f}, learning "
-                f"{after:.1f}, gain {after - before:.1f} ({low:.1f} to {high:.1f})",
-                flush=True,
-            )
+        in_order(translator, name, *pairs(arguments.data, name, slice(DOCUMENTS[name])))
+
+
+def manual(translator, arguments):
+    """And on the paragraphs of the Debian FAQ, in the chapters whose two sides have as many."""
+    chapters = []
+    for path in arguments.faq.glob("*.en.html"):
+        german = arguments.faq / "de" / path.name.replace(".en.", ".de.")
+        pages = [lxml.html.parse(one) for one in (path, german)]
+        sides = [[tidy(p.text_content()) for p in page.iter("p")] for page in pages]
+        number = re.match(r"Chapter\s(\d+)", pages[0].findtext(".//title"))
+        if number and len(sides[0]) == len(sides[1]):
+            chapters.append((int(number[1]), [*zip(*sides, strict=True)]))
+    found = [pair for _, own in sorted(chapters) for pair in own if pair[0] != pair[1]]
+    in_order(translator, "FAQ", *zip(*found[:LINES], strict=True))
+
+
+def in_order(translator, name, sources, references):
+    """Gains with a paired bootstrap, on all the lines and on each half."""
+    metric, half = bleu_metric("13a", False, 1), len(sources) // 2
+    static = translator.translate(sources, checks="form")
+    learned = learning(translator, sources, references, True, checks="form")
+    rows = [
+        np.array([metric.statistics(a.text, [b]) for a, b in zip(own, references, strict=True)])
+        for own in (static, learned)
+    ]
+    exact, near = sum(one.match == 1 for one in learned), sum(0 < one.match < 1 for one in learned)
+    with tempfile.TemporaryDirectory() as folder:
+        translator.save_adaptation(path := Path(folder, "learned"))
+        print(f"{name}: {exact} exact and {near} near matches, {path.stat().st_size / 1e6:.1f} MB")
+    translator.reset()
+    parts = {
+        f"all {len(sources)} lines": slice(None),
+        "first half": slice(half),
+        "second half": slice(half, None),
+        "without exact matches": [one.match < 1 for one in learned],
+    }
+    for label, part in parts.items():
+        before, after = (metric.score(own[part].sum(0)) for own in rows)
+        old, new = resample(metric, [own[part] for own in rows], 1000, 0)
+        low, high = interval(new - old)
+        print(
+            f"  {label}: static {before:.2f}, learning {after:.2f}, "
+            f"gain {after - before:.2f} ({low:.2f} to {high:.2f})",
+            flush=True,
+        )
 
 
 def forgetting(translator, arguments):
@@ -185,7 +215,8 @@ def speed(translator, arguments):
 
 if __name__ == "__main__":
     works = {
-        work.__name__: work for work in (online, documents, forgetting, memory, glossary, speed)
+        work.__name__: work
+        for work in (online, documents, manual, forgetting, memory, glossary, speed)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -193,7 +224,7 @@ if __name__ == "__main__":
     parser.add_argument("--split", default="test")
     parser.add_argument("--domains", nargs="+", default=DOMAINS)
     parser.add_argument("--documents", nargs="+", default=DOCUMENTS)
-    parser.add_argument("--lines", type=int, default=500, help="Of each set of documents.")
+    parser.add_argument("--faq", type=Path, default=Path("/usr/share/doc/debian/FAQ"))
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     translator = Translator.load(T5, "en", "de", threads=arguments.threads)

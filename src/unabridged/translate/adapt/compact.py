@@ -1,11 +1,13 @@
-"""An adapted matrix in eight bits a number, for storing.
+"""An adapted matrix in under seven bits a number, for storing.
 
 Of the weights, only the change is rounded. Of each curvature matrix, its Cholesky factor is. That
 is half the size, and whatever the rounding, its product with itself is positive definite again.
 """
 
+import zlib
 from collections.abc import Mapping
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,11 +17,13 @@ _CURVATURES = "inverse", "errors"
 # Added to a diagonal, as a share of its mean. A sum of a few outer products has no factor without.
 _JITTER = 1e-5
 _TINY = 1e-30
+_LEVELS = 63
 
 
 def compact(matrix: Adapted, base: Tensor) -> dict[str, Tensor]:
     parts = {"counts": matrix.counts}
-    parts["change"], parts["change.scales"] = _rounded(matrix.weight - base)
+    levels, parts["change.scales"] = _rounded(matrix.weight - base)
+    parts["change"] = _deflated(levels)
     for name in _CURVATURES:
         whole = getattr(matrix, name).to(torch.float64, copy=True)
         diagonal = whole.diagonal(dim1=-2, dim2=-1)
@@ -28,27 +32,44 @@ def compact(matrix: Adapted, base: Tensor) -> dict[str, Tensor]:
         # The diagonal is far larger than the rest, and would take up all the levels.
         parts[f"{name}.diagonal"] = factor.diagonal(dim1=-2, dim2=-1).clone()
         levels, parts[f"{name}.scales"] = _rounded(factor.tril_(-1))
-        parts[name] = levels.masked_select(_below_diagonal(levels))
+        parts[name] = _deflated(levels.masked_select(_below_diagonal(levels)))
     return parts
 
 
-def expand(parts: Mapping[str, Tensor], base: Tensor) -> Adapted:
-    matrix = Adapted.of(base)
-    matrix.weight += parts["change"] * parts["change.scales"]
-    matrix.counts = parts["counts"].clone()
+def expand(parts: Mapping[str, Tensor], unadapted: Adapted) -> Adapted:
+    base = unadapted.weight.cpu()
+    change = _inflated(parts["change"], base.numel()).view_as(base) * parts["change.scales"]
+    curvatures = []
     for name in _CURVATURES:
-        factor = getattr(matrix, name)
-        factor.masked_scatter_(_below_diagonal(factor), parts[name].float())
+        factor = torch.zeros(getattr(unadapted, name).shape)
+        below = _below_diagonal(factor).expand_as(factor)
+        factor.masked_scatter_(below, _inflated(parts[name], int(below.sum())))
         factor *= parts[f"{name}.scales"]
         factor.diagonal(dim1=-2, dim2=-1).copy_(parts[f"{name}.diagonal"])
-        setattr(matrix, name, factor @ factor.mT)
-    return matrix
+        curvatures.append(factor @ factor.mT)
+    return Adapted(base + change, curvatures[0], curvatures[1], parts["counts"].clone())
 
 
 def _rounded(values: Tensor) -> tuple[Tensor, Tensor]:
     """Levels in int8, and the scale of each row."""
-    scales = values.abs().amax(-1, keepdim=True).clamp(min=_TINY) / 127
+    scales = values.abs().amax(-1, keepdim=True).clamp(min=_TINY) / _LEVELS
     return (values / scales).round_().to(torch.int8), scales
+
+
+def _deflated(levels: Tensor) -> Tensor:
+    """Small levels are the commonest, but none repeats a run, so Huffman's code is enough."""
+    coder = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
+    coded = coder.compress(levels.cpu().numpy().tobytes()) + coder.flush()
+    return torch.from_numpy(np.frombuffer(coded, np.uint8).copy())
+
+
+def _inflated(coded: Tensor, count: int) -> Tensor:
+    """Reads no more than one level too many, however much the bytes would swell to."""
+    decoder = zlib.decompressobj()
+    levels = decoder.decompress(coded.numpy().tobytes(), count + 1)
+    if len(levels) != count or not decoder.eof:
+        raise ValueError
+    return torch.from_numpy(np.frombuffer(levels, np.int8).astype(np.float32))
 
 
 def _below_diagonal(square: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """Dynamic evaluation (Krause et al. 2017): a step of learning after each corrected sentence.
 
-Only a few matrices of the top decoder layers move. The gradient then need not pass through the
-encoder, and the engine can pack the new weights in a moment.
+Only a few matrices of the top layers move, so the engine can pack the new weights in a moment.
 
 The paper scales each weight's step by its gradient's size over the training data. Nobody has that
 for a downloaded model, so the scale comes from the corrections themselves: see `kfac.py`.
@@ -25,13 +24,19 @@ from unabridged.translate.adapt.kfac import Adapted
 from unabridged.translate.protection import STYLES, Masker, Placeholders
 
 _LAYERS = 6
-_MATRICES = "cross.value", "cross.out", "feed_forward.down"
+_MATRICES = {
+    "encoder": ("feed_forward.down",),
+    "decoder": ("cross.value", "cross.out", "feed_forward.down"),
+}
+# Narrow blocks are quicker. They cost the decoder some of its gain, and the encoder little.
+_WIDEST_BLOCK = {"encoder": 512, "decoder": 2048}
 _LONGEST = 160
 _RECENT = 100
 # A correction that costs more nats a token than this, and than twice the usual, is no translation.
 _NONSENSE = 2.7
 _SHORT = 6
-# No step may aim to remove more than this many times the sentence's whole loss.
+# No step may aim to remove more than this many times the sentence's whole loss. Where the
+# model agreed already, the limit is once: there is little to remove, and a long step adds to it.
 _OVERSHOOT = 2.5
 _FEW_CHANGES, _SURPRISE = 4, 1.0
 
@@ -53,8 +58,12 @@ class Adaptation:
 
     def __init__(self, model: Model, engine: Engine, masker: Masker) -> None:
         self.model, self._engine, self._masker = model, engine, masker
-        layers = range(model.transformer.config.decoder.layers)[-_LAYERS:]
-        names = [f"decoder.layers.{number}.{name}" for number in layers for name in _MATRICES]
+        names = [
+            f"{stack}.layers.{number}.{name}"
+            for stack, matrices in _MATRICES.items()
+            for number in range(getattr(model.transformer.config, stack).layers)[-_LAYERS:]
+            for name in matrices
+        ]
         self.base = {name: model.transformer.get_parameter(f"{name}.weight").data for name in names}
         self._lock = threading.Lock()
         self._learned = Learned()
@@ -69,6 +78,9 @@ class Adaptation:
             ]
             if any(stepped):
                 self._engine.replace_weights(self._learned.weights)
+
+    def unadapted(self, name: str) -> Adapted:
+        return Adapted.of(self.base[name], _WIDEST_BLOCK[name.partition(".")[0]])
 
     def state(self) -> Learned:
         with self._lock:
@@ -117,8 +129,9 @@ class Adaptation:
             }
             slope = sum(direction.slope for direction in directions.values())
             # A person who changes one word means it. A rewrite is partly taste, so it counts less.
-            rate *= max(1, _FEW_CHANGES / max(1, int((costs > _SURPRISE).sum())))
-            rate = min(rate, _OVERSHOOT * loss.item() / max(slope, 1e-20))
+            changes = int((costs > _SURPRISE).sum())
+            rate *= max(1, _FEW_CHANGES / max(1, changes))
+            rate = min(rate, (_OVERSHOOT if changes else 1) * loss.item() / max(slope, 1e-20))
             for name, direction in directions.items():
                 learned.matrices[name].step(self.base[name], direction, rate)
         seen.clear()
@@ -128,7 +141,7 @@ class Adaptation:
         """A frozen network on the adapted matrices. It shares the others with the model."""
         learned, original = self._learned, self.model.transformer
         if not learned.matrices:
-            learned.matrices = {name: Adapted.of(weight) for name, weight in self.base.items()}
+            learned.matrices = {name: self.unadapted(name) for name in self.base}
         swapped = {f"{name}.weight": weight for name, weight in learned.weights.items()}
         twins = {
             id(weight): nn.Parameter(swapped.get(name, weight).data, requires_grad=False)

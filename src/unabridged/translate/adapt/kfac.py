@@ -10,8 +10,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-# Wider inputs are whitened in blocks, which bounds the memory.
-_WIDEST_BLOCK = 2048
 # Before it has seen any, a matrix acts as if it had seen so many tokens for each of its outputs.
 _PRIOR_TOKENS = 20
 # How far each step pulls everything back to where it began.
@@ -39,11 +37,10 @@ class Adapted:
     """The tokens in that sum, and the inverse of the prior."""
 
     @staticmethod
-    def of(base: Tensor) -> "Adapted":
+    def of(base: Tensor, widest: int) -> "Adapted":
+        """Inputs are whitened in blocks of at most `widest`, which bounds the memory."""
         outputs, inputs = base.shape
-        blocks = next(
-            n for n in range(1, inputs + 1) if not inputs % n and inputs <= n * _WIDEST_BLOCK
-        )
+        blocks = next(n for n in range(1, inputs + 1) if not inputs % n and inputs <= n * widest)
         inverse = base.new_zeros(blocks, inputs // blocks, inputs // blocks)
         return Adapted(base.clone(), inverse, base.new_zeros(outputs, outputs), base.new_zeros(2))
 

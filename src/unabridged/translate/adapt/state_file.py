@@ -1,12 +1,13 @@
 """The file that keeps what a translator has learned: safetensors, so it holds no code.
 
 LAYER/PART    each part of each `Adapted` matrix, if any has moved. Version 1 has its fields as
-              they are, and version 2 has them in a seventh of the room: see `compact.py`
+              they are, and only the decoder's. Version 2 packs them: see `compact.py`
 memory        the memory's pairs, as JSON in UTF-8
 metadata      the format version, the base model's fingerprint, and the usual loss
 """
 
 import json
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +50,7 @@ def load_learned(path: Path, adaptation: Adaptation, memory: Memory) -> None:
         raise InputError(f"cannot read {path}: there is no such file; check the path")
     try:
         learned, pairs = _read(path, adaptation)
-    except (SafetensorError, KeyError, TypeError, ValueError, IndexError, RuntimeError):
+    except (SafetensorError, KeyError, TypeError, ValueError, IndexError, RuntimeError, zlib.error):
         raise InputError(
             f"{path} is damaged, or is no adaptation; give a file that --save-adaptation wrote"
         ) from None
@@ -74,15 +75,17 @@ def _read(path: Path, adaptation: Adaptation) -> tuple[Learned, list[tuple[str, 
                 "or carry the corrections over with --save-memory and --memory"
             )
         learned = Learned(usual_loss=float(notes["usual_loss"]))
-        for name, base in adaptation.base.items() if len(file.keys()) > 1 else ():
+        for name in adaptation.base if len(file.keys()) > 1 else ():
+            matrix = learned.matrices[name] = adaptation.unadapted(name)
+            if version == 1 and name.startswith("encoder."):
+                continue
             parts = {
                 key.removeprefix(f"{name}/"): file.get_tensor(key)
                 for key in file.keys()  # noqa: SIM118
                 if key.startswith(f"{name}/")
             }
-            stored = Adapted(**parts) if version == 1 else expand(parts, base.cpu())
-            learned.matrices[name] = Adapted.of(base)
-            for key, own in vars(learned.matrices[name]).items():
+            stored = Adapted(**parts) if version == 1 else expand(parts, matrix)
+            for key, own in vars(matrix).items():
                 tensor = getattr(stored, key)
                 if tensor.shape != own.shape or not tensor.isfinite().all():
                     raise ValueError
