@@ -41,48 +41,14 @@ def score(translator, translations, references):
     return bleu([one.text for one in translations], references, translator.target)
 
 
-def learning(translator, sources, references, weights, **options):
-    found = []
-    for source, reference in zip(sources, references, strict=True):
-        found += translator.translate([source], **options)
-        translator.learn(source, reference, weights=weights)
-    return found
-
-
-def online(translator, arguments):
-    """Each line is translated, and only then is its reference learned."""
-    for domain in arguments.domains:
-        sources, references = lines_of(arguments, domain)
-        static = translator.translate(sources)
-        memory = learning(translator, sources, references, False)
-        translator.reset()
-        systems = {
-            "static": static,
-            "exact": [
-                new if new.match == 1 else old for old, new in zip(static, memory, strict=True)
-            ],
-            "memory": memory,
-            "both": learning(translator, sources, references, True),
-        }
-        translator.reset()
-        scores = (
-            f"{name} {score(translator, own, references):.1f}" for name, own in systems.items()
-        )
-        exact, near = (
-            sum(one.match == 1 for one in memory),
-            sum(0 < one.match < 1 for one in memory),
-        )
-        print(f"{domain}: {', '.join(scores)}; {exact} exact and {near} near matches", flush=True)
-
-
 def documents(translator, arguments):
-    """The same on dialogues and talks in their order."""
+    """Dialogues and talks."""
     for name in arguments.documents:
         in_order(translator, name, *pairs(arguments.data, name, slice(DOCUMENTS[name])))
 
 
 def manual(translator, arguments):
-    """And on the paragraphs of the Debian FAQ, in the chapters whose two sides have as many."""
+    """The paragraphs of the Debian FAQ, in the chapters whose two sides have as many."""
     chapters = []
     for path in arguments.faq.glob("*.en.html"):
         german = arguments.faq / "de" / path.name.replace(".en.", ".de.")
@@ -96,10 +62,13 @@ def manual(translator, arguments):
 
 
 def in_order(translator, name, sources, references):
-    """Gains with a paired bootstrap, on all the lines and on each half."""
+    """Each line is translated, and only then is its reference learned."""
     metric, half = bleu_metric("13a", False, 1), len(sources) // 2
     static = translator.translate(sources, checks="form")
-    learned = learning(translator, sources, references, True, checks="form")
+    learned = []
+    for source, reference in zip(sources, references, strict=True):
+        learned += translator.translate([source], checks="form")
+        translator.learn(source, reference)
     rows = [
         np.array([metric.statistics(a.text, [b]) for a, b in zip(own, references, strict=True)])
         for own in (static, learned)
@@ -215,8 +184,7 @@ def speed(translator, arguments):
 
 if __name__ == "__main__":
     works = {
-        work.__name__: work
-        for work in (online, documents, manual, forgetting, memory, glossary, speed)
+        work.__name__: work for work in (documents, manual, forgetting, memory, glossary, speed)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

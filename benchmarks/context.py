@@ -2,12 +2,13 @@
 
     python benchmarks/context.py DATA [WORK ...] [--methods none prefix] [--models FOLDER]
 
-DATA holds general-de-en, news-en-fr, contrapro and discevalmt. `train` makes the models that the
-other works need, and a run that was stopped goes on. Only `speed` is timed.
+DATA holds general-de-en, news-en-fr, chat-de-en, contrapro and discevalmt. `train` makes the models
+that the other works need, but for `dialogues`, which has its own. Only `speed` is timed.
 """
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,14 @@ CORPORA = {"de": "general-de-en", "fr": "news-en-fr"}
 SENTENCES = {"encoder": 2, "cache": 1, "memory": 1}
 STEPS = {"de": {"encoder": 150, "cache": 150, "memory": 300}, "fr": dict.fromkeys(SENTENCES, 60)}
 SET_ASIDE = 4
+SECOND_STAGE = {
+    "max_steps": 1000,
+    "batch_tokens": 1024,
+    "validate_every": 250,
+    "learning_rate": 1e-3,
+    "dropout": 0.1,
+    "label_smoothing": 0.1,
+}
 
 
 def load(arguments, method, target="de"):
@@ -34,25 +43,29 @@ def load(arguments, method, target="de"):
     return Translator.load(model, "en", target, threads=arguments.threads)
 
 
+def fit_once(arguments, name, corpus, target, init, **options):
+    def files(*names):
+        return tuple(arguments.data / corpus / f"{name}.gz" for name in names)
+
+    job = TrainingJob(
+        train=files("train.en", f"train.{target}"),
+        dev=files("dev.en", f"dev.{target}"),
+        docids=files("train.docid", "dev.docid") if "context" in options else None,
+        output=arguments.models / name,
+        source="en",
+        target=target,
+        init=init,
+    )
+    if not job.output.exists():
+        fit(job, TrainOptions(threads=arguments.threads, precision="float32", **options))
+    return str(job.output)
+
+
 def train(arguments, method):
     for target, corpus in CORPORA.items() if method in SENTENCES else ():
-
-        def files(*names, folder=arguments.data / corpus):
-            return tuple(folder / f"{name}.gz" for name in names)
-
-        job = TrainingJob(
-            train=files("train.en", f"train.{target}"),
-            dev=files("dev.en", f"dev.{target}"),
-            docids=files("train.docid", "dev.docid"),
-            output=arguments.models / f"{method}-{target}",
-            source="en",
-            target=target,
-            init=T5,
-        )
-        if not job.output.exists():
-            sizes = {"context_sentences": SENTENCES[method], "max_steps": STEPS[target][method]}
-            machine = {"threads": arguments.threads, "precision": "float32"}
-            fit(job, TrainOptions(context=method, dev_lines=200, **sizes, **machine))
+        options = {"context_sentences": SENTENCES[method], "max_steps": STEPS[target][method]}
+        name = f"{method}-{target}"
+        fit_once(arguments, name, corpus, target, T5, context=method, dev_lines=200, **options)
 
 
 def accuracy(translator, groups, method):
@@ -81,21 +94,59 @@ def news(arguments):
     return *pairs(arguments.data, "general-de-en/test", slice(None)), docids
 
 
+def report(name, found, references, baselines):
+    """BLEU, and its gain over each of the baselines with a 95% interval."""
+    metric = bleu_metric("13a", lowercase=False, references=1)
+    both = zip(found, references, strict=True)
+    lines = np.array([metric.statistics(one.text, [reference]) for one, reference in both])
+    print(f"BLEU, {name}: {metric.score(lines.sum(0)):.2f}", flush=True)
+    for other, theirs in baselines.items():
+        gain = metric.score(lines.sum(0)) - metric.score(theirs.sum(0))
+        first, own = resample(metric, [theirs, lines], 1000, seed=0)
+        low, high = interval(own - first)
+        print(f"  over {other}: {gain:+.2f} ({low:+.2f} to {high:+.2f})", flush=True)
+    return lines
+
+
 def bleu(arguments, method):
-    """With its difference from the first method's, and a 95% interval of that."""
+    """The baseline is the first method."""
     sources, references, docids = news(arguments)
     found = load(arguments, method).translate(sources, docids=docids, context=method)
-    metric = bleu_metric("13a", lowercase=False, references=1)
-    lines = np.array(
-        [metric.statistics(t.text, [r]) for t, r in zip(found, references, strict=True)]
-    )
-    first, own = resample(
-        metric, [vars(arguments).setdefault("baseline", lines), lines], 1000, seed=0
-    )
-    low, high = interval(own - first)
-    print(
-        f"BLEU, {method}: {metric.score(lines.sum(0)):.2f} ({low:+.2f} to {high:+.2f})", flush=True
-    )
+    baselines = vars(arguments).setdefault("baselines", {})
+    lines = report(method, found, references, baselines)
+    if not baselines:
+        baselines[method] = lines
+
+
+def dialogues(arguments, method):
+    """The papers' two stages, on a model of our own: all its weights, and then the part alone.
+
+    One control trains all the weights for as many steps more. The other is the same model, reading
+    the lines in a shuffled order.
+    """
+    if method not in ("encoder", "cache"):
+        return
+    fitted = partial(fit_once, arguments, corpus="chat-de-en", target="de")
+    base = fitted("chat-base", init=None, preset="tiny", max_steps=1500, validate_every=500)
+    longer = fitted("chat-longer", init=base, **SECOND_STAGE)
+    own = fitted(f"chat-{method}", init=base, context=method, **SECOND_STAGE)
+    sources, references = pairs(arguments.data, "chat-de-en/test", slice(None))
+    docids = list(read_lines(arguments.data / "chat-de-en/test.docid.gz"))
+
+    def translate(model, context, order):
+        translator = Translator.load(model, precision="float32", threads=arguments.threads)
+        texts = [sources[n] for n in order]
+        found = translator.translate(texts, docids=docids, context=context, checks="form")
+        return [found[n] for n in np.argsort(order)]
+
+    kept, mixed = range(len(sources)), np.random.default_rng(0).permutation(len(sources))
+    controls = {
+        "base": translate(base, "none", kept),
+        "longer": translate(longer, "none", kept),
+        "shuffled": translate(own, method, mixed),
+    }
+    baselines = {name: report(name, found, references, {}) for name, found in controls.items()}
+    report(method, translate(own, method, kept), references, baselines)
 
 
 def speed(arguments, method):
@@ -110,7 +161,7 @@ def speed(arguments, method):
 
 
 if __name__ == "__main__":
-    works = {work.__name__: work for work in (train, contrapro, discevalmt, bleu, speed)}
+    works = {work.__name__: work for work in (train, contrapro, discevalmt, bleu, speed, dialogues)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("works", nargs="*", help=f"Of {', '.join(works)}. Default: all.")

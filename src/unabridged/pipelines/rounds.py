@@ -190,6 +190,9 @@ class _Rounds:
                 "warning: %s copies or garbles, so its own teacher goes on", teachers.pop()[0]
             )
             return self._training_texts(teachers, number, both)
+        if self.options.pretrain and not reverse:
+            # With no synthetic pairs, the few real ones would soon undo all the pretraining.
+            texts.append(self._alone("masked")[-1])
         denoises = both and self.options.denoising and not self.real
         return [*texts, *(self._alone("denoising") if denoises else ())], dev
 
