@@ -13,7 +13,7 @@ from running import COMMAND
 from toy_training import LEARNER, SMALL, flags, make_job
 
 from unabridged import ConfigError, InputError, Translator
-from unabridged.model.folder import load_model
+from unabridged.model.folder import load_model, save_model
 from unabridged.pipelines.fit import fit
 from unabridged.pipelines.job import TrainingJob
 from unabridged.recipe.schema import Listed, read_recipe
@@ -135,6 +135,15 @@ def test_methods_that_build_on_a_model_repeat_exactly(tmp_path, unbroken, method
     old, new = load_model(unbroken.output).network, load_model(job.output).network
     assert new.embedding.equal(old.embedding) == ("grow" in method)
     assert len(new.decoder.layers) == 1 + method.get("grow", 0)
+
+
+@pytest.mark.parametrize("had", [None, 0.0, 0.2])
+def test_fine_tuning_adds_no_smoothing_that_the_model_never_had(tmp_path, unbroken, had):
+    notes = {} if had is None else {"options": {"label_smoothing": had}}
+    save_model(replace(load_model(unbroken.output), notes=notes), tmp_path / "base")
+    job = replace(unbroken, init=str(tmp_path / "base"), output=tmp_path / "tuned", source=None)
+    fit(job, TrainOptions(max_steps=1, threads=1))
+    assert load_model(job.output).notes["options"]["label_smoothing"] == (had or 0)
 
 
 def test_line_ends_and_blank_rows_change_nothing(tmp_path, unbroken, caplog):

@@ -12,6 +12,7 @@ from unabridged import Translation, Translator
 from unabridged.pipelines.back_translation import back_translate
 from unabridged.pipelines.job import MonoJob, named_pair
 from unabridged.pipelines.rounds import fit_mono
+from unabridged.pipelines.stages import Stages
 from unabridged.translate import shards
 from unabridged.translate.options import TranslateOptions
 
@@ -110,6 +111,15 @@ def test_rounds_follow_pretraining_and_resume_where_they_stopped(scarce):
     assert Translator.load(rounds / "round-1", "en", "de").target.code == "de"
     first, second = (next(rounds.glob(f"*.de.{n}.target")).read_text().splitlines() for n in (1, 2))
     assert len(first) <= 100 and set(second) - set(first)
+
+
+def test_mass_goes_on_masking_the_target_language_beside_the_pairs(scarce, monkeypatch):
+    jobs, network = [], Stages.network
+    monkeypatch.setattr(Stages, "network", lambda *own: jobs.append(own[1]) or network(*own))
+    fit_mono(scarce, LEARNER.replace(max_steps=1, rounds=0, pretrain="mass"))
+    last = jobs[-1]
+    assert (last.kind, last.init) == ("real", str(jobs[0].output))
+    assert [(text.kind, text.target.code) for text in last.also] == [("masked", "en")]
 
 
 def test_other_network_options_keep_the_teachers_work(scarce, command):

@@ -70,7 +70,8 @@ def fit(
     prepared = Preparation(job, asked, base)
     pairs, dev_pairs = sum(found.pairs for found in prepared.surveys), prepared.dev.pairs
     with open_machine(asked) as machine, ExitStack() as claim:
-        means = Means(pairs, machine.flops, machine.processes, bool(base and not job.continues))
+        tunes = bool(base and not job.continues)
+        means = Means(pairs, machine.flops, machine.processes, tunes, _smoothing(base))
         options, settled = apply_preset(asked, means), {}
         if machine.leads:
             claim.enter_context(run_folder.claimed())
@@ -148,6 +149,11 @@ def _check_network(asked: TrainOptions, base: Model | None) -> None:
     check_arch(asked, base.arch if base else asked.arch)
     known = base.network if base else None
     ending_config(asked, known.config.ending if isinstance(known, Stepwise) else None)
+
+
+def _smoothing(base: Model | None) -> float:
+    """Only a model of our own says what it had."""
+    return float(base.notes.get("options", {}).get("label_smoothing", 0.0)) if base else 0.0
 
 
 def _ready_encoder(model: Model, options: TrainOptions) -> None:

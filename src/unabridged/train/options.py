@@ -94,7 +94,11 @@ class ObjectiveOptions(Options):
     model_config = ConfigDict(title="Objective")
 
     label_smoothing: float = Field(
-        default=0.1, ge=0, lt=1, description="Probability spread over the wrong tokens."
+        default=0.1,
+        ge=0,
+        lt=1,
+        description="Probability spread over the wrong tokens. With --init: as that model was "
+        "trained, or 0 if it does not say.",
     )
     eos: Literal["single", "multi"] | None = Field(
         default=None,
@@ -123,8 +127,8 @@ class ObjectiveOptions(Options):
     risk: float = Field(
         default=0.0, ge=0, le=1, description="Share of minimum risk in the loss. Needs --init."
     )
-    risk_samples: int = Field(default=8, ge=1, le=512, description="Samples for each source.")
-    risk_sharpness: float = Field(default=0.05, gt=0, description="Minimum risk's alpha.")
+    risk_samples: int = Field(default=4, ge=1, le=512, description="Samples for each source.")
+    risk_sharpness: float = Field(default=0.3, gt=0, description="Minimum risk's alpha.")
 
     _booleans = field_validator("length_prior", "smooth_onto_eos", "smooth_at_eos", mode="before")(
         _yes_or_no

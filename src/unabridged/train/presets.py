@@ -65,8 +65,9 @@ _FINE_TUNING = {
     "validate_every": 100,
     "kl_warmup": 1,
 }
-_GROWING = {"learning_rate": 5e-4}
-_RISK = {"learning_rate": 5e-5, "batch_tokens": 512, "validate_every": 50}
+# The new layers start from nothing, so they learn as a new network does.
+_GROWING = {"optimiser": "muon", "learning_rate": 4e-3}
+_RISK = {"learning_rate": 3e-4, "batch_tokens": 128, "dropout": 0.0, "validate_every": 50}
 # A part on a frozen network would spend itself on undoing dropout and imitating smoothing.
 _CONTEXT = {"batch_tokens": 1024, "parts": 4, "dropout": 0.0, "label_smoothing": 0.0}
 _CONTEXT_RATES = {"encoder": 1e-4, "cache": 3e-4, "memory": 1e-3}
@@ -99,6 +100,8 @@ class Means:
     """A rough rate for all its processes together. It steers choices, never the schedule."""
     processes: int = 1
     fine_tuning: bool = False
+    smoothing: float = 0.0
+    """What the model to fine-tune is known to have had. More would teach it to stop at once."""
 
 
 def check_arch(asked: TrainOptions, *archs: str) -> None:
@@ -121,8 +124,7 @@ def apply_preset(asked: TrainOptions, means: Means) -> TrainOptions:
         if fixed := sorted(given.keys() & _FROM_SCRATCH_ONLY):
             raise ConfigError(f"the --init model settles {fixed[0]}; remove one or the other")
         chosen = _FINE_TUNING | (_GROWING if asked.grow else {}) | (_RISK if asked.risk else {})
-        if asked.eos == "multi":
-            chosen |= {"label_smoothing": 0.0}  # the other cause of empty outputs
+        chosen |= {"label_smoothing": 0.0 if asked.eos == "multi" else means.smoothing}
         if asked.context and (asked.grow or asked.risk):
             raise ConfigError("--context is a stage of its own; train with --grow or --risk first")
         if asked.context:
