@@ -1,4 +1,4 @@
-"""An adapted matrix in under seven bits a number, for storing.
+"""An adapted matrix in seven bits a number or fewer, for storing.
 
 Of the weights, only the change is rounded. Of each curvature matrix, its Cholesky factor is. That
 is half the size, and whatever the rounding, its product with itself is positive definite again.
@@ -57,7 +57,7 @@ def _rounded(values: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _deflated(levels: Tensor) -> Tensor:
-    """Small levels are the commonest, but none repeats a run, so Huffman's code is enough."""
+    """Small levels are the commonest, but sequences do not recur, so Huffman's code is enough."""
     coder = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)
     coded = coder.compress(levels.cpu().numpy().tobytes()) + coder.flush()
     return torch.from_numpy(np.frombuffer(coded, np.uint8).copy())
